@@ -1,0 +1,1 @@
+"""What travels or is stored: messages, dialogue acts, confusion networks, model manifests."""

@@ -1,0 +1,155 @@
+"""Dialogue acts, and the notation that they are written in: `inform(food=thai;area!=north)`."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from sayline_schemas.errors import InputError, describe
+
+MAX_ACTS = 16
+MAX_ITEMS = 64
+MAX_VALUE_LENGTH = 1_000
+MAX_NOTATION_LENGTH = 10_000
+
+
+def _spell(value: object) -> object:
+    """Dialogue managers write `true` and `4` as readily as `"yes"` and `"4"`."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value) if isinstance(value, int | float) else value
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"\w")]
+Value = Annotated[
+    str, StringConstraints(max_length=MAX_VALUE_LENGTH, pattern=r"\S"), BeforeValidator(_spell)
+]
+
+
+class Item(BaseModel):
+    """A slot and its value. An item with no value asks for the slot."""
+
+    model_config = ConfigDict(frozen=True)
+
+    slot: Name
+    op: Literal["=", "!="] = "="
+    value: Value | None = None
+
+    @model_validator(mode="after")
+    def _unequal_to_something(self) -> Self:
+        if self.op == "!=" and self.value is None:
+            raise ValueError("!= needs a value")
+        return self
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return self.slot
+        if re.fullmatch(r"\w+( \w+)*", self.value):
+            return f"{self.slot}{self.op}{self.value}"
+        escaped = re.sub(r'["\\]', r"\\\g<0>", self.value)
+        return f'{self.slot}{self.op}"{escaped}"'
+
+
+class Act(BaseModel):
+    """What a turn does (`inform`, `?request`, ...) and the items that it does it with."""
+
+    model_config = ConfigDict(frozen=True)
+
+    type: Name
+    items: Annotated[tuple[Item, ...], Field(max_length=MAX_ITEMS)] = ()
+
+    def __str__(self) -> str:
+        return f"{self.type}({';'.join(map(str, self.items))})"
+
+
+_SLOT = r"\w[\w .-]*?"
+_TYPE = r"\??\w[\w.-]*"
+_ACT_END = rf"\)\s*(?:\Z|[|&;,]?\s*(?={_TYPE}\s*\())"
+_OPENING = re.compile(rf"\s*({_TYPE})\s*\(\s*")
+_CLOSING = re.compile(_ACT_END)
+_HEAD = re.compile(rf"({_SLOT})\s*(?:(!?=)\s*|(?=[;,)]))")
+_SEPARATOR = re.compile(r"\s*(?:[;,]\s*)?")
+# A quote closes a value only where the item could end, so `'O'Reilly's'` needs no escape.
+_QUOTED = re.compile(
+    rf"""(['"])((?:\\.|[^\\])*?)\1(?=\s*(?:[;,]\s*(?:{_SLOT}\s*(?:!?=|[;,)])|\))|{_ACT_END}))""",
+    re.DOTALL,
+)
+
+
+def _unquoted(next_item: str) -> re.Pattern[str]:
+    return re.compile(rf"(.*?)(?=;|,\s*(?:{next_item})|{_ACT_END})", re.DOTALL)
+
+
+# A comma ends an unquoted value only before another item. Where semicolons separate the items,
+# a lone word after a comma still belongs to the value: `color=black, silver;size=24`.
+_UNQUOTED_AMONG_SEMICOLONS = _unquoted(rf"{_SLOT}\s*!?=")
+_UNQUOTED_AMONG_COMMAS = _unquoted(rf"{_SLOT}\s*!?=|[a-z]\w*\s*[,)]|\)")
+
+
+def parse_acts(notation: str) -> tuple[Act, ...]:
+    """Read one turn: an act, or several joined by `|`. Errors name a column, never the words."""
+    if len(notation) > MAX_NOTATION_LENGTH:
+        raise InputError(f"the act is longer than {MAX_NOTATION_LENGTH} characters; split the turn")
+    acts: list[Act] = []
+    position = 0
+    while not acts or position < len(notation):
+        if len(acts) == MAX_ACTS:
+            raise InputError(f"the turn has more than {MAX_ACTS} acts; split it")
+        try:
+            act, position = _read_act(notation, position)
+        except ValidationError as error:
+            raise InputError(f"not a dialogue act: {describe(error)}") from None
+        acts.append(act)
+    return tuple(acts)
+
+
+def format_acts(acts: tuple[Act, ...]) -> str:
+    """Write a turn in the notation that `parse_acts` reads."""
+    return "|".join(map(str, acts))
+
+
+def _read_act(notation: str, position: int) -> tuple[Act, int]:
+    opening = _expect(_OPENING, notation, position, "an act type and (")
+    items = []
+    position = opening.end()
+    while not (closing := _CLOSING.match(notation, position)):
+        item, position = _read_item(notation, position)
+        items.append(item)
+        position = _expect(_SEPARATOR, notation, position, "; or )").end()
+    return Act(type=opening[1], items=tuple(items)), closing.end()
+
+
+def _read_item(notation: str, position: int) -> tuple[Item, int]:
+    head = _expect(_HEAD, notation, position, "a slot, or ) and the end of the act")
+    slot, op, position = head[1], head[2], head.end()
+    if op is None:
+        return Item(slot=slot), position
+    if notation.startswith(("'", '"'), position):
+        match = _expect(_QUOTED, notation, position, "a value with a closing quote, then ; or )")
+        value = re.sub(r"""\\(['"\\])""", r"\1", match[2])
+    else:
+        pattern = _UNQUOTED_AMONG_SEMICOLONS if ";" in notation else _UNQUOTED_AMONG_COMMAS
+        match = _expect(pattern, notation, position, "a value, then ; or )")
+        value = match[1].strip()
+    if not value.strip():
+        raise InputError(
+            f"column {position + 1}: the value is empty; to ask for a slot, drop the ="
+        )
+    return Item(slot=slot, op="=" if op == "=" else "!=", value=value), match.end()
+
+
+def _expect(pattern: re.Pattern[str], notation: str, position: int, what: str) -> re.Match[str]:
+    if match := pattern.match(notation, position):
+        return match
+    raise InputError(
+        f"not a dialogue act: expected {what} at column {position + 1}; "
+        "write it like inform(name='Blue Door';food=thai)"
+    )

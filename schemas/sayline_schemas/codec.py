@@ -1,0 +1,58 @@
+"""Messages to and from bytes: a msgpack map, or a JSON object."""
+
+import json
+from typing import Any, Literal, TypeVar
+
+import msgpack
+from pydantic import ValidationError
+
+from sayline_schemas.errors import InputError, describe
+from sayline_schemas.messages import Message
+
+Encoding = Literal["msgpack", "json"]
+M = TypeVar("M", bound=Message)
+
+
+def unpack(value: bytes) -> dict[str, Any]:
+    """Read the fields of a message in either encoding, without validating them."""
+    is_json = value.lstrip().startswith(b"{")  # no msgpack map begins with one of these bytes
+    try:
+        fields = json.loads(value) if is_json else msgpack.unpackb(value)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg} at column {error.pos + 1}") from None
+    except (ValueError, TypeError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise InputError("not a msgpack map or a JSON object in UTF-8")
+    return fields
+
+
+def pack(fields: dict[str, Any], encoding: Encoding = "msgpack") -> bytes:
+    """Write the fields of a message."""
+    try:
+        if encoding == "json":
+            text = json.dumps(fields, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+            return text.encode()
+        return bytes(msgpack.packb(fields))
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise InputError(
+            f"a value does not fit {encoding}; use Unicode text and finite 64-bit numbers"
+        ) from None
+
+
+def validate(kind: type[M], fields: dict[str, Any]) -> M:
+    """Make a message of its fields, or raise an `InputError` that names the one at fault."""
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(describe(error)) from None
+
+
+def decode(kind: type[M], value: bytes) -> M:
+    """Read a message in either encoding."""
+    return validate(kind, unpack(value))
+
+
+def encode(message: Message, encoding: Encoding = "msgpack") -> bytes:
+    """Write a message, with its format version and without the fields left at their defaults."""
+    return pack({"v": message.v, **message.model_dump(exclude_defaults=True)}, encoding)

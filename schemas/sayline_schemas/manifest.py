@@ -1,0 +1,100 @@
+"""Model folders: `manifest.json`, and the files that it vouches for."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, ValidationError
+
+from sayline_schemas.errors import InputError, describe
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+
+
+class TrainingData(BaseModel):
+    """What a model learned from, and whom to thank for it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    sources: tuple[str, ...] = ()
+    credit: str = ""
+
+
+class Manifest(BaseModel):
+    """What a model is and how it was made. `files` maps each file to its SHA-256."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT_VERSION
+    kind: str
+    name: str
+    data: TrainingData = TrainingData()
+    settings: dict[str, JsonValue] = {}
+    scores: dict[str, float] = {}
+    files: dict[FileName, str] = {}
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """A model folder read into memory, every file checked against the manifest."""
+
+    path: Path
+    manifest: Manifest
+    files: Mapping[str, bytes]
+
+    @property
+    def id(self) -> str:
+        """The name and a hash of all that decides the model's output: `restaurant@3f9a1c`."""
+        checksums = {name: _checksum(content) for name, content in self.files.items()}
+        content = json.dumps(
+            [self.manifest.kind, self.manifest.settings, checksums], sort_keys=True
+        )
+        return f"{self.manifest.name}@{_checksum(content.encode())[:6]}"
+
+
+def read_model(path: Path) -> ModelFolder:
+    """Read a model folder. One that is incomplete, altered or too new is refused."""
+    manifest = _read_manifest(path / MANIFEST)
+    files = {name: _read(path / name) for name in manifest.files}
+    for name, checksum in manifest.files.items():
+        if _checksum(files[name]) != checksum:
+            raise InputError(f"{path / name}: the checksum is wrong; copy or train the model again")
+    return ModelFolder(path, manifest, files)
+
+
+def write_model(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> ModelFolder:
+    """Write a model folder. The manifest goes last, so that half a model never loads."""
+    checksums = {name: _checksum(content) for name, content in sorted(files.items())}
+    manifest = manifest.model_copy(update={"files": checksums})
+    path.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (path / name).write_bytes(content)
+    (path / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return read_model(path)
+
+
+def _read_manifest(path: Path) -> Manifest:
+    try:
+        manifest = Manifest.model_validate_json(_read(path))
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}; copy or train the model again") from None
+    if manifest.format > FORMAT_VERSION:
+        raise InputError(f"{path}: format {manifest.format} is newer than this Sayline; upgrade it")
+    return manifest
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; give a whole model folder") from None
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

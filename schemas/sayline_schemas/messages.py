@@ -1,0 +1,121 @@
+"""The messages on the topics. Unknown fields are ignored, so that producers can run ahead."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    Strict,
+    StringConstraints,
+    model_validator,
+)
+
+from sayline_schemas.acts import MAX_ACTS, Act, parse_acts
+from sayline_schemas.networks import Column, Network, Probability
+
+FORMAT_VERSION = 1
+MAX_HYPOTHESES = 1_000
+
+
+def _known_version(version: int) -> int:
+    if version != FORMAT_VERSION:
+        raise ValueError(f"this Sayline reads format {FORMAT_VERSION}, not {version}; upgrade it")
+    return version
+
+
+def _read_notation(act: object) -> object:
+    return parse_acts(act) if isinstance(act, str) else act
+
+
+Count = Annotated[int, Strict(), Field(ge=0, lt=2**63)]
+Session = Annotated[str, Strict(), StringConstraints(min_length=1, max_length=1_000)]
+Turn = Annotated[
+    tuple[Act, ...], Field(min_length=1, max_length=MAX_ACTS), BeforeValidator(_read_notation)
+]
+
+
+class Message(BaseModel):
+    """What every message has. `meta` is copied from a request to its answers."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    v: Annotated[int, Strict(), AfterValidator(_known_version)] = FORMAT_VERSION
+    session: Session
+    meta: dict[str, JsonValue] | None = None
+
+
+class TurnMessage(Message):
+    """The identity of a turn: all that a request must get right to be answered."""
+
+    turn: Count
+
+
+class ActRequest(TurnMessage):
+    """On `dialogue.acts`: say this. `seed` picks the wording."""
+
+    act: Turn
+    domain: str | None = None
+    seed: Count | None = None
+
+
+class Failure(BaseModel):
+    """Why a request has no text: a stable code for programs, and a message for people."""
+
+    model_config = ConfigDict(frozen=True)
+
+    code: str
+    message: str
+
+
+class Response(TurnMessage):
+    """On `dialogue.responses`: the text to speak, or the error that stands in for it."""
+
+    source: Literal["model", "template"] | None = None
+    model: str | None = None
+    text: str | None = None
+    error: Failure | None = None
+
+
+class Hypothesis(BaseModel):
+    """One entry of a recogniser's n-best list. `log_score` is a natural log of any size."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    text: str
+    probability: Probability | None = None
+    log_score: Annotated[float, Strict()] | None = None
+
+
+class NetworkRequest(Message):
+    """On `asr.networks`: punctuate these `columns`, this `nbest` list or this `text`."""
+
+    seq: Count = 0
+    columns: Network | None = None
+    nbest: Annotated[tuple[Hypothesis, ...], Field(max_length=MAX_HYPOTHESES)] | None = None
+    text: str | None = None
+    more: bool = False
+    partial: bool = False
+    flush: Count | None = None
+
+    @model_validator(mode="after")
+    def _holds_one_thing(self) -> Self:
+        if sum(part is not None for part in (self.columns, self.nbest, self.text, self.flush)) != 1:
+            raise ValueError("give exactly one of columns, nbest, text and flush")
+        if any(column.punctuation for column in self.columns or ()):
+            raise ValueError("the network has punctuation columns already; send it without them")
+        return self
+
+
+class PunctuatedNetwork(Message):
+    """On `translation.networks`: the input's columns, with punctuation columns between them."""
+
+    seq: Count
+    column: Count
+    model: str
+    text: str
+    columns: tuple[Column, ...]
+    partial: bool = False

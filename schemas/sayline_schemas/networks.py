@@ -1,0 +1,32 @@
+"""Confusion networks: a row of columns, each a distribution over words and the empty word."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, Strict, StringConstraints
+
+EMPTY = ""
+"""The word of an arc that says nothing."""
+
+MAX_COLUMNS = 100_000
+MAX_ARCS = 1_000
+MAX_WORD_LENGTH = 1_000
+
+Word = Annotated[str, Strict(), StringConstraints(max_length=MAX_WORD_LENGTH)]
+# Recognisers' rounding puts a certain word a little above 1.
+Probability = Annotated[float, Strict(), Field(ge=0, le=1.001, allow_inf_nan=False)]
+Seconds = Annotated[float, Strict(), Field(allow_inf_nan=False)]
+Arc = tuple[Word, Probability]
+
+
+class Column(BaseModel):
+    """The alternatives for one place in the speech. Their probabilities need not sum to 1."""
+
+    model_config = ConfigDict(frozen=True)
+
+    arcs: Annotated[tuple[Arc, ...], Field(min_length=1, max_length=MAX_ARCS)]
+    start: Seconds | None = None
+    end: Seconds | None = None
+    punctuation: bool = False
+
+
+Network = Annotated[tuple[Column, ...], Field(max_length=MAX_COLUMNS)]

@@ -1,0 +1,16 @@
+"""The `sayline-train` command."""
+
+import typer
+
+from sayline.cli.exits import run
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Train a model: data in, model folder out."""
+
+
+def main() -> None:
+    run(app, "sayline-train")

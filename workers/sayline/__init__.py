@@ -1,0 +1,1 @@
+"""The language layer of a live speech system."""

@@ -1,0 +1,1 @@
+"""Argument parsing and printing. Commands import their engines late, so that `--help` is quick."""

@@ -1,0 +1,41 @@
+"""Reading users' text files, compressed or not."""
+
+import bz2
+import gzip
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from sayline_schemas.errors import InputError
+
+STDIN = Path("-")
+
+_OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file without their ends, as they come. `-` is standard input."""
+    try:
+        with _open(path) as file:
+            for line in file:
+                yield line.removesuffix("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{name_of(path)}: not UTF-8 text; save it as UTF-8") from None
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error):
+        raise InputError(f"{name_of(path)}: the archive is damaged; copy it again") from None
+    except OSError as error:
+        raise InputError(f"{name_of(path)}: {error.strerror or error}") from None
+
+
+def name_of(path: Path) -> str:
+    """What to call a file in a message."""
+    return "standard input" if path == STDIN else str(path)
+
+
+def _open(path: Path) -> IO[str]:
+    if path == STDIN:
+        return open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False)
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig")

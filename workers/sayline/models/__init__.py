@@ -1,0 +1,26 @@
+"""The shipped model folders, and finding a model by its name or its path."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from sayline_schemas.errors import InputError
+from sayline_schemas.manifest import MANIFEST, ModelFolder, read_model
+
+_HERE = Path(__file__).parent
+_ALIASES = {"english": "english-ngram"}
+
+
+def open_model(model: str | Path, kinds: Collection[str]) -> ModelFolder:
+    """Read a shipped model, or else a folder. `./restaurant` names a folder in any case."""
+    shipped = {manifest.parent.name: manifest.parent for manifest in _HERE.glob(f"*/{MANIFEST}")}
+    shipped |= {alias: _HERE / name for alias, name in _ALIASES.items()}
+    path = shipped.get(model, Path(model)) if isinstance(model, str) else model
+    if not path.is_dir():
+        choices = ", ".join(sorted(shipped))
+        raise InputError(f"{model}: no such model; give a model folder or one of {choices}")
+    folder = read_model(path)
+    if folder.manifest.kind not in kinds:
+        raise InputError(
+            f"{model}: a model of kind {folder.manifest.kind}; give one of kind {' or '.join(kinds)}"
+        )
+    return folder
