@@ -1,0 +1,68 @@
+"""Call logs of the second Dialog State Tracking Challenge, with their confusion networks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import AliasPath, BaseModel, Field, FiniteFloat, model_validator
+
+from sayline.files import read_lines
+from sayline.formats.places import located
+from sayline.formats.scores import normalised, weights_of
+from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.networks import EMPTY, Column
+
+_NON_WORDS = frozenset({"!null", "<s>", "</s>"})
+
+
+class _Arc(BaseModel):
+    word: str
+    score: FiniteFloat
+
+
+class _Slot(BaseModel):
+    start: float
+    end: float
+    arcs: list[_Arc] = Field(min_length=1)
+
+
+class _Turn(BaseModel):
+    index: int = Field(validation_alias="turn-index")
+    slots: list[_Slot] = Field(validation_alias=AliasPath("input", "batch", "cnet"))
+
+
+class _Call(BaseModel):
+    id: str = Field(validation_alias="session-id")
+    turns: list[_Turn]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap(cls, call: object) -> object:
+        return call.get("log", call) if isinstance(call, dict) else call
+
+
+def read_dstc2(path: Path) -> Iterator[NetworkRequest]:
+    """A call's `log.json`, or one call a line with its log under `log`. A turn is a segment."""
+    for number, document in _documents(path):
+        with located(path, f"the DSTC2 call at line {number}"):
+            call = _Call.model_validate_json(document)
+            requests = [_request(call.id, turn) for turn in call.turns]
+        yield from requests
+
+
+def _documents(path: Path) -> Iterator[tuple[int, str]]:
+    lines = read_lines(path)
+    for number, line in enumerate(lines, 1):
+        if line.strip() == "{":  # an indented log, which takes the rest of the file
+            yield number, "\n".join([line, *lines])
+        elif line.strip():
+            yield number, line
+
+
+def _request(session: str, turn: _Turn) -> NetworkRequest:
+    return NetworkRequest(session=session, seq=turn.index, columns=tuple(map(_column, turn.slots)))
+
+
+def _column(slot: _Slot) -> Column:
+    words = [EMPTY if arc.word in _NON_WORDS else arc.word for arc in slot.arcs]
+    weights = weights_of([arc.score for arc in slot.arcs])
+    return Column(arcs=normalised(zip(words, weights, strict=True)), start=slot.start, end=slot.end)

@@ -1,0 +1,101 @@
+"""A confusion network from an n-best list: each hypothesis is aligned to those before it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayline.formats.scores import normalised, weights_of
+from sayline.formats.text import words_of
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Hypothesis
+from sayline_schemas.networks import EMPTY, Column
+
+# Aligning takes time in proportion to the product of these two.
+MAX_HYPOTHESIS_WORDS = 1_000
+MAX_LIST_WORDS = 50_000
+
+# With these costs a word prefers its like in a nearby column to a stranger in its own.
+_GAP, _SUBSTITUTION = 3, 4
+
+Votes = dict[str, float]
+"""A column in the making: the weight of the hypotheses behind each of its words."""
+
+
+def align(hypotheses: Sequence[Hypothesis]) -> tuple[Column, ...]:
+    """Make a network in which every hypothesis is a path."""
+    texts = [words_of(hypothesis.text) for hypothesis in hypotheses]
+    _check_size(texts)
+    ranked = sorted(zip(_weights(hypotheses), texts, strict=True), key=lambda pair: -pair[0])
+    columns: list[Votes] = []
+    aligned = 0.0
+    for weight, words in ranked:
+        pairs = reversed(list(_pairs_from_the_end(columns, words)))
+        columns = []
+        for column, word in pairs:
+            votes = column or ({EMPTY: aligned} if aligned else {})
+            votes[word] = votes.get(word, 0) + weight
+            columns.append(votes)
+        aligned += weight
+    return tuple(Column(arcs=normalised(votes.items())) for votes in columns)
+
+
+def _check_size(texts: Sequence[Sequence[str]]) -> None:
+    lengths = [len(words) for words in texts]
+    if max(lengths, default=0) > MAX_HYPOTHESIS_WORDS or sum(lengths) > MAX_LIST_WORDS:
+        raise InputError(
+            f"nbest: over {MAX_HYPOTHESIS_WORDS:,} words in a hypothesis or {MAX_LIST_WORDS:,} in "
+            "all; send shorter segments or fewer hypotheses"
+        )
+
+
+def _weights(hypotheses: Sequence[Hypothesis]) -> list[float]:
+    """Use the kind of score that every hypothesis has. Without one, only the rank is known."""
+    probabilities = [each.probability for each in hypotheses if each.probability is not None]
+    if len(probabilities) == len(hypotheses) and any(probabilities):
+        return probabilities
+    log_scores = [each.log_score for each in hypotheses if each.log_score is not None]
+    if log_scores and len(log_scores) == len(hypotheses):
+        return weights_of(log_scores)
+    return [1 / rank for rank in range(1, len(hypotheses) + 1)]
+
+
+def _pairs_from_the_end(
+    columns: Sequence[Votes], words: Sequence[str]
+) -> Iterator[tuple[Votes | None, str]]:
+    """Walk back along a cheapest alignment. A word that needs a new column is paired with None."""
+    distances = _edit_distances(columns, words)
+    i, j = len(words), len(columns)
+    while i or j:
+        here = distances[i, j]
+        if i and j and here == distances[i - 1, j - 1] + _cost(words[i - 1], columns[j - 1]):
+            i, j = i - 1, j - 1
+            yield columns[j], words[i]
+        elif j and here == distances[i, j - 1] + _GAP:
+            j -= 1
+            yield columns[j], EMPTY
+        else:
+            i -= 1
+            yield None, words[i]
+
+
+def _cost(word: str, column: Votes) -> int:
+    return 0 if word in column else _SUBSTITUTION
+
+
+def _edit_distances(columns: Sequence[Votes], words: Sequence[str]) -> NDArray[np.int64]:
+    """[i, j]: the cost of aligning the first i words to the first j columns."""
+    places: dict[str, list[int]] = {word: [] for word in words}
+    for place, column in enumerate(columns):
+        for word in column.keys() & places.keys():
+            places[word].append(place)
+    skips = _GAP * np.arange(len(columns) + 1)
+    distances = np.empty((len(words) + 1, len(skips)), np.int64)
+    distances[0] = skips
+    for i, word in enumerate(words):
+        paired = distances[i, :-1] + _SUBSTITUTION
+        paired[places[word]] -= _SUBSTITUTION
+        row = distances[i] + _GAP
+        row[1:] = np.minimum(row[1:], paired)
+        distances[i + 1] = np.minimum.accumulate(row - skips) + skips
+    return distances

@@ -1,0 +1,20 @@
+"""Saying where in a file the bad input is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from sayline.files import name_of
+from sayline_schemas.errors import InputError, describe
+
+
+@contextmanager
+def located(path: Path, place: str) -> Iterator[None]:
+    """Put the file and the place, such as `line 3`, before any complaint raised in the block."""
+    try:
+        yield
+    except (InputError, ValidationError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{name_of(path)}, {place}: {cause}") from None

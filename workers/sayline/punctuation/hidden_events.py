@@ -1,0 +1,96 @@
+"""Steps 2 and 3: marks as hidden tokens of an n-gram model, and their posterior in each gap."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sayline.punctuation.model import Posteriors
+from sayline.punctuation.ngrams import END, RESERVED, START, UNKNOWN, Ids, Ngrams, Scores
+from sayline.punctuation.spelling import MARKS
+from sayline.punctuation.trellis import forward_backward, viterbi
+from sayline_schemas.networks import EMPTY
+
+KIND = "hidden-event"
+
+_LOG_ZERO = -100  # SRILM's score for a token with no probability; it keeps every path alive
+_BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long text needs
+
+
+class HiddenEventModel:
+    """A `GapModel` that sums over every way to punctuate the words, as SRILM's `hidden-ngram`."""
+
+    def __init__(self, ngrams: Ngrams) -> None:
+        self._ngrams = ngrams
+        ids = {token: place for place, token in enumerate(ngrams.vocabulary)}
+        self._ids = {token.lower(): place for token, place in ids.items()} | ids  # a cased model
+        self.marks = tuple(mark for mark in MARKS if mark in self._ids)
+        self._start, self._end, self._unknown = map(self._ids.__getitem__, (START, END, UNKNOWN))
+        self._mark_ids = np.array([self._ids[mark] for mark in self.marks], np.int64)
+        self._patterns, self._arc_patterns = _patterns(ngrams.order, len(self.marks))
+        for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
+            del self._ids[token]
+
+    def posteriors(self, segments: Sequence[Sequence[str]]) -> list[Posteriors]:
+        """The exact distribution for each gap. Segments of one length advance together."""
+        by_length = defaultdict(list)
+        for place, words in enumerate(segments):
+            if words:
+                by_length[len(words)].append(place)
+        results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
+        for places in by_length.values():
+            posteriors = forward_backward(self._arcs([segments[place] for place in places]))
+            for place, result in zip(places, posteriors.swapaxes(0, 1), strict=True):
+                results[place] = result
+        return results
+
+    def best_path(self, words: Sequence[str]) -> list[str]:
+        """The mark after each word, or the empty word, on the one likeliest path."""
+        events = (EMPTY, *self.marks)
+        return [events[event] for event in viterbi(self._arcs([words]))[:, 0]] if words else []
+
+    def _arcs(self, segments: Sequence[Sequence[str]]) -> Scores:
+        """P(the event, then the next word | the state): [gap, segment, state, event]."""
+        windows = self._windows(segments)
+        rows = windows.reshape(-1, windows.shape[2])
+        blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
+        scores = np.concatenate([self._ngrams.score(block[:, self._patterns]) for block in blocks])
+        probabilities = np.exp(np.log(10) * scores.clip(_LOG_ZERO, 0))
+        mark, word = self._arc_patterns
+        arcs: Scores = probabilities.take(word, axis=1)
+        arcs[:, :, 1:] *= probabilities.take(mark[:, 1:], axis=1)
+        return arcs.reshape(*windows.shape[:2], *word.shape)
+
+    def _windows(self, segments: Sequence[Sequence[str]]) -> Ids:
+        """All that a gap's n-grams can hold: `order` words, up to the next, and then the marks."""
+        order = self._ngrams.order
+        # No n-gram reaches back past <s>, so what pads it makes no difference.
+        opening = [*[self._unknown] * order, self._start]
+        ids = np.array(
+            [
+                [*opening, *(self._ids.get(word, self._unknown) for word in words), self._end]
+                for words in segments
+            ]
+        )
+        words = sliding_window_view(ids.T, order, axis=0)[-len(segments[0]) :]
+        marks = np.broadcast_to(self._mark_ids, (*words.shape[:2], len(self.marks)))
+        return np.concatenate([words, marks], axis=2)
+
+
+def _patterns(order: int, marks: int) -> tuple[Ids, Ids]:
+    """Work out, once, which n-grams the arcs of a gap need.
+
+    Returns the distinct n-grams as places in a window, [pattern, order]; and for each arc the
+    patterns that predict its mark and its word, [2, state, event].
+    """
+    needed = []
+    for events in product(range(1 + marks), repeat=order - 1):
+        tokens = [0]
+        for word, event in enumerate(events, 1):
+            tokens += [order + event - 1, word] if event else [word]
+        word_ngram = tokens[-order:]
+        needed.append((tokens[-order - 1 : -1] if events[-1] else word_ngram, word_ngram))
+    patterns, chosen = np.unique(np.reshape(needed, (-1, order)), axis=0, return_inverse=True)
+    return patterns, chosen.reshape(-1, 2).T.reshape(2, -1, 1 + marks)

@@ -1,0 +1,86 @@
+"""A back-off n-gram language model, held in arrays so that one call scores many n-grams."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+START, END, UNKNOWN = RESERVED = ("<s>", "</s>", "<unk>")
+MIN_ORDER, MAX_ORDER = 2, 5
+
+Ids: TypeAlias = NDArray[np.int64]
+Scores: TypeAlias = NDArray[np.float64]
+
+_VOCABULARY, _TABLES = "vocabulary.txt", "ngrams.npz"
+
+
+@dataclass(frozen=True, eq=False)
+class Ngrams:
+    """A trie, stored level by level. Scores are log10, as in an ARPA file.
+
+    Node i is token i's unigram. The key of a longer n-gram is `key(its context's node, its last
+    token)`, so the keys ascend and a binary search takes a step down the trie. A node that is
+    there only as a context has the log probability -inf. The vocabulary holds `RESERVED`.
+    """
+
+    order: int
+    vocabulary: tuple[str, ...]
+    keys: Ids
+    log_probabilities: Scores
+    backoffs: Scores
+
+    def score(self, ngrams: Ids) -> Scores:
+        """log P(last token | the tokens before it), for token ids of shape [..., order]."""
+        tokens = ngrams[..., -1]
+        scores = self.log_probabilities[tokens]
+        for length in range(2, self.order + 1):
+            context = self._find(ngrams[..., -length:-1])
+            node = self._child(context, tokens)
+            listed = np.where(node < 0, -np.inf, self.log_probabilities[node])
+            backed_off = scores + np.where(context < 0, 0, self.backoffs[context])
+            scores = np.where(listed > -np.inf, listed, backed_off)
+        return scores
+
+    def _find(self, ngrams: Ids) -> Ids:
+        node = ngrams[..., 0]
+        for place in range(1, ngrams.shape[-1]):
+            node = self._child(node, ngrams[..., place])
+        return node
+
+    def _child(self, context: Ids, tokens: Ids) -> Ids:
+        """The node of each context followed by its token; -1 where either is not in the trie."""
+        wanted = key(context, tokens, len(self.vocabulary))
+        node = self.keys[:-1].searchsorted(wanted)
+        return np.where((context >= 0) & (self.keys[node] == wanted), node, -1)
+
+    def to_files(self) -> dict[str, bytes]:
+        """The files of a model folder. Steps and half precision take under 5 bytes an n-gram."""
+        tables = io.BytesIO()
+        np.savez_compressed(
+            tables,
+            order=self.order,
+            key_steps=np.diff(self.keys, prepend=0),
+            log_probabilities=self.log_probabilities.astype(np.float16),
+            backoffs=self.backoffs.astype(np.float16),
+        )
+        return {_VOCABULARY: "\n".join([*self.vocabulary, ""]).encode(), _TABLES: tables.getvalue()}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        """Read what `to_files` wrote."""
+        with np.load(io.BytesIO(files[_TABLES])) as tables:
+            return cls(
+                order=int(tables["order"]),
+                vocabulary=tuple(files[_VOCABULARY].decode().split()),
+                keys=tables["key_steps"].cumsum(),
+                log_probabilities=tables["log_probabilities"].astype(np.float64),
+                backoffs=tables["backoffs"].astype(np.float64),
+            )
+
+
+def key(context: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
+    """One number for a context's node and a token. The context of a unigram is node -1."""
+    return (context + 1) * vocabulary_size + tokens

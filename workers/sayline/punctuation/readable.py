@@ -1,0 +1,45 @@
+"""A merged network's consensus, written for people."""
+
+import re
+from collections.abc import Sequence
+
+from sayline.punctuation.consensus import best_entry
+from sayline.punctuation.merge import Gap
+from sayline.punctuation.spelling import FULL_STOP, QUESTION_MARK, ends_in_sign, split_mark
+from sayline_schemas.networks import Column
+
+_MARKS_ALONE = re.compile(r"[,.?!;:]+")
+_PRONOUN_I = re.compile(r"i(['\N{RIGHT SINGLE QUOTATION MARK}](d|ll|m|ve))?\W*")
+_FIRST_LETTER = re.compile(r"\w")
+
+
+def readable(merged: Sequence[Column], last_gap: Gap) -> str:
+    """Attach the marks to their words, close the last sentence, and begin each with a capital."""
+    closing = max((FULL_STOP, QUESTION_MARK), key=lambda mark: last_gap.get(mark, 0))
+    words = _attach_marks(merged[:-1] if merged[-1].punctuation else merged)
+    if not ends_in_sign(words[-1]):
+        words[-1] += closing
+    return " ".join(
+        _capitalised(word) if _ends_sentence(before) or _PRONOUN_I.fullmatch(word) else word
+        for before, word in zip([FULL_STOP, *words], words, strict=False)
+    )
+
+
+def _attach_marks(merged: Sequence[Column]) -> list[str]:
+    words: list[str] = []
+    for entry in filter(None, map(best_entry, merged)):
+        if words and _MARKS_ALONE.fullmatch(entry):
+            words[-1] += entry
+        else:
+            words.append(entry)
+    return words
+
+
+def _ends_sentence(written: str) -> bool:
+    _, mark = split_mark(written)
+    return mark in (FULL_STOP, QUESTION_MARK) and not written.endswith(";")
+
+
+def _capitalised(word: str) -> str:
+    """A word that has capitals of its own, such as `iPhone`, stays as it is."""
+    return _FIRST_LETTER.sub(lambda first: first[0].title(), word, 1) if word.islower() else word
