@@ -1,0 +1,46 @@
+import socket
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from deploy.broker import launcher
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.reader import read_topic
+from sayline.runtime.kafka.topics import create_topic
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.transport import Record
+from tests.brokers import running_broker
+
+
+def launch(port, **options):
+    command = [sys.executable, launcher.__file__, "--port", str(port)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, **options)
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server((launcher.HOST, 0)) as server:
+        port = server.getsockname()[1]
+        result = launch(port)
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"broker: cannot listen on {launcher.HOST}:{port}")
+
+
+def test_missing_java_is_named(tmp_path):
+    result = launch(*launcher.free_ports(1), env={"PATH": str(tmp_path)})
+    assert result.returncode == 1
+    assert result.stderr.startswith("broker: needs Java 17")
+
+
+@pytest.mark.slow
+def test_a_restarted_node_keeps_its_records(tmp_path):
+    with running_broker(tmp_path) as (node, servers):
+        cluster, record = Cluster(servers), Record("kept", b"key", b"value")
+        create_topic(cluster, "kept", partitions=1)
+        with closing(Writer(cluster)) as writer:
+            writer.write([record])
+        node.stop()
+        node.start()
+        node.wait_until_ready()
+        assert [each.record for each in read_topic(cluster, "kept", follow=False)] == [record]

@@ -1,0 +1,42 @@
+import os
+import uuid
+from contextlib import closing
+
+import pytest
+from kafka import KafkaAdminClient
+
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.topics import create_topic
+from tests.brokers import running_broker
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A real Kafka, shared by all tests: the given one, or one of our own."""
+    if servers := os.environ.get("SAYLINE_TEST_BOOTSTRAP_SERVERS"):
+        yield Cluster(servers)
+    else:
+        with running_broker(tmp_path_factory.mktemp("broker")) as (_, servers):
+            yield Cluster(servers)
+
+
+@pytest.fixture
+def admin(cluster):
+    with closing(cluster.connect(KafkaAdminClient)) as admin:
+        yield admin
+
+
+@pytest.fixture
+def unique():
+    """Make a name that no other test, or run, has used."""
+    prefix = f"sayline-test-{uuid.uuid4().hex[:12]}"
+    return lambda name: f"{prefix}.{name}"
+
+
+@pytest.fixture
+def new_topic(cluster, unique):
+    def new_topic(name, partitions=3):
+        create_topic(cluster, unique(name), partitions)
+        return unique(name)
+
+    return new_topic

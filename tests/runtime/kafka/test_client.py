@@ -1,0 +1,76 @@
+"""What only Kafka can do to us."""
+
+from contextlib import closing
+
+import pytest
+from kafka import KafkaProducer
+from kafka.admin import MemberToRemove
+from structlog.testing import capture_logs
+
+from deploy.broker.launcher import HOST, free_ports
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.reader import read_topic
+from sayline.runtime.kafka.topics import count_partitions
+from sayline.runtime.kafka.transport import KafkaTransport
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.transport import Record, TransportError
+from sayline_schemas.errors import InputError
+from tests.brokers import receive
+
+
+@pytest.mark.parametrize("servers", ["", "broker", "a:1,", "a:99999", "http://a:1", "a..b:1"])
+def test_a_malformed_address_is_refused(servers):
+    with pytest.raises(InputError, match="write HOST:PORT"):
+        Cluster(servers)
+
+
+def test_an_absent_broker_is_named():
+    address = f"{HOST}:{free_ports(1)[0]}"
+    with pytest.raises(InputError, match=f"{address}: no Kafka broker answered"):
+        count_partitions(Cluster(address, connect_seconds=0.2), ["topic"])
+
+
+def test_a_send_that_the_broker_refuses_fails_the_write(cluster, admin, unique):
+    topic = unique("small")
+    admin.create_topics({topic: {"configs": {"max.message.bytes": "100"}}}, wait_for_metadata=True)
+    with closing(Writer(cluster)) as writer, pytest.raises(TransportError, match="TooLarge"):
+        writer.write([Record(topic, None, b"x" * 1_000)])
+
+
+def test_reading_to_the_end_skips_aborted_records_and_passes_markers(cluster, new_topic, unique):
+    topic = new_topic("in")
+    with cluster.connect(KafkaProducer, transactional_id=unique("producer")) as producer:
+        producer.init_transactions()
+        for value, end in [
+            (b"no", producer.abort_transaction),
+            (b"yes", producer.commit_transaction),
+        ]:
+            producer.begin_transaction()
+            producer.send(topic, value, b"key").get(60)
+            end()
+    with closing(read_topic(cluster, topic, follow=True)) as following:
+        assert next(following).record.value == b"yes"
+    assert [each.record.value for each in read_topic(cluster, topic, follow=False)] == [b"yes"]
+
+
+def test_a_null_value_is_read_as_empty(cluster, new_topic):
+    topic = new_topic("in")
+    with cluster.connect(KafkaProducer) as producer:
+        producer.send(topic, None, b"key").get(60)
+    assert [each.record.value for each in read_topic(cluster, topic, follow=False)] == [b""]
+
+
+def test_a_member_put_out_of_its_group_in_mid_batch_carries_on(cluster, admin, new_topic, unique):
+    topic, group = new_topic("in"), unique("group")
+    with closing(KafkaTransport(cluster, topic, group)) as member:
+        member.write([Record(topic, b"key", b"first")])
+        batch = receive(member, 1)
+        [described] = admin.describe_groups([group]).values()
+        admin.remove_group_members(group, [MemberToRemove(described["members"][0]["member_id"])])
+        with capture_logs() as events:
+            member.commit(batch)
+        assert "may be repeated" in events[0]["event"]
+        member.write([Record(topic, b"key", b"second")])
+        values = []
+        while b"second" not in values:
+            values += [each.record.value for each in receive(member, 1)]

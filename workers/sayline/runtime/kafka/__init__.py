@@ -1,0 +1,1 @@
+"""Kafka, through kafka-python. No other package imports the client, or sees its types."""

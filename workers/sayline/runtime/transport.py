@@ -1,0 +1,66 @@
+"""What the worker loop needs of a broker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from sayline_schemas.codec import Encoding, encode
+from sayline_schemas.messages import Message
+
+DEFAULT_MAX_BATCH = 100
+MAX_RECORD_BYTES = 1_000_000
+"""A default broker takes 1 MiB; the difference leaves room for its framing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A message as bytes, and the topic that it belongs on."""
+
+    topic: str
+    key: bytes | None
+    value: bytes
+    headers: tuple[tuple[str, bytes], ...] = ()
+
+    @property
+    def fits(self) -> bool:
+        """Whether a broker will take it."""
+        headers = sum(len(name.encode()) + len(value) for name, value in self.headers)
+        return len(self.key or b"") + len(self.value) + headers <= MAX_RECORD_BYTES
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    """A record, and the place in its topic where it was read."""
+
+    record: Record
+    partition: int
+    offset: int
+
+
+def record_of(message: Message, topic: str, encoding: Encoding = "msgpack") -> Record:
+    """Key a message by its session, so that the session stays in order on one partition."""
+    return Record(topic, message.session.encode(), encode(message, encoding))
+
+
+class TransportError(Exception):
+    """The broker failed us. What was not committed will be received again."""
+
+
+class Transport(Protocol):
+    """One member of a group that reads one topic. Each batch is received, written, committed.
+
+    All that a batch causes is written in one call, after the handler has finished, so that a
+    transport is free to make `write` and `commit` a single transaction.
+    """
+
+    def receive(self) -> Sequence[Received]:
+        """Take what is waiting, each key in order. If nothing is, give up within a moment."""
+
+    def write(self, records: Sequence[Record]) -> None:
+        """Store the records, each key in order, and return once all of them are safe."""
+
+    def commit(self, batch: Sequence[Received]) -> None:
+        """Mark the batch as done, so that the group's next member starts after it."""
+
+    def close(self) -> None:
+        """Leave the group, committing nothing."""
