@@ -1,13 +1,16 @@
 """The error for input that its author can put right."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `--help` imports this module, and need not wait for pydantic
+    from pydantic import ValidationError
 
 
 class InputError(ValueError):
     """Bad input. The message is one line: the place, the cause and, if there is one, the remedy."""
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: "ValidationError") -> str:
     """Put the first complaint of a validation on one line, without echoing the input."""
     first = error.errors(include_input=False, include_url=False)[0]
     place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])

@@ -1,1 +1,21 @@
 """The language layer of a live speech system."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sayline_schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from sayline.nlg.generator import Generator
+    from sayline.punctuation.punctuator import Punctuator
+
+__all__ = ["Generator", "InputError", "Punctuator"]
+
+_ENGINES = {"Generator": "sayline.nlg.generator", "Punctuator": "sayline.punctuation.punctuator"}
+
+
+def __getattr__(name: str) -> object:
+    """Import an engine on first use, so that commands which need none start quickly."""
+    if name not in _ENGINES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_ENGINES[name]), name)

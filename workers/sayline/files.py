@@ -38,4 +38,6 @@ def name_of(path: Path) -> str:
 def _open(path: Path) -> IO[str]:
     if path == STDIN:
         return open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False)
-    return _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig")
+    opener = _OPENERS.get(path.suffix.lower(), Path.open)
+    file: IO[str] = opener(path, "rt", encoding="utf-8-sig")
+    return file

@@ -3,6 +3,8 @@
 import typer
 
 from sayline.cli.exits import run
+from sayline_training.cli.nlg import nlg
+from sayline_training.cli.punctuation import punctuation
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -10,6 +12,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def _about() -> None:
     """Train a model: data in, model folder out."""
+
+
+app.command()(nlg)
+app.command()(punctuation)
 
 
 def main() -> None:

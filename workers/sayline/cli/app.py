@@ -2,7 +2,14 @@
 
 import typer
 
+from sayline.cli.demo import demo
 from sayline.cli.exits import run
+from sayline.cli.generate import generate
+from sayline.cli.punctuate import punctuate
+from sayline.cli.send import send
+from sayline.cli.tail import tail
+from sayline.cli.topics import topics
+from sayline.cli.worker import worker
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -10,6 +17,15 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def _about() -> None:
     """Sentences from dialogue acts, and punctuation for recognised speech."""
+
+
+app.command()(demo)
+app.command()(generate)
+app.command()(punctuate)
+app.command()(worker)
+app.command()(send)
+app.command()(tail)
+app.add_typer(topics, name="topics")
 
 
 def main() -> None:

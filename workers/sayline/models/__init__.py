@@ -20,7 +20,6 @@ def open_model(model: str | Path, kinds: Collection[str]) -> ModelFolder:
         raise InputError(f"{model}: no such model; give a model folder or one of {choices}")
     folder = read_model(path)
     if folder.manifest.kind not in kinds:
-        raise InputError(
-            f"{model}: a model of kind {folder.manifest.kind}; give one of kind {' or '.join(kinds)}"
-        )
+        wanted = " or ".join(kinds)
+        raise InputError(f"{model}: its kind is {folder.manifest.kind}; this needs {wanted}")
     return folder

@@ -1,0 +1,25 @@
+import json
+
+from tests.support import run
+
+
+def test_acts_from_standard_input_give_one_json_line_each():
+    acts = ["goodbye()", "inform_count(type=restaurant;count=7;near=castro)"]
+    done = run("sayline", "generate", "--json", "--raw", "--top", 3, stdin="\r\n\r\n".join(acts))
+    records = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [record["act"] for record in records] == acts
+    assert len(set(records[1]["texts"])) == 3
+    assert "7 restaurant -s" in records[1]["texts"][0]
+
+
+def test_a_bad_act_is_named_in_one_line_after_the_good_ones_are_said():
+    done = run("sayline", "generate", stdin="goodbye()\ninform(food\n")
+    assert (done.returncode, len(done.stdout.splitlines())) == (2, 1)
+    assert done.stderr.startswith("sayline: standard input, line 2: not a dialogue act")
+    assert done.stderr.count("\n") == 1
+
+
+def test_an_unknown_model_lists_the_choices():
+    done = run("sayline", "generate", "goodbye()", "--model", "restaurants")
+    assert done.returncode == 2
+    assert "english-ngram" in done.stderr

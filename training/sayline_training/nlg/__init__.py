@@ -1,0 +1,1 @@
+"""Training a generator. `train.py` has the steps in order."""

@@ -1,0 +1,58 @@
+"""The gate: once a slot has been said, its part of the feature vector fades."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sayline.nlg.meaning import COPIED, placeholder
+from sayline.nlg.vocabulary import Floats, Ints, Vocabulary
+
+
+class Progress(NamedTuple):
+    """How far each text has come through its features. Both are (texts, features)."""
+
+    pending: Floats
+    fading: Floats
+
+    @property
+    def gated(self) -> Floats:
+        """The vector `f_t` that a generator reads."""
+        return self.pending + self.fading
+
+    def of(self, texts: Ints) -> "Progress":
+        return Progress(self.pending[texts], self.fading[texts])
+
+
+@dataclass(frozen=True)
+class Gate:
+    """`says[word, feature]` is 1 where the word says the feature. `decay` is the paper's δ."""
+
+    says: Floats
+    decay: float
+
+    @classmethod
+    def on_placeholders(cls, vocabulary: Vocabulary, decay: float) -> "Gate":
+        says = np.zeros((len(vocabulary.words), len(vocabulary.features)), np.float32)
+        for index, feature in enumerate(vocabulary.features):
+            word = placeholder(feature.removesuffix(f"={COPIED}"))
+            if feature.endswith(COPIED) and word in vocabulary.word_ids:
+                says[vocabulary.word_ids[word], index] = 1
+        return cls(says, decay)
+
+    def start(self, features: Floats) -> Progress:
+        return Progress(features, np.zeros_like(features))
+
+    def advance(self, progress: Progress, words: Ints) -> Progress:
+        """Take one more word of each text into account."""
+        said = np.minimum(self.says[words], progress.pending)
+        return Progress(progress.pending - said, np.float32(self.decay) * (progress.fading + said))
+
+    def along(self, features: Floats, words: Ints) -> Floats:
+        """`f_t` at every step of whole texts: (steps, texts) to (steps, texts, features)."""
+        progress = self.start(features)
+        steps = []
+        for step in words:
+            progress = self.advance(progress, step)
+            steps.append(progress.gated)
+        return np.stack(steps)

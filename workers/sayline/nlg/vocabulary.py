@@ -1,0 +1,52 @@
+"""The words and features that the networks know, kept as `vocabulary.json`."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from sayline.nlg.meaning import Meaning
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+RESERVED = ("[edge]", "[rare]")
+EDGE = 0
+"""Opens a text, closes it and pads it."""
+RARE = 1
+"""Stands for the words that training saw too seldom to learn. It is never generated."""
+
+
+class Vocabulary(BaseModel):
+    """Lower-case words, and the other spellings of those that have them.
+
+    `written` has a word's usual letter case (`USB`) and `raw` its form in the corpus (`child -s`).
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    words: tuple[str, ...]
+    features: tuple[str, ...]
+    written: dict[str, str]
+    raw: dict[str, str]
+
+    @cached_property
+    def word_ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words)}
+
+    @cached_property
+    def feature_ids(self) -> dict[str, int]:
+        return {feature: index for index, feature in enumerate(self.features)}
+
+    def encode(self, words: Sequence[str]) -> list[int]:
+        return [self.word_ids.get(word, RARE) for word in words]
+
+    def decode(self, ids: Ints) -> tuple[str, ...]:
+        return tuple(self.words[index] for index in ids.tolist() if index != EDGE)
+
+    def count_features(self, meaning: Meaning) -> Floats:
+        """The vector `f`: how often the meaning holds each act type and each slot's value."""
+        ids = [self.feature_ids[feature] for feature in meaning.features]
+        return np.bincount(ids, minlength=len(self.features)).astype(np.float32)

@@ -1,0 +1,25 @@
+"""The one door to ONNX Runtime."""
+
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+
+
+class Graph:
+    """An ONNX graph on one thread: a worker scales by replicas, and must not spin when idle."""
+
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+
+    def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        """Run the graph. The outputs come in the order that it declares them."""
+        outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+        return outputs
+
+    def width(self, name: str) -> int:
+        """The size of an input's last dimension."""
+        return next(int(i.shape[-1]) for i in self._session.get_inputs() if i.name == name)
