@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-all lint broker
+
+demo: .venv/.workers  ## A call and a speech through both workers, in process
+	@$(BIN)/sayline demo
+
+test: .venv/.everything
+	$(BIN)/pytest -m 'not slow'
+
+test-all: .venv/.everything
+	$(BIN)/pytest
+
+lint: .venv/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.workers: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.everything: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[training,dev]'
+	@touch $@ .venv/.workers
