@@ -5,7 +5,13 @@ from collections.abc import Sequence
 
 from sayline.punctuation.consensus import best_entry
 from sayline.punctuation.merge import Gap
-from sayline.punctuation.spelling import FULL_STOP, QUESTION_MARK, ends_in_sign, split_mark
+from sayline.punctuation.spelling import (
+    FULL_STOP,
+    INITIALS,
+    QUESTION_MARK,
+    ends_in_sign,
+    split_mark,
+)
 from sayline_schemas.networks import Column
 
 _MARKS_ALONE = re.compile(r"[,.?!;:]+")
@@ -36,10 +42,15 @@ def _attach_marks(merged: Sequence[Column]) -> list[str]:
 
 
 def _ends_sentence(written: str) -> bool:
+    """A semicolon is a full stop to a model, but no capital follows it."""
     _, mark = split_mark(written)
     return mark in (FULL_STOP, QUESTION_MARK) and not written.endswith(";")
 
 
 def _capitalised(word: str) -> str:
     """A word that has capitals of its own, such as `iPhone`, stays as it is."""
-    return _FIRST_LETTER.sub(lambda first: first[0].title(), word, 1) if word.islower() else word
+    if not word.islower():
+        return word
+    if INITIALS.fullmatch(word):
+        return word.upper()
+    return _FIRST_LETTER.sub(lambda first: first[0].title(), word, count=1)

@@ -12,8 +12,7 @@ _SIGNS = {
     "?": QUESTION_MARK,
 }
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
-_WORD = re.compile(r"\w(?:.*\w)?", re.DOTALL)
-_INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]")
+INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]\.?")
 _TITLES = frozenset({"dr", "jr", "mr", "mrs", "ms", "prof", "st", "vs"})
 
 
@@ -23,10 +22,8 @@ def split_mark(written: str) -> tuple[str, str]:
     `"Well,` gives `well` and a comma. The full stop of `U.S.` or `Mr.` is no mark.
     """
     text = unicodedata.normalize("NFC", written.lower())
-    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    found = _WORD.search(text)
-    word, rest = (found[0], text[found.end() :]) if found else ("", text)
-    if _INITIALS.fullmatch(word):
+    word, rest = _word_and_rest(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    if INITIALS.fullmatch(word):
         word, rest = word + ".", rest.removeprefix(".")
     elif word in _TITLES:
         rest = rest.removeprefix(".")
@@ -36,5 +33,14 @@ def split_mark(written: str) -> tuple[str, str]:
 
 def ends_in_sign(written: str) -> bool:
     """Whether one more mark after this word would double one: `42.`, `"no!"`, `u.s.`."""
-    found = _WORD.search(written)
-    return _SIGN.search(written, found.end() if found else 0) is not None
+    _, rest = _word_and_rest(written)
+    return _SIGN.search(rest) is not None
+
+
+def _word_and_rest(text: str) -> tuple[str, str]:
+    """A word runs from its first letter, accent or digit to its last."""
+    if text.isalpha():
+        return text, ""
+    others = "".join(each for each in text if unicodedata.category(each)[0] not in "LMN")
+    head = text.rstrip(others)
+    return head.lstrip(others), text[len(head) :]

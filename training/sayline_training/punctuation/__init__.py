@@ -1,0 +1,1 @@
+"""Training punctuation models from ordinary punctuated text."""

@@ -1,0 +1,28 @@
+"""Punctuated text as one run of tokens: words as recognisers write them, and the marks between."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from sayline.punctuation.spelling import split_mark
+
+# A dash or an ellipsis parts two words even with no space around it.
+_BREAK = re.compile(r"(--+|\.\.\.+|[\N{EM DASH}\N{HORIZONTAL ELLIPSIS}])")
+
+
+def tokenise(lines: Iterable[str]) -> Iterator[str]:
+    """Yield words and marks, at most one mark after each word.
+
+    The ends of lines count for nothing. A model that took a file of one sentence a line as so many
+    texts would never see a word follow a full stop, and so never predict one inside a segment.
+    """
+    split = lru_cache(maxsize=2**18)(split_mark)
+    gap_is_open = False
+    for line in lines:
+        for word, mark in map(split, _BREAK.sub(r"\1 ", line).split()):
+            if word:
+                yield word
+                gap_is_open = True
+            if mark and gap_is_open:
+                yield mark
+                gap_is_open = False
