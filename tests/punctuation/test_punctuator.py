@@ -1,0 +1,179 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayline.punctuation.punctuator import Punctuated, Punctuator
+from sayline_schemas.errors import InputError
+from sayline_schemas.networks import Column
+from tests.punctuation.arpa_files import arpa_text, random_model
+from tests.support import ROOT
+
+words = st.sampled_from(["", "", " ", "yes", "thank", "you", "42.", ",", "<s>"]) | st.text()
+arcs = st.lists(st.tuples(words, st.floats(0, 1)), min_size=1, max_size=4)
+networks = st.lists(st.builds(Column, arcs=arcs, start=st.none() | st.floats(0, 9)), max_size=12)
+
+
+class Scripted:
+    """A model that gives each word the gap it is told to, and no mark to the others."""
+
+    marks = (",", ".", "?")
+
+    def __init__(self, **gaps):
+        self.gaps = gaps
+
+    def posteriors(self, segments):
+        return [np.array([self.gaps.get(w, (1.0, 0, 0, 0)) for w in each]) for each in segments]
+
+
+def scripted(**gaps):
+    return Punctuator(Scripted(**gaps), "scripted")
+
+
+def column(*arcs, **fields):
+    return Column(arcs=arcs, **fields)
+
+
+@pytest.fixture(scope="module")
+def english():
+    return Punctuator.load("english-ngram")
+
+
+@given(network=networks)
+def test_removing_the_punctuation_columns_returns_the_input(english, network):
+    assert [each for each in english.punctuate(network).columns if not each.punctuation] == network
+
+
+@given(batch=st.lists(networks, max_size=5))
+def test_a_batch_gives_what_its_members_give_alone(english, batch):
+    assert english.punctuate_all(batch) == [english.punctuate(network) for network in batch]
+
+
+@given(network=networks)
+def test_punctuation_columns_are_distributions(english, network):
+    added = [each for each in english.punctuate(network).columns if each.punctuation]
+    assert [sum(p for _, p in each.arcs) for each in added] == pytest.approx([1] * len(added))
+
+
+def test_a_gap_goes_just_before_the_next_consensus_word_or_last():
+    silence = column(("", 0.6), ("um", 0.4))
+    network = [silence, column(("yes", 1.0)), silence, column(("please", 1.0)), silence]
+    result = scripted(yes=(0.25, 0.75, 0, 0), please=(0, 0, 1, 0)).punctuate(network)
+    comma = column((",", 0.75), ("", 0.25), punctuation=True)
+    stop = column((".", 1.0), ("", 0.0), punctuation=True)
+    assert result == Punctuated("Yes, please.", (*network[:3], comma, *network[3:], stop))
+
+
+def test_ties_go_to_the_first_arc():
+    network = [column(("b", 0.5), ("a", 0.5)), column(("", 0.5), ("c", 0.5))]
+    assert scripted().punctuate(network).text == "B."
+
+
+def test_unlikely_marks_are_folded_into_the_empty_word():
+    model = Scripted(a=(0.5, 0.125, 0.25, 0.125), b=(0.875, 0.125, 0, 0))
+    columns = Punctuator(model, "scripted", min_probability=0.25).punctuate("a b").columns
+    assert [each.arcs for each in columns if each.punctuation] == [(("", 0.75), (".", 0.25))]
+
+
+@pytest.mark.parametrize(
+    ("last_gap", "text"),
+    [
+        ((0.997, 0, 0.001, 0.002), "Yes. And you?"),
+        ((0, 0.9, 0.06, 0.04), "Yes. And you."),
+        ((0, 0, 0.4, 0.6), "Yes. And you?"),
+    ],
+)
+def test_the_end_of_speech_closes_the_sentence_with_the_likelier_mark(last_gap, text):
+    assert scripted(yes=(0, 0, 1, 0), you=last_gap).punctuate("yes and you").text == text
+
+
+@pytest.mark.parametrize("word", ["gonna", "let's", "e-mail", "3.5", "u.s.", "iPhone", "NASA"])
+def test_a_word_stays_one_word_spelled_and_cased_as_given(english, word):
+    result = english.punctuate(f"we said the {word} thing")
+    assert result.text.split()[3].rstrip(",") == word
+    assert column((word, 1.0)) in result.columns
+
+
+@pytest.mark.parametrize(
+    ("speech", "text"),
+    [
+        ("iPhone sales rose", "iPhone sales rose."),
+        ("u.s. sales rose", "U.S. sales rose."),
+        ("i think i'm in", "I think I'm in."),
+        ('he left. "why?" she asked', 'He left. "Why?" She asked.'),
+        ("ask mr. smith; he knows", "Ask mr. smith; he knows."),
+        ("élan", "Élan."),
+    ],
+)
+def test_sentences_begin_with_a_capital(speech, text):
+    assert scripted().punctuate(speech).text == text
+
+
+@pytest.mark.parametrize(
+    ("speech", "text"),
+    [("42.", "42."), ("Yes, 42!", "Yes, 42!"), ("yes , 42 ?", "Yes, 42?"), ('"Yes."', '"Yes."')],
+)
+def test_a_word_that_has_a_mark_gets_no_second_one(speech, text):
+    result = scripted(**dict.fromkeys(["yes", "42"], (0, 0, 1, 0))).punctuate(speech)
+    assert result.text == text
+    assert not any(each.punctuation for each in result.columns)
+
+
+@pytest.mark.parametrize("speech", ["", " \t", [], [column(("", 0.9), ("uh", 0.1))]])
+def test_speech_with_no_word_comes_back_as_it_was(english, speech):
+    columns = () if isinstance(speech, str) else tuple(speech)
+    assert english.punctuate(speech) == Punctuated("", columns)
+
+
+def test_thousands_of_rare_words_are_all_kept(english):
+    rare = [f"zq{number}" for number in range(5_000)]
+    assert re.findall(r"\w+", english.punctuate(" ".join(rare)).text.lower()) == rare
+
+
+def test_a_pause_forces_no_mark(english):
+    times = {"we": 0, "thank": 1, "the": 2, "commission": 9}
+    network = [column((word, 1.0), start=at, end=at + 0.5) for word, at in times.items()]
+    assert english.punctuate(network).text == "We thank the commission."
+
+
+def test_spaces_around_words_neither_glue_nor_part_them(english):
+    network = [column((word, 1.0)) for word in (" thank", " you ", "very", " much")]
+    assert english.punctuate(network).text == "Thank you very much."
+
+
+def test_the_shipped_model_finds_commas_full_stops_and_questions(english):
+    speech = "thank you mr president are there any comments"
+    assert english.punctuate(speech).text == "Thank you, mr president. Are there any comments?"
+
+
+def test_the_shipped_model_is_at_most_4_mb():
+    files = (ROOT / "workers/sayline/models/english-ngram").iterdir()
+    assert sum(file.stat().st_size for file in files) <= 4_000_000
+
+
+def test_an_arpa_file_is_known_by_its_name_and_content(tmp_path):
+    ids = set()
+    for order in (2, 3):
+        (tmp_path / "talks.arpa").write_text(arpa_text(random_model(order)))
+        ids.add(Punctuator.load(tmp_path / "talks.arpa").id)
+    assert [each.partition("@")[0] for each in ids] == ["talks", "talks"]
+
+
+def test_a_file_does_not_hide_a_shipped_model(english, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "english-ngram").write_text("notes")
+    assert Punctuator.load("english-ngram").id == english.id
+
+
+def test_a_language_model_without_marks_is_refused(tmp_path):
+    (tmp_path / "m.arpa").write_text(arpa_text({("a",): (-1, 0), ("a", "a"): (-1, 0)}))
+    with pytest.raises(InputError, match="knows no mark"):
+        Punctuator.load(tmp_path / "m.arpa")
+
+
+@pytest.mark.parametrize("probability", [-0.1, 1.1, float("nan")])
+def test_a_minimum_that_is_no_probability_is_refused(probability):
+    with pytest.raises(InputError, match="give 0 to 1"):
+        Punctuator(Scripted(), "scripted", probability)
