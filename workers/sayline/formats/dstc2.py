@@ -20,8 +20,8 @@ class _Arc(BaseModel):
 
 
 class _Slot(BaseModel):
-    start: float
-    end: float
+    start: FiniteFloat
+    end: FiniteFloat
     arcs: list[_Arc] = Field(min_length=1)
 
 
