@@ -6,8 +6,9 @@ import pytest
 
 from sayline.runtime.failures import notes_on
 from sayline.runtime.kafka.transport import KafkaTransport
+from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.transport import MAX_RECORD_BYTES, Record
+from sayline.runtime.transport import Record
 from sayline.runtime.worker import Worker
 from sayline_schemas.codec import unpack
 from tests.brokers import patiently, receive

@@ -4,8 +4,9 @@ import pytest
 from structlog.testing import capture_logs
 
 from sayline.runtime.failures import notes_on
+from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.transport import MAX_RECORD_BYTES, Record, TransportError
+from sayline.runtime.transport import Record, TransportError
 from sayline.runtime.worker import Worker
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import Response

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sayline.runtime.transport import DEFAULT_MAX_BATCH, Received, Record
+from sayline.runtime.limits import DEFAULT_MAX_BATCH
+from sayline.runtime.transport import Received, Record
 
 
 class MemoryBroker:

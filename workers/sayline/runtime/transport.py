@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline_schemas.codec import Encoding, encode
 from sayline_schemas.messages import Message
-
-DEFAULT_MAX_BATCH = 100
-MAX_RECORD_BYTES = 1_000_000
-"""A default broker takes 1 MiB; the difference leaves room for its framing."""
 
 
 @dataclass(frozen=True, slots=True)

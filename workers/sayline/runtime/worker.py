@@ -5,16 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import structlog
-
 from sayline.runtime.failures import dead_letter, failure_of, log_failure
 from sayline.runtime.handler import Handler, RefusedError
-from sayline.runtime.transport import MAX_RECORD_BYTES, Received, Record, Transport, record_of
+from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.transport import Received, Record, Transport, record_of
 from sayline_schemas.codec import Encoding, decode, unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,6 @@ class Worker:
                 records = self._handle(batch)
                 transport.write(records)
                 transport.commit(batch)
-                log.debug("batch committed", received=len(batch), written=len(records))
 
     def _handle(self, batch: Sequence[Received]) -> list[Record]:
         """Answer the batch as a whole or, should that fail, each message by itself."""

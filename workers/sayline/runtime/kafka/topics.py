@@ -15,10 +15,13 @@ def create_topic(cluster: Cluster, name: str, partitions: int) -> bool:
     """Create a topic with the broker's replication factor. Return False if it was there."""
     _check_name(name)
     with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to(f"create {name}"):
-        try:
-            admin.create_topics({name: {"num_partitions": partitions}}, wait_for_metadata=True)
-        except TopicAlreadyExistsError:
+        reply = admin.create_topics({name: {"num_partitions": partitions}}, raise_errors=False)
+        [outcome] = reply["topics"]
+        if outcome["error_code"] == TopicAlreadyExistsError.errno:
             return False
+        if outcome["error_code"]:
+            raise InputError(f"{name}: the broker refused it: {outcome['error_message']}")
+        admin.wait_for_topics([name])
     return True
 
 

@@ -10,7 +10,8 @@ from kafka.errors import CommitFailedError, RebalanceInProgressError
 from sayline.runtime.kafka.cluster import Cluster, trying_to
 from sayline.runtime.kafka.reader import open_consumer, poll
 from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.transport import DEFAULT_MAX_BATCH, Received, Record
+from sayline.runtime.limits import DEFAULT_MAX_BATCH
+from sayline.runtime.transport import Received, Record
 
 log = structlog.get_logger()
 
@@ -21,7 +22,7 @@ class KafkaTransport:
     def __init__(
         self, cluster: Cluster, topic: str, group: str, max_batch: int = DEFAULT_MAX_BATCH
     ) -> None:
-        with ExitStack() as clients:
+        with ExitStack() as clients, trying_to(f"subscribe to {topic}"):
             self._writer = clients.enter_context(closing(Writer(cluster)))
             self._consumer = open_consumer(
                 cluster,
@@ -32,6 +33,7 @@ class KafkaTransport:
             )
             clients.callback(self._consumer.close, timeout_ms=5_000)
             self._consumer.subscribe([topic])
+            self._consumer.partitions_for_topic(topic)  # or the first join may assign nothing
             self._clients = clients.pop_all()
 
     def receive(self) -> Sequence[Received]:
@@ -48,6 +50,7 @@ class KafkaTransport:
         with trying_to("commit"):
             try:
                 self._consumer.commit(next_offsets)
+                log.debug("committed", received=len(batch))
             except (CommitFailedError, RebalanceInProgressError):
                 log.warning("the group moved on; this batch may be repeated", received=len(batch))
 

@@ -1,0 +1,72 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from sayline.handlers.nlg import NlgHandler, seed_of
+from sayline.nlg.generator import Generator
+from sayline.replay.in_process import replay
+from sayline.runtime.transport import Record
+from sayline_schemas.codec import unpack
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import ActRequest
+
+ACT = "inform(name='Blue Door';food=thai)"
+
+
+def answer(**fields):
+    value = json.dumps({"session": "call", "turn": 3, "act": ACT, "meta": {"n": 1}} | fields)
+    broker = replay([Record("dialogue.acts", None, value.encode())])
+    [response] = broker.topics["dialogue.responses"]
+    return unpack(response.value)
+
+
+def speaker_of(domain):
+    utterance = SimpleNamespace(text=domain, source="model")
+    return SimpleNamespace(id=domain, domain=domain, generate=lambda act, seed: utterance)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_the_answer_is_the_generators_for_that_seed(seed):
+    generator = Generator.load("restaurant")
+    utterance = generator.generate(ACT, seed=seed)
+    assert answer(seed=seed) == {
+        "v": 1,
+        "session": "call",
+        "turn": 3,
+        "meta": {"n": 1},
+        "source": utterance.source,
+        "model": generator.id,
+        "text": utterance.text,
+    }
+
+
+def test_the_default_seed_never_changes_since_the_wording_rests_on_it():
+    assert seed_of(ActRequest(session="call-17", turn=3, act=ACT)) == 1369980485
+
+
+def test_the_domain_picks_the_model_and_none_means_the_first():
+    handler = NlgHandler([speaker_of("hotel"), speaker_of("tv")])
+    requests = [ActRequest(session="s", turn=0, act=ACT, domain=d) for d in ("tv", None, "hotel")]
+    assert [each.model for each in handler.answer(requests)] == ["tv", "hotel", "hotel"]
+
+
+def test_two_models_of_one_domain_are_refused():
+    with pytest.raises(InputError, match="share a domain"):
+        NlgHandler([speaker_of("tv"), speaker_of("tv")])
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "complaint"),
+    [
+        ({"domain": "zoo"}, "unknown_domain", "only restaurant"),
+        ({"act": "inform(name"}, "invalid", "not a dialogue act"),
+        ({"v": 2}, "invalid", "upgrade"),
+    ],
+)
+def test_a_failing_act_gets_an_error_in_place_of_text(fault, code, complaint):
+    response = answer(**fault)
+    error = response.pop("error")
+    assert response == {"v": 1, "session": "call", "turn": 3, "meta": {"n": 1}}
+    assert error["code"] == code
+    assert complaint in error["message"]

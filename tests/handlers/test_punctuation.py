@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from sayline.handlers.punctuation import PunctuationHandler
+from sayline.handlers.settings import HandlerSettings
+from sayline.punctuation.punctuator import Punctuator
+from sayline.replay.in_process import replay
+from sayline.runtime.failures import notes_on
+from sayline.runtime.transport import Record
+from sayline_schemas.codec import decode
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
+
+
+def topics_after(*messages):
+    values = [json.dumps({"session": "talk"} | message).encode() for message in messages]
+    return replay(Record("asr.networks", None, value) for value in values).topics
+
+
+def test_the_answer_is_the_punctuators_under_the_requests_identity():
+    punctuator = Punctuator.load("english")
+    expected = punctuator.punctuate("any comments")
+    [record] = topics_after({"seq": 4, "text": "any comments", "meta": {}})["translation.networks"]
+    assert decode(PunctuatedNetwork, record.value) == PunctuatedNetwork(
+        session="talk",
+        seq=4,
+        column=0,
+        meta={},
+        model=punctuator.id,
+        text=expected.text,
+        columns=expected.columns,
+    )
+
+
+@pytest.mark.parametrize(
+    "message", [{"text": "a", "more": True}, {"text": "a", "partial": True}, {"flush": 0}]
+)
+def test_a_stream_message_is_a_dead_letter_that_changes_no_other_answer(message):
+    others = [{"text": "good morning everyone"}, {"columns": []}, {"text": "thank you"}]
+    topics = topics_after(message, *others)
+    assert topics["translation.networks"] == topics_after(*others)["translation.networks"]
+    assert [notes_on(letter)["code"] for letter in topics["sayline.dead-letters"]] == [
+        "unsupported"
+    ]
+
+
+def test_min_probability_reaches_the_model():
+    def columns(min_probability):
+        handler = PunctuationHandler.load(HandlerSettings(("english",), min_probability))
+        [answer] = handler.answer([NetworkRequest(session="s", text="well i think so thank you")])
+        return len(answer.columns)
+
+    assert columns(0.9) < columns(0.0001)
+
+
+def test_two_models_are_refused():
+    with pytest.raises(InputError, match="one model"):
+        PunctuationHandler.load(HandlerSettings(("english", "english-ngram")))

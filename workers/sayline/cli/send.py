@@ -1,0 +1,62 @@
+"""`sayline send`"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sayline.cli.cluster import (
+    LOCAL_BROKER,
+    BootstrapServers,
+    EncodingName,
+    EncodingOption,
+    using_cluster,
+)
+from sayline.files import STDIN, name_of
+from sayline_schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from sayline.runtime.transport import Record
+
+
+def send(
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as dialogue.acts.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="[FILE]", help="One JSON object a line; - is standard input.")
+    ] = STDIN,
+    source_format: Annotated[
+        str | None,
+        typer.Option("--from", metavar="FORMAT", help="Read speech as `sayline punctuate` does."),
+    ] = None,
+    encoding: EncodingOption = EncodingName.MSGPACK,
+    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
+) -> None:
+    """Write messages to a topic, each keyed by its session."""
+    from sayline.formats import READERS
+    from sayline.runtime.json_lines import read_records
+    from sayline.runtime.kafka.topics import count_partitions
+    from sayline.runtime.kafka.writer import Writer
+    from sayline.runtime.transport import record_of
+
+    if source_format is None:
+        records = read_records(file, topic, encoding.value)
+    elif source_format in READERS:
+        records = (record_of(each, topic, encoding.value) for each in READERS[source_format](file))
+    else:
+        raise InputError(f"--from {source_format}: no such format; choose {', '.join(READERS)}")
+
+    with using_cluster(bootstrap_servers) as cluster:
+        count_partitions(cluster, [topic])
+        with closing(Writer(cluster)) as writer:
+            count = writer.write(_fitting(records, file))
+    print(f"{topic}: sent {count:,}", file=sys.stderr)
+
+
+def _fitting(records: Iterable["Record"], file: Path) -> Iterator["Record"]:
+    for number, record in enumerate(records, start=1):
+        if not record.fits:
+            raise InputError(f"{name_of(file)}, message {number}: too large for Kafka; split it")
+        yield record

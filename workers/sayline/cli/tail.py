@@ -1,0 +1,28 @@
+"""`sayline tail`"""
+
+from contextlib import closing, suppress
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from sayline.cli.cluster import LOCAL_BROKER, BootstrapServers, using_cluster
+
+
+def tail(
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as dialogue.responses.")],
+    follow: Annotated[bool, typer.Option(help="Wait for new messages, until Ctrl-C.")] = True,
+    count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
+    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
+) -> None:
+    """Print a topic from its beginning, one JSON object a line, without joining a group."""
+    from sayline.runtime.json_lines import json_line
+    from sayline.runtime.kafka.reader import read_topic
+
+    with (
+        suppress(KeyboardInterrupt),
+        using_cluster(bootstrap_servers) as cluster,
+        closing(read_topic(cluster, topic, follow=follow)) as messages,
+    ):
+        for received in islice(messages, count):
+            print(json_line(received.record), flush=True)

@@ -1,0 +1,30 @@
+"""`sayline topics`"""
+
+from typing import Annotated
+
+import typer
+
+from sayline.cli.cluster import LOCAL_BROKER, BootstrapServers, using_cluster
+
+topics = typer.Typer(no_args_is_help=True, help="Set up the workers' topics.")
+
+
+@topics.command()
+def create(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TOPIC]...", help="By default, all that the workers use."),
+    ] = None,
+    partitions: Annotated[
+        int, typer.Option(min=1, max=10_000, help="The most workers that can share a topic.")
+    ] = 12,
+    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
+) -> None:
+    """Create the topics that are missing, with the broker's replication factor."""
+    from sayline.handlers.kinds import default_topics
+    from sayline.runtime.kafka.topics import count_partitions, create_topic
+
+    with using_cluster(bootstrap_servers) as cluster:
+        for name in names or default_topics():
+            outcome = "created" if create_topic(cluster, name, partitions) else "already there"
+            print(f"{name}: {outcome}, partitions: {count_partitions(cluster, [name])[name]}")

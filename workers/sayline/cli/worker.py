@@ -1,0 +1,84 @@
+"""`sayline worker`"""
+
+from contextlib import closing
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from sayline.cli.cluster import LOCAL_BROKER, BootstrapServers, EncodingName, EncodingOption
+from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.limits import DEFAULT_MAX_BATCH
+from sayline_schemas.errors import InputError
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+def _setting(name: str, help: str, default: str | bool = True, **limits: Any) -> Any:
+    """A flag that is also a variable. `default` describes one that depends on the kind."""
+    return typer.Option(envvar=f"SAYLINE_{name}", help=help, show_default=default, **limits)
+
+
+def worker(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help="nlg or punctuation.")],
+    model: Annotated[
+        list[str] | None,
+        _setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
+    ] = None,
+    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
+    input_topic: Annotated[str | None, _setting("INPUT_TOPIC", "Requests.", "by kind")] = None,
+    output_topic: Annotated[str | None, _setting("OUTPUT_TOPIC", "Answers.", "by kind")] = None,
+    dead_letter_topic: Annotated[
+        str | None, _setting("DEAD_LETTER_TOPIC", "Failed requests.", "sayline.dead-letters")
+    ] = None,
+    group: Annotated[str | None, _setting("GROUP", "The consumer group.", "sayline-KIND")] = None,
+    encoding: EncodingOption = EncodingName.MSGPACK,
+    max_batch: Annotated[
+        int, _setting("MAX_BATCH", "The most messages to take at once.", min=1)
+    ] = DEFAULT_MAX_BATCH,
+    min_probability: Annotated[
+        float, _setting("MIN_PROBABILITY", "Leave out less likely punctuation.", min=0, max=1)
+    ] = HandlerSettings.min_probability,
+    log_level: Annotated[LogLevel, _setting("LOG_LEVEL", "The least to log.")] = LogLevel.INFO,
+) -> None:
+    """Run one worker on Kafka, until SIGTERM or Ctrl-C."""
+    from sayline.runtime.signals import catch_stop_signals
+
+    stop_asked = catch_stop_signals()  # before the slow imports, so an early stop is a clean one
+
+    import structlog
+
+    from sayline.handlers.kinds import DEAD_LETTER_TOPIC, kind_named
+    from sayline.runtime.kafka.cluster import Cluster
+    from sayline.runtime.kafka.topics import count_partitions
+    from sayline.runtime.kafka.transport import KafkaTransport
+    from sayline.runtime.logs import configure_logs
+    from sayline.runtime.transport import TransportError
+    from sayline.runtime.worker import Worker
+
+    defaults = kind_named(kind)
+    group = group or f"sayline-{kind}"
+    reads = input_topic or defaults.input_topic
+    writes = output_topic or defaults.output_topic
+    dead_letters = dead_letter_topic or DEAD_LETTER_TOPIC
+    if reads in (writes, dead_letters):
+        raise InputError(f"{reads}: the worker would read what it writes; give different topics")
+    cluster = Cluster(bootstrap_servers)
+    handler = defaults.load(HandlerSettings(tuple(model or [defaults.model]), min_probability))
+
+    log = structlog.get_logger()
+    try:
+        count_partitions(cluster, [reads, writes, dead_letters])
+        configure_logs(log_level)  # only now, so that a mistake in the settings is a single line
+        with closing(KafkaTransport(cluster, reads, group, max_batch)) as transport:
+            log.info("started", models=handler.models, group=group, reads=reads, writes=writes)
+            Worker(handler, writes, dead_letters, encoding.value).run(transport, until=stop_asked)
+    except TransportError as error:
+        log.error("failed", reason=str(error))
+        raise typer.Exit(1) from None
+    log.info("stopped")

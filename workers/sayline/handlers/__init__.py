@@ -1,0 +1,1 @@
+"""One small adapter from messages to each engine."""

@@ -1,0 +1,40 @@
+"""The kinds of worker. A new kind is a handler and a line in `KINDS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sayline.handlers.nlg import NlgHandler
+from sayline.handlers.punctuation import PunctuationHandler
+from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.handler import Handler
+from sayline_schemas.errors import InputError
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How to load a kind's handler, and its default model and topics."""
+
+    load: Callable[[HandlerSettings], Handler[Any]]
+    model: str
+    input_topic: str
+    output_topic: str
+
+
+KINDS = {
+    "nlg": Kind(NlgHandler.load, "restaurant", "dialogue.acts", "dialogue.responses"),
+    "punctuation": Kind(PunctuationHandler.load, "english", "asr.networks", "translation.networks"),
+}
+DEAD_LETTER_TOPIC = "sayline.dead-letters"
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise InputError(f"{name}: no such kind of worker; choose {' or '.join(KINDS)}")
+    return KINDS[name]
+
+
+def default_topics() -> list[str]:
+    """Every topic that the workers use unless told otherwise."""
+    topics = [topic for kind in KINDS.values() for topic in (kind.input_topic, kind.output_topic)]
+    return [*dict.fromkeys(topics), DEAD_LETTER_TOPIC]

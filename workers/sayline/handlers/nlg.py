@@ -1,0 +1,66 @@
+"""Dialogue acts in, sentences out."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any, Self
+
+from sayline.handlers.settings import HandlerSettings
+from sayline.nlg.generator import Generator
+from sayline.runtime.handler import RefusedError
+from sayline_schemas.codec import validate
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import ActRequest, Failure, Response, TurnMessage
+
+
+class NlgHandler:
+    """A generator for each domain. The first serves the requests that name none."""
+
+    request_type = ActRequest
+
+    def __init__(self, generators: Sequence[Generator]) -> None:
+        self.models = [generator.id for generator in generators]
+        self._default = generators[0]
+        self._by_domain = {generator.domain: generator for generator in generators}
+        if len(self._by_domain) < len(generators):
+            raise InputError(f"{', '.join(self.models)}: two share a domain; give one for each")
+
+    @classmethod
+    def load(cls, settings: HandlerSettings) -> Self:
+        return cls([Generator.load(model) for model in settings.models])
+
+    def answer(self, requests: Sequence[ActRequest]) -> list[Response]:
+        return [self._respond(request) for request in requests]
+
+    def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Response]:
+        """A caller must never wait on silence, even one who speaks a later format version."""
+        turn = validate(
+            TurnMessage, {name: fields.get(name) for name in ("session", "turn", "meta")}
+        )
+        return [Response(session=turn.session, turn=turn.turn, meta=turn.meta, error=failure)]
+
+    def _respond(self, request: ActRequest) -> Response:
+        generator = self._generator_for(request.domain)
+        utterance = generator.generate(request.act, seed=seed_of(request))
+        return Response(
+            session=request.session,
+            turn=request.turn,
+            meta=request.meta,
+            source=utterance.source,
+            model=generator.id,
+            text=utterance.text,
+        )
+
+    def _generator_for(self, domain: str | None) -> Generator:
+        if domain is None:
+            return self._default
+        if domain not in self._by_domain:
+            choices = ", ".join(self._by_domain)
+            raise RefusedError("unknown_domain", f"domain: this worker serves only {choices}")
+        return self._by_domain[domain]
+
+
+def seed_of(request: ActRequest) -> int:
+    """The request's own seed, or one that every replica derives alike from session and turn."""
+    if request.seed is not None:
+        return request.seed
+    return zlib.crc32(f"{request.session}/{request.turn}".encode())

@@ -1,0 +1,11 @@
+"""The settings that decide what a handler answers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class HandlerSettings:
+    """`models` are shipped models' names or folders. A kind ignores what is not meant for it."""
+
+    models: tuple[str, ...]
+    min_probability: float = 0.01

@@ -1,0 +1,1 @@
+"""Running stored messages through the real worker loop."""
