@@ -6,6 +6,9 @@ BIN := .venv/bin
 demo: .venv/.workers  ## A call and a speech through both workers, in process
 	@$(BIN)/sayline demo
 
+broker:  ## Apache Kafka on 127.0.0.1:9092, until Ctrl-C; needs Java 17 and Maven
+	@$(PYTHON) deploy/broker/launcher.py
+
 test: .venv/.everything
 	$(BIN)/pytest -m 'not slow'
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, ValidationError
@@ -72,11 +73,20 @@ def write_model(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> M
     """Write a model folder. The manifest goes last, so that half a model never loads."""
     checksums = {name: _checksum(content) for name, content in sorted(files.items())}
     manifest = manifest.model_copy(update={"files": checksums})
-    path.mkdir(parents=True, exist_ok=True)
+    prepare_folder(path)
     for name, content in files.items():
         (path / name).write_bytes(content)
     (path / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return read_model(path)
+
+
+def prepare_folder(path: Path) -> None:
+    """Make sure that a model can be written here. A trainer asks before it spends its minutes."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; choose another folder") from None
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -1,15 +1,25 @@
 """Progress bars, on standard error."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 
-def progress_bars() -> Progress:
-    """Bars to use in a `with` block. Off a terminal, each is printed once, when the block ends."""
-    return Progress(
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Bars for a `with` block. Off a terminal, each is printed once, when the block ends well."""
+    bars = Progress(
         *Progress.get_default_columns()[:2],
         MofNCompleteColumn(),
         TimeElapsedColumn(),
         console=Console(stderr=True),
         redirect_stdout=False,
     )
+    with bars:
+        try:
+            yield bars
+        except Exception:
+            bars.live.transient = True  # leave the error as the only line
+            raise
