@@ -1,4 +1,7 @@
-"""Dialogue acts, and the notation that they are written in: `inform(food=thai;area!=north)`."""
+"""Dialogue acts, and the notation that they are written in: `inform(food=thai;area!=north)`.
+
+The E2E corpus's items are read too: `request(food[thai], area[])`, or bare for an `inform`.
+"""
 
 import re
 from typing import Annotated, Literal, Self
@@ -70,13 +73,17 @@ class Act(BaseModel):
         return f"{self.type}({';'.join(map(str, self.items))})"
 
 
-_SLOT = r"\w[\w .-]*?"
+# `*+` never gives back what it took: two repeats that share a run of spaces take quadratic time.
+_SLOT = r"\w[\w .-]*+"
 _TYPE = r"\??\w[\w.-]*"
-_ACT_END = rf"\)\s*(?:\Z|[|&;,]?\s*(?={_TYPE}\s*\())"
+_ACT_END = rf"\)\s*+(?:\Z|[|&;,]?\s*(?={_TYPE}\s*\())"
 _OPENING = re.compile(rf"\s*({_TYPE})\s*\(\s*")
 _CLOSING = re.compile(_ACT_END)
-_HEAD = re.compile(rf"({_SLOT})\s*(?:(!?=)\s*|(?=[;,)]))")
+_BARE = re.compile(rf"\s*(?={_SLOT}\s*\[)")
+_END = re.compile(r"\Z")
+_HEAD = re.compile(rf"({_SLOT})\s*(?:(!?=|\[)\s*|(?=[;,)]))")
 _SEPARATOR = re.compile(r"\s*(?:[;,]\s*)?")
+_BRACKETED = re.compile(r"((?:[^\[\]]|\[[^\[\]]*\])*)\]")
 # A quote closes a value only where the item could end, so `'O'Reilly's'` needs no escape.
 _QUOTED = re.compile(
     rf"""(['"])((?:\\.|[^\\])*?)\1(?=\s*(?:[;,]\s*(?:{_SLOT}\s*(?:!?=|[;,)])|\))|{_ACT_END}))""",
@@ -117,14 +124,18 @@ def format_acts(acts: tuple[Act, ...]) -> str:
 
 
 def _read_act(notation: str, position: int) -> tuple[Act, int]:
-    opening = _expect(_OPENING, notation, position, "an act type and (")
+    if opening := _BARE.match(notation, position):
+        act_type, end = "inform", _END
+    else:
+        opening = _expect(_OPENING, notation, position, "an act type and (")
+        act_type, end = opening[1], _CLOSING
     items = []
     position = opening.end()
-    while not (closing := _CLOSING.match(notation, position)):
+    while not (closing := end.match(notation, position)):
         item, position = _read_item(notation, position)
         items.append(item)
         position = _expect(_SEPARATOR, notation, position, "; or )").end()
-    return Act(type=opening[1], items=tuple(items)), closing.end()
+    return Act(type=act_type, items=tuple(items)), closing.end()
 
 
 def _read_item(notation: str, position: int) -> tuple[Item, int]:
@@ -132,6 +143,9 @@ def _read_item(notation: str, position: int) -> tuple[Item, int]:
     slot, op, position = head[1], head[2], head.end()
     if op is None:
         return Item(slot=slot), position
+    if op == "[":
+        match = _expect(_BRACKETED, notation, position, "a value, then ]")
+        return Item(slot=slot, value=match[1].strip() or None), match.end()
     if notation.startswith(("'", '"'), position):
         match = _expect(_QUOTED, notation, position, "a value with a closing quote, then ; or )")
         value = re.sub(r"""\\(['"\\])""", r"\1", match[2])

@@ -20,6 +20,8 @@ def items(notation):
         'inform(name="Blue Door",food="thai")',
         "inform(name=Blue Door, food=thai)",
         "  inform ( name = 'Blue Door' ; food = thai ; ) ",
+        "inform(name[Blue Door], food[thai])",
+        " name[Blue Door],food [ thai ] ",
     ],
 )
 def test_quotes_separators_and_spaces_make_no_difference(notation):
@@ -50,6 +52,13 @@ def test_a_lone_word_after_a_comma_is_a_slot_unless_semicolons_separate_the_item
     assert items("inform(color=black,white;size=2)")[0] == ("color", "=", "black,white")
 
 
+def test_bare_brackets_inform_and_empty_ones_ask():
+    assert parse_acts("star rating[4; or (5) [new]]") == parse_acts(
+        "inform(star rating='4; or (5) [new]')"
+    )
+    assert parse_acts("request(area[])|bye()") == parse_acts("request(area)|bye()")
+
+
 def test_a_turn_may_hold_several_acts():
     acts = parse_acts("inform(food=thai) | ?request(area)&goodbye()")
     assert [act.type for act in acts] == ["inform", "?request", "goodbye"]
@@ -63,6 +72,7 @@ def test_a_turn_may_hold_several_acts():
         ("inform(food=thai", "a value, then ; or . at column 13"),
         ("inform(name='Blue Door)", "closing quote"),
         ("inform(food=)", "the value is empty"),
+        ("name[Blue Door, food[thai]", "a value, then ] at column 6"),
         ("inform(=thai)", "expected a slot"),
         ("inform() and more", "the end of the act"),
         ("a()" * 17, "more than 16 acts"),
@@ -89,7 +99,15 @@ def test_a_written_turn_reads_back(acts):
     assert parse_acts(format_acts(acts)) == acts
 
 
-@given(st.text("ab '\"\\;,=!()|?", max_size=30))
+@given(st.text("ab '\"\\;,=!()[]|?", max_size=30))
 def test_any_text_is_parsed_or_refused_cleanly(tail):
     with contextlib.suppress(InputError):
         assert parse_acts("a(" + tail)
+
+
+@pytest.mark.parametrize("start", ["a(b", "a()", "a(b=c)", "a(b=c,d", "a(b='c',d", "a(b='c')"])
+def test_a_long_run_of_spaces_is_refused_without_backtracking(start, monkeypatch):
+    """At this length, a pattern that takes quadratic time would never finish."""
+    monkeypatch.setattr("sayline_schemas.acts.MAX_NOTATION_LENGTH", 10**6)
+    with pytest.raises(InputError, match="not a dialogue act"):
+        parse_acts(start + " " * 300_000 + "!")

@@ -1,0 +1,66 @@
+"""Corpora in JSON: a list of records, or one record a line.
+
+A record is RNNLG's `[act, text, ...]`, an object with `act` and `text`, or a DSTC2 call.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints
+
+from sayline.files import name_of
+from sayline.formats.places import located
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Turn
+from sayline_training.nlg.corpus.dstc2 import system_turns
+from sayline_training.nlg.corpus.rows import Row
+
+_COMMENT = re.compile(r"^#.*", re.MULTILINE)
+_OUTER_LIST = re.compile(r"\A(\s*)\[(\s*(?:[\[{].*)?)\]\s*\Z", re.DOTALL)
+_GAP = re.compile(r"[\s,]*")
+
+
+class _Pair(BaseModel):
+    act: Turn
+    text: Annotated[str, StringConstraints(pattern=r"\S")]
+
+
+def read_records(path: Path, content: str, text_column: int = 1) -> Iterator[Row]:
+    """`text_column` picks among a list's texts: RNNLG has a person's, then a handcrafted one."""
+    for line, record in _records(path, content):
+        with located(path, f"line {line}"):
+            pairs = _pairs(record, text_column)
+        for number, pair in enumerate(pairs, 1):
+            turn = f", turn {number}" if len(pairs) > 1 else ""
+            yield Row(pair.act, pair.text, f"{name_of(path)}, line {line}{turn}")
+
+
+def _records(path: Path, content: str) -> Iterator[tuple[int, object]]:
+    """Each record and the line that it starts on, which `json.loads` would not tell."""
+    content = _OUTER_LIST.sub(r"\1 \2", _COMMENT.sub("", content))
+    decoder = json.JSONDecoder()
+    line, start, end = 1, 0, 0
+    while (gap := _GAP.match(content, end)) and gap.end() < len(content):
+        line, start = line + content.count("\n", start, gap.end()), gap.end()
+        try:
+            record, end = decoder.raw_decode(content, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name_of(path)}, line {error.lineno}: not valid JSON ({error.msg}); "
+                f"mend it at or before column {error.colno}"
+            ) from None
+        yield line, record
+
+
+def _pairs(record: object, text_column: int) -> list[_Pair]:
+    match record:
+        case {"act": _, "text": _}:
+            return [_Pair.model_validate(record)]
+        case list() if len(record) > text_column:
+            return [_Pair(act=record[0], text=record[text_column])]
+        case {"log": log} | ({"turns": _} as log):
+            return [_Pair(act=acts, text=text) for acts, text in system_turns(log)]
+    raise InputError('no act and text here; write {"act": "bye()", "text": "Goodbye."}')
