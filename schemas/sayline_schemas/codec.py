@@ -1,6 +1,7 @@
 """Messages to and from bytes: a msgpack map, or a JSON object."""
 
 import json
+from codecs import BOM_UTF8
 from typing import Any, Literal, TypeVar
 
 import msgpack
@@ -15,7 +16,8 @@ M = TypeVar("M", bound=Message)
 
 def unpack(value: bytes) -> dict[str, Any]:
     """Read the fields of a message in either encoding, without validating them."""
-    is_json = value.lstrip().startswith(b"{")  # no msgpack map begins with one of these bytes
+    # No msgpack map begins with one of these bytes.
+    is_json = value.removeprefix(BOM_UTF8).lstrip().startswith(b"{")
     try:
         fields = json.loads(value) if is_json else msgpack.unpackb(value)
     except json.JSONDecodeError as error:

@@ -15,8 +15,9 @@ def network(*arcs, **column):
     return {"session": "s", "columns": [{"arcs": arcs, **column}]}
 
 
-def test_json_and_msgpack_decode_alike_and_unknown_fields_are_ignored():
-    as_json = b" " + json.dumps({**ACT, "later": 1}).encode()
+@pytest.mark.parametrize("lead", ["", " ", "\N{BYTE ORDER MARK}"])
+def test_json_and_msgpack_decode_alike_and_unknown_fields_are_ignored(lead):
+    as_json = lead.encode() + json.dumps({**ACT, "later": 1}).encode()
     assert decode(ActRequest, as_json) == decode(ActRequest, msgpack.packb(ACT))
 
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,6 +13,8 @@ from typing import IO, Any
 from sayline_schemas.errors import InputError
 
 STDIN = Path("-")
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+"""What a `str` can hold, and UTF-8 cannot."""
 
 _OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
@@ -20,10 +23,12 @@ def read_lines(path: Path) -> Iterator[str]:
     """Yield the lines of a UTF-8 file without their ends, as they come. `-` is standard input."""
     try:
         with _open(path) as file:
-            for line in file:
+            for number, line in enumerate(file, 1):
+                if not line.isascii() and SURROGATE.search(line):
+                    raise InputError(
+                        f"{name_of(path)}, line {number}: not UTF-8 text; save it as UTF-8"
+                    )
                 yield line.removesuffix("\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{name_of(path)}: not UTF-8 text; save it as UTF-8") from None
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error):
         raise InputError(f"{name_of(path)}: the archive is damaged; copy it again") from None
     except OSError as error:
@@ -36,8 +41,11 @@ def name_of(path: Path) -> str:
 
 
 def _open(path: Path) -> IO[str]:
+    """Bad bytes become surrogates. A strict decoder would fail a whole block of lines at once."""
     if path == STDIN:
-        return open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False)
+        return open(
+            sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
+        )
     opener = _OPENERS.get(path.suffix.lower(), Path.open)
-    file: IO[str] = opener(path, "rt", encoding="utf-8-sig")
+    file: IO[str] = opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
     return file

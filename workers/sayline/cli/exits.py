@@ -1,6 +1,8 @@
-"""How a command ends when its input is bad."""
+"""Running a command line, and how it ends when something is wrong."""
 
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -11,8 +13,15 @@ BAD_INPUT = 2
 
 def run(app: typer.Typer, name: str) -> None:
     """Run a command line. Bad input gets one line on standard error, and no traceback."""
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # as the input is, in any locale
     try:
-        app(prog_name=name)
+        sys.exit(app(prog_name=name, standalone_mode=False))
+    except typer.TyperException as error:
+        if complaint := error.format_message():  # there is none when Typer has shown the help
+            print(f"{name}: {complaint.removesuffix('.')} (see --help)", file=sys.stderr)
+        sys.exit(BAD_INPUT)
     except InputError as error:
         print(f"{name}: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except OSError as error:  # such as a full disk
+        sys.exit(f"{name}: {error}")

@@ -45,7 +45,7 @@ def punctuate(
                 yield from handler.answer([request])
 
     for line in write(answers()):
-        typer.echo(line)
+        print(line, flush=True)
 
 
 def _chosen(option: str, name: str, formats: Mapping[str, Format]) -> Format:

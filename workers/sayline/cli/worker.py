@@ -6,7 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from sayline.cli.cluster import LOCAL_BROKER, BootstrapServers, EncodingName, EncodingOption
+from sayline.cli.cluster import (
+    LOCAL_BROKER,
+    BootstrapServers,
+    EncodingName,
+    EncodingOption,
+    using_cluster,
+)
 from sayline.handlers.settings import HandlerSettings
 from sayline.runtime.limits import DEFAULT_MAX_BATCH
 from sayline_schemas.errors import InputError
@@ -54,7 +60,6 @@ def worker(
     import structlog
 
     from sayline.handlers.kinds import DEAD_LETTER_TOPIC, kind_named
-    from sayline.runtime.kafka.cluster import Cluster
     from sayline.runtime.kafka.topics import count_partitions
     from sayline.runtime.kafka.transport import KafkaTransport
     from sayline.runtime.logs import configure_logs
@@ -68,13 +73,13 @@ def worker(
     dead_letters = dead_letter_topic or DEAD_LETTER_TOPIC
     if reads in (writes, dead_letters):
         raise InputError(f"{reads}: the worker would read what it writes; give different topics")
-    cluster = Cluster(bootstrap_servers)
-    handler = defaults.load(HandlerSettings(tuple(model or [defaults.model]), min_probability))
+    with using_cluster(bootstrap_servers) as cluster:
+        handler = defaults.load(HandlerSettings(tuple(model or [defaults.model]), min_probability))
+        count_partitions(cluster, [reads, writes, dead_letters])
 
+    configure_logs(log_level)  # only now, so that a mistake in the settings is a single line
     log = structlog.get_logger()
     try:
-        count_partitions(cluster, [reads, writes, dead_letters])
-        configure_logs(log_level)  # only now, so that a mistake in the settings is a single line
         with closing(KafkaTransport(cluster, reads, group, max_batch)) as transport:
             log.info("started", models=handler.models, group=group, reads=reads, writes=writes)
             Worker(handler, writes, dead_letters, encoding.value).run(transport, until=stop_asked)

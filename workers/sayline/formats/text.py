@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sayline.files import STDIN, read_lines
+from sayline.files import STDIN, SURROGATE, read_lines
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
@@ -28,6 +28,8 @@ def columns_of(text: str) -> tuple[Column, ...]:
 
 def words_of(text: str) -> list[str]:
     """Split a text at white space, within the limits of a network."""
+    if SURROGATE.search(text):
+        raise InputError("a text with half of a surrogate pair; cut it between whole characters")
     words = text.split(maxsplit=MAX_COLUMNS)
     if len(words) > MAX_COLUMNS:
         raise InputError(f"a text of over {MAX_COLUMNS:,} words; split it into segments")
