@@ -125,7 +125,7 @@ def serve(port: int) -> None:
             [controller_port] = free_ports(1)
     except (OSError, OverflowError):
         raise BrokerError(
-            f"cannot listen on {HOST}:{port}; free that port, or give --port"
+            f"cannot listen on {HOST}:{port}; free that port, or run: python3 {__file__} --port N"
         ) from None
     with (
         tempfile.TemporaryDirectory(prefix="sayline-broker-") as folder,
@@ -140,7 +140,8 @@ def serve(port: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=9092, help="default: %(default)s")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Java is stopped too
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that Java stops, and its data goes
+        signal.signal(number, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
             serve(parser.parse_args().port)

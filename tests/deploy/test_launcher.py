@@ -1,3 +1,5 @@
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from sayline.runtime.kafka.topics import create_topic
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import Record
 from tests.brokers import running_broker
+from tests.support import missing
 
 
 def launch(port, **options):
@@ -25,12 +28,25 @@ def test_a_port_in_use_is_named():
         result = launch(port)
     assert result.returncode == 1
     assert result.stderr.startswith(f"broker: cannot listen on {launcher.HOST}:{port}")
+    assert f"{launcher.__file__} --port" in result.stderr
 
 
 def test_missing_java_is_named(tmp_path):
     result = launch(*launcher.free_ports(1), env={"PATH": str(tmp_path)})
     assert result.returncode == 1
     assert result.stderr.startswith("broker: needs Java 17")
+
+
+@pytest.mark.slow
+def test_closing_the_terminal_discards_the_data(tmp_path):
+    command = [sys.executable, launcher.__file__, "--port", str(*launcher.free_ports(1))]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as broker:
+        if not broker.stdout.readline():
+            missing("a broker that starts: see the captured standard error")
+        assert list(tmp_path.iterdir())
+        broker.send_signal(signal.SIGHUP)
+    assert (broker.returncode, list(tmp_path.iterdir())) == (0, [])
 
 
 @pytest.mark.slow
