@@ -24,12 +24,18 @@ def read_corpus(path: Path) -> Corpus:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """Read one file of JSON, CSV or TSV. Its content tells which, not its name."""
+    """Read one file of JSON, CSV or TSV. One that is named or begins like JSON is JSON."""
     content = "\n".join(read_lines(path))
-    read = read_records if _JSON.match(content) else read_table
+    is_json = {".json", ".jsonl"} & set(path.suffixes) or _JSON.match(content)
+    read = read_records if is_json else read_table
     if rows := list(read(path, content)):
         return rows
     raise InputError(f"{name_of(path)}: no rows; give at least one act and its text")
+
+
+def read_handcrafted(path: Path) -> list[Row]:
+    """Read an RNNLG file for its handcrafted texts, in place of the human ones."""
+    return list(read_records(path, "\n".join(read_lines(path)), text_column=2))
 
 
 def find_part(folder: Path, part: str) -> Path:

@@ -7,9 +7,8 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, field_validator
 
 from sayline.files import name_of
 from sayline.formats.places import located
@@ -19,13 +18,20 @@ from sayline_training.nlg.corpus.dstc2 import system_turns
 from sayline_training.nlg.corpus.rows import Row
 
 _COMMENT = re.compile(r"^#.*", re.MULTILINE)
-_OUTER_LIST = re.compile(r"\A(\s*)\[(\s*(?:[\[{].*)?)\]\s*\Z", re.DOTALL)
+_OUTER_LIST = re.compile(r"\A(\s*)\[(\s*(?:[\[{].*[\]}],?\s*)?)\]\s*\Z", re.DOTALL)
 _GAP = re.compile(r"[\s,]*")
 
 
 class _Pair(BaseModel):
     act: Turn
-    text: Annotated[str, StringConstraints(pattern=r"\S")]
+    text: str
+
+    @field_validator("text")
+    @classmethod
+    def _says_something(cls, text: str) -> str:
+        if not text.strip():
+            raise ValueError("it is empty; fill it in or delete the row")
+        return text
 
 
 def read_records(path: Path, content: str, text_column: int = 1) -> Iterator[Row]:

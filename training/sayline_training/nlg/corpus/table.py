@@ -60,13 +60,14 @@ def _find_layout(path: Path, lines: list[str]) -> tuple[int, _Layout]:
                 if acts and texts:
                     with located(path, f"line {index + 1}"):
                         act, text = _only(acts, "act"), _only(texts, "text")
-                    start = _first_row(lines[:index], delimiter)
+                    headed = find_columns is _named_columns
+                    start = index if headed else _first_row(lines[:index], delimiter)
                     return start, _Layout(delimiter, len(cells), act, text)
     raise InputError(f"{name_of(path)}: no act with a text beside it; {_NAME_THE_COLUMNS}")
 
 
 def _first_row(above: list[str], delimiter: str) -> int:
-    """A line above the table that begins like an act is no title, but a row not to be lost."""
+    """With no header, a line that begins like an act is no title, but a row to complain of."""
     for index, line in enumerate(above):
         if any(re.match(r"\??\w+[(\[]", cell) for cell in _cells(line, delimiter)):
             return index
@@ -108,7 +109,7 @@ def _only(columns: list[int], role: str) -> int:
 
 
 def _row(cells: list[str], layout: _Layout, place: str) -> Row:
-    if any(cells[layout.width :]):
+    if len(cells) > layout.width:
         raise InputError(
             f"{len(cells)} cells in a table of {layout.width} columns; "
             f"put double quotes round a cell that holds {layout.delimiter!r}"
