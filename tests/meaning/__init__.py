@@ -1,0 +1,1 @@
+"""A judge of meaning that shares nothing with the generator's own check."""
