@@ -9,6 +9,10 @@ def test_an_ngram_counts_as_often_as_one_reference_has_it():
     assert References(["a b a", "a c"]).match("a a a a").hits == (2, 0, 0, 0)
 
 
+def test_repeats_may_overlap():
+    assert References(["a a a"]).match("a a a a").hits == (3, 2, 1, 0)
+
+
 def test_a_tie_in_length_goes_to_the_earlier_reference():
     assert References(["a b c", "a"]).match("a b").reference_length == 3
 
