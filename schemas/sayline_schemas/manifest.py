@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -28,7 +28,10 @@ class TrainingData(BaseModel):
 
 
 class Manifest(BaseModel):
-    """What a model is and how it was made. `files` maps each file to its SHA-256."""
+    """What a model is and how it was made.
+
+    `files` maps each file to its SHA-256, or to null if it is for the model's user to edit.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -38,7 +41,7 @@ class Manifest(BaseModel):
     data: TrainingData = TrainingData()
     settings: dict[str, JsonValue] = {}
     scores: dict[str, float] = {}
-    files: dict[FileName, str] = {}
+    files: dict[FileName, str | None] = {}
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,18 @@ def read_model(path: Path) -> ModelFolder:
     manifest = _read_manifest(path / MANIFEST)
     files = {name: _read(path / name) for name in manifest.files}
     for name, checksum in manifest.files.items():
-        if _checksum(files[name]) != checksum:
+        if checksum not in (None, _checksum(files[name])):
             raise InputError(f"{path / name}: the checksum is wrong; copy or train the model again")
     return ModelFolder(path, manifest, files)
 
 
-def write_model(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> ModelFolder:
+def write_model(
+    path: Path, manifest: Manifest, files: Mapping[str, bytes], editable: Collection[str] = ()
+) -> ModelFolder:
     """Write a model folder. The manifest goes last, so that half a model never loads."""
-    checksums = {name: _checksum(content) for name, content in sorted(files.items())}
+    checksums = {
+        name: None if name in editable else _checksum(files[name]) for name in sorted(files)
+    }
     manifest = manifest.model_copy(update={"files": checksums})
     prepare_folder(path)
     for name, content in files.items():

@@ -6,7 +6,8 @@ neither fault, and is the same whichever PyTorch trained the weights.
 
 import onnx
 import onnx.parser
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
 _HEADER = '<ir_version: 9, opset_import: ["": 18]>'
 
@@ -18,9 +19,20 @@ def build_graph(text: str, **weights: Tensor) -> bytes:
     """
     model = onnx.parser.parse_model(_HEADER + text)
     for name, weight in weights.items():
-        stored = weight.detach().cpu().half().numpy()
+        stored = weight.detach().half().numpy()
         model.graph.initializer.append(onnx.numpy_helper.from_array(stored, f"{name}16"))
         widen = onnx.helper.make_node("Cast", [f"{name}16"], [name], to=onnx.TensorProto.FLOAT)
         model.graph.node.insert(0, widen)
     onnx.checker.check_model(model, full_check=True)
     return bytes(model.SerializeToString())
+
+
+def lstm_weights(lstm: nn.LSTM) -> dict[str, Tensor]:
+    """`w`, `r` and `b` of a one-layer, one-way LSTM, with the gates in the order that ONNX has."""
+
+    def reorder(weight: Tensor) -> Tensor:
+        input_gate, forget_gate, cell, output_gate = weight.chunk(4)
+        return torch.cat([input_gate, output_gate, forget_gate, cell])
+
+    w, r, *biases = map(reorder, lstm.parameters())
+    return {"w": w[None], "r": r[None], "b": torch.cat(biases)[None]}

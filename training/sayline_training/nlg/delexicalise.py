@@ -2,22 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
 from sayline.nlg.domain import Domain
-from sayline.nlg.meaning import Meaning, placeholder
+from sayline.nlg.meaning import Meaning, Words, placeholder
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.tokens import words_of
-
-Words = tuple[str, ...]
 
 _MOST_PARTS_REORDERED = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     """A row with its values taken out of both the act and the text."""
 
@@ -57,19 +56,23 @@ def find(value: str, words: Words) -> list[Span]:
     """Every mention of a value, with or without a suffix."""
     spans = []
     for *head, last in _wordings(value):
-        endings = {last: (), last + "s": ("-s",), last + "ly": ("-ly",)}
+        endings: dict[str, Words] = {last + suffix: (f"-{suffix}",) for suffix in ("s", "es", "ly")}
+        # After other words, the last may be cut short: "12 mill st".
+        shortened = [last[:2], last[:3]] if head and last.isalpha() else []
+        endings |= dict.fromkeys([last, *shortened], ())
         for end in range(len(head), len(words)):
             if words[end] in endings and list(words[end - len(head) : end]) == head:
                 spans.append(Span(end - len(head), end + 1, endings[words[end]]))
     return sorted(set(spans))
 
 
-def _wordings(value: str) -> Iterator[Words]:
+@lru_cache(maxsize=10_000)
+def _wordings(value: str) -> list[Words]:
     """A value, and for "a or b" its parts in every order with either conjunction."""
     parts = re.split(" (?:and|or) ", value)
     orders = permutations(parts) if 1 < len(parts) <= _MOST_PARTS_REORDERED else ()
     texts = {value, *(joint.join(order) for order in orders for joint in (" and ", " or "))}
-    return filter(None, map(words_of, texts))
+    return [words for words in map(words_of, texts) if words]
 
 
 def _neighbours(slot: str, span: Span, words: Words) -> list[Words]:

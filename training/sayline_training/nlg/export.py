@@ -1,29 +1,32 @@
 """The networks of `networks.py` as ONNX graphs, for any number of steps and texts."""
 
 import torch
+from torch import Tensor, nn
 
 from sayline.nlg.vocabulary import EDGE
-from sayline_training.nlg.networks import FILTER_WIDTH, RecurrentGenerator, SentenceModel
-from sayline_training.onnx_text import build_graph
+from sayline_training.nlg.networks import (
+    FILTER_WIDTH,
+    RecurrentGenerator,
+    SentenceModel,
+    SigmoidCell,
+)
+from sayline_training.onnx_text import build_graph, lstm_weights
 
 
 def export_generator(generator: RecurrentGenerator) -> bytes:
-    """One graph serves a single step of the search and the scoring of whole texts."""
+    """One graph serves a single step of the search and the scoring of whole texts of one act."""
     cell = generator.cell
-    hidden = generator.output.in_features
-    features = cell.from_inputs.in_features - generator.embedding.embedding_dim
+    nodes, weights, state = _lstm(cell) if isinstance(cell, nn.LSTM) else _sigmoid(cell)
     text = f"""
-        generator (int64[T, B] words, float[T, B, {features}] gated, float[B, {hidden}] state)
-            => (float[T, B, V] scores, float[B, {hidden}] next_state)
+        generator (int64[T, B] words, float[F] features, float[T, B, F] gated, float[B, {state}] state)
+            => (float[T, B, V] scores, float[B, {state}] next_state)
         <int64[1] first = {{0}}, int64[1] second = {{1}}>
         {{
             embedded = Gather(embedding, words)
             inputs = Concat<axis = 2>(embedded, gated)
-            h0 = Unsqueeze(state, first)
-            states, h = RNN<hidden_size = {hidden}, activations = ["Sigmoid"]>(
-                inputs, w, r, b, "", h0
-            )
-            next_state = Squeeze(h, first)
+            before = Unsqueeze(state, first)
+            {nodes}
+            next_state = Squeeze(after, first)
             hidden = Squeeze(states, second)
             product = MatMul(hidden, output)
             logits = Add(product, output_bias)
@@ -33,12 +36,35 @@ def export_generator(generator: RecurrentGenerator) -> bytes:
     return build_graph(
         text,
         embedding=generator.embedding.weight,
-        w=cell.from_inputs.weight[None],
-        r=cell.from_hidden.weight[None],
-        b=torch.cat([cell.from_inputs.bias, torch.zeros(hidden)])[None],
         output=generator.output.weight.T,
         output_bias=generator.output.bias,
+        **weights,
     )
+
+
+def _sigmoid(cell: SigmoidCell) -> tuple[str, dict[str, Tensor], int]:
+    """The nodes from `inputs` and `before` to `states` and `after`; their weights; the width."""
+    hidden = cell.from_hidden.in_features
+    nodes = f"""
+        states, after = RNN<hidden_size = {hidden}, activations = ["Sigmoid"]>(
+            inputs, w, r, b, "", before
+        )
+    """
+    bias = torch.cat([cell.from_inputs.bias, torch.zeros(hidden)])
+    weights = {"w": cell.from_inputs.weight, "r": cell.from_hidden.weight, "b": bias}
+    return nodes, {name: weight[None] for name, weight in weights.items()}, hidden
+
+
+def _lstm(cell: nn.LSTM) -> tuple[str, dict[str, Tensor], int]:
+    nodes = f"""
+        shape = Shape(gated)
+        whole = Expand(features, shape)
+        all_inputs = Concat<axis = 2>(inputs, whole)
+        h0, c0 = Split<axis = 2, num_outputs = 2>(before)
+        states, h, c = LSTM<hidden_size = {cell.hidden_size}>(all_inputs, w, r, b, "", h0, c0)
+        after = Concat<axis = 2>(h, c)
+    """
+    return nodes, lstm_weights(cell), 2 * cell.hidden_size
 
 
 def export_reader(reader: SentenceModel) -> bytes:

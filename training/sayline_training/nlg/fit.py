@@ -5,6 +5,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ from sayline_training.progress import progress_bars
 
 _RARE_ACT_SHARE = 0.02
 _MOST_COPIES = 4
-_LENGTH_JITTER = 4
+_LENGTH_JITTER = 3
+_LEAST_VALIDATION = 30
 
 
 class Encoded(NamedTuple):
@@ -31,44 +33,44 @@ class Encoded(NamedTuple):
 
 
 def fit(
+    networks: Networks,
     training: Sequence[Example],
     validation: Sequence[Example],
     vocabulary: Vocabulary,
     gate: Gate,
     recipe: Recipe,
-) -> tuple[Networks, float]:
-    """The networks of the best epoch, and their loss for each validation text."""
-    torch.manual_seed(recipe.seed)
+) -> float | None:
+    """Train the networks, leave them at their best epoch, and give its loss for a validation text."""
+    networks.to("cuda" if torch.cuda.is_available() else "cpu")
     shuffler = random.Random(recipe.seed)
-    networks = Networks(len(vocabulary.words), len(vocabulary.features), recipe)
-    optimiser = torch.optim.Adam(
-        networks.parameters(), recipe.learning_rate, weight_decay=recipe.l2
-    )
-    schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=0)
     seen = _encode(_upsample(training), vocabulary)
+    seen *= math.ceil(recipe.least_steps * recipe.batch_size / (recipe.epochs * len(seen)))
     held_out = _batches(_encode(validation, vocabulary), recipe.batch_size, shuffler)
-
-    best, best_loss, best_epoch = networks, math.inf, 0
+    rate, steps = recipe.learning_rate, math.ceil(len(seen) / recipe.batch_size) * recipe.epochs
+    optimiser = torch.optim.Adam(networks.parameters(), rate, weight_decay=recipe.l2, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, steps, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
+    )
+    best, best_loss = networks.state_dict(), math.inf
     with progress_bars() as bars:
-        bar = bars.add_task("Training", total=recipe.epochs)
-        for epoch in range(recipe.epochs):
+        bar = bars.add_task("Training", total=steps)
+        for _ in range(recipe.epochs):
             networks.train()
             for batch in _batches(seen, recipe.batch_size, shuffler):
                 optimiser.zero_grad()
                 torch.autograd.backward(_loss(networks, batch, gate) / recipe.batch_size)
                 torch.nn.utils.clip_grad_norm_(networks.parameters(), 5)
                 optimiser.step()
+                schedule.step()
+                bars.advance(bar)
             networks.eval()
             with torch.no_grad():
-                loss = sum(_loss(networks, b, gate).item() for b in held_out) / len(validation)
-            schedule.step(loss)
-            if loss < best_loss:
-                best, best_loss, best_epoch = copy.deepcopy(networks), loss, epoch
-            bars.update(bar, advance=1, description=f"Training (validation loss {best_loss:.2f})")
-            if epoch - best_epoch == recipe.patience:
-                bars.update(bar, total=epoch + 1)
-                break
-    return best, best_loss
+                loss = sum(_loss(networks, batch, gate).item() for batch in held_out)
+            # A handful of validation texts is too noisy a reason to go back to an early epoch.
+            if loss < best_loss or len(validation) < _LEAST_VALIDATION:
+                best, best_loss = copy.deepcopy(networks.state_dict()), loss
+    networks.cpu().load_state_dict(best)
+    return best_loss / len(validation) if validation else None
 
 
 def _upsample(examples: Sequence[Example]) -> list[Example]:
@@ -97,17 +99,17 @@ def _batches(examples: list[Encoded], size: int, shuffler: random.Random) -> lis
 def _loss(networks: Networks, batch: list[Encoded], gate: Gate) -> Tensor:
     words = texts.pad([example.words for example in batch])
     features = np.stack([example.features for example in batch])
-    read = networks.reader(torch.from_numpy(words))
-    held = torch.from_numpy(features > 0).float()
+    tensor = partial(torch.as_tensor, device=networks.embedding.weight.device)
+
+    def cost(generator: RecurrentGenerator, targets: Ints) -> Tensor:
+        inputs = texts.previous(targets)
+        scores: Tensor = generator(*map(tensor, (inputs, features, gate.along(features, inputs))))
+        chosen = scores.gather(2, tensor(targets)[..., None])[..., 0]
+        return -(chosen * tensor(texts.predicted(targets))).sum()
+
+    read, held = networks.reader(tensor(words)), tensor(features > 0).float()
     return (
-        _cost(networks.forwards, words, features, gate)
-        + _cost(networks.backwards, texts.reverse(words), features, gate)
+        cost(networks.forwards, words)
+        + cost(networks.backwards, texts.reverse(words))
         + binary_cross_entropy_with_logits(read, held, reduction="sum")
     )
-
-
-def _cost(generator: RecurrentGenerator, words: Ints, features: Floats, gate: Gate) -> Tensor:
-    inputs = texts.previous(words)
-    scores: Tensor = generator(*map(torch.from_numpy, (inputs, gate.along(features, inputs))))
-    chosen = scores.gather(2, torch.from_numpy(words)[..., None])[..., 0]
-    return -(chosen * torch.from_numpy(texts.predicted(words))).sum()

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from sayline.nlg.vocabulary import EDGE
 from sayline_training.nlg.recipe import Recipe
 
-FILTERS = 8
+FILTERS = 4
 FILTER_WIDTH = 3
 
 
@@ -21,7 +21,7 @@ class SigmoidCell(nn.Module):
         self.from_inputs = nn.Linear(inputs, hidden)
         self.from_hidden = nn.Linear(hidden, hidden, bias=False)
 
-    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:  # (T, B, E + F)
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:  # as `nn.LSTM` is called
         driven = self.from_inputs(inputs)
         states = [torch.zeros_like(driven[0])]
         for step in driven:
@@ -35,12 +35,20 @@ class RecurrentGenerator(nn.Module):
     def __init__(self, embedding: nn.Embedding, features: int, recipe: Recipe) -> None:
         super().__init__()
         self.embedding = embedding
-        self.cell = SigmoidCell(embedding.embedding_dim + features, recipe.hidden)
+        inputs = embedding.embedding_dim + features
+        self.cell: nn.LSTM | SigmoidCell = (
+            nn.LSTM(inputs + features, recipe.hidden)
+            if recipe.cell == "lstm"
+            else SigmoidCell(inputs, recipe.hidden)
+        )
         self.dropout = nn.Dropout(recipe.dropout)
         self.output = nn.Linear(recipe.hidden, embedding.num_embeddings)
 
-    def forward(self, words: Tensor, gated: Tensor) -> Tensor:  # (T, B), (T, B, F)
-        hidden, _ = self.cell(torch.cat([self.dropout(self.embedding(words)), gated], dim=2))
+    def forward(self, words: Tensor, features: Tensor, gated: Tensor) -> Tensor:
+        inputs = [self.dropout(self.embedding(words)), gated]  # (T, B, E), (T, B, F)
+        if isinstance(self.cell, nn.LSTM):  # it sees the whole act too, not just what is unsaid
+            inputs.append(features.expand_as(gated))
+        hidden, _ = self.cell(torch.cat(inputs, dim=2))
         return torch.log_softmax(self.output(self.dropout(hidden)), dim=2)  # (T, B, V)
 
 

@@ -1,23 +1,49 @@
 """The settings of a training run."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
 
 from sayline.nlg.model import Decoding
+from sayline.nlg.rerank import Weights
 
 
 class Recipe(BaseModel):
-    """`patience` is the number of epochs without a better validation loss that ends training."""
+    """The learning rate falls to nothing over `epochs`, and the best epoch's networks are kept.
+
+    A small corpus is repeated within each epoch, so that there are at least `least_steps` updates.
+    """
 
     model_config = ConfigDict(frozen=True)
 
-    embedding: int = 80
-    hidden: int = 80
-    reader_hidden: int = 100
-    dropout: float = 0.2
-    l2: float = 1e-4
-    learning_rate: float = 0.01
-    batch_size: int = 32
-    epochs: int = 40
-    patience: int = 4
+    cell: Literal["lstm", "sigmoid"] = "lstm"
+    embedding: int = 64
+    hidden: int = 160
+    reader_hidden: int = 64
+    dropout: float = 0.3
+    l2: float = 3e-5
+    learning_rate: float = 0.008
+    batch_size: int = 64
+    epochs: int = 24
+    least_steps: int = 400
     seed: int = 1
-    decoding: Decoding = Decoding()
+    decoding: Decoding = Decoding(
+        search="beam",
+        candidates=30,
+        wide_gate=True,
+        weights=Weights(hamming=0.2, unusual=2.5, unseen=0.3, per_word=True),
+    )
+
+
+RECIPES = {
+    "default": Recipe(),
+    "2015": Recipe(
+        cell="sigmoid",
+        embedding=80,
+        hidden=80,
+        dropout=0.2,
+        l2=1e-4,
+        learning_rate=0.02,
+        decoding=Decoding(),
+    ),
+}

@@ -1,12 +1,14 @@
 """Cutting texts into words, whether they are naturally written or tokenised already."""
 
 import re
+import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 _TOKEN = re.compile(
     r"""
     (?P<stem>[^\W\d]+)\ (?P<suffix>-s|-ly|-er)\b    # a corpus's split suffix: child -s
-    | [$£€]?\w+ (?: (?: [-/&] | '(?!s\b) | (?<=\d)[.,:](?=\d) ) [$£€]?\w+ )* [+%]*
+    | [$£€]?\w+ (?: (?: [/&] | '(?!s\b) | (?<=\d)[-.,:](?=[$£€]?\d) ) [$£€]?\w+ )* [+%]*
     | (?:(?<=\w)|(?<=\w\ )) 's\b
     | [.,?!;:&]
     """,
@@ -30,11 +32,12 @@ class Token(NamedTuple):
 
 
 def tokenise(text: str) -> list[Token]:
-    """Split off marks and `'s`, spell out contractions, join suffixes, and drop the final mark.
+    """Split at marks, hyphens and `'s`, spell out contractions, join suffixes, drop the last mark.
 
     `an` becomes `a`: which one is right depends on the value that will follow it.
     """
-    text = _CONTRACTION.sub(_spell_out, text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = _CONTRACTION.sub(_spell_out, text)
     tokens = []
     for match in _TOKEN.finditer(text):
         written = _inflect(match["stem"], match["suffix"]) if match["stem"] else match[0]
@@ -45,6 +48,7 @@ def tokenise(text: str) -> list[Token]:
     return tokens
 
 
+@lru_cache(maxsize=100_000)  # training goes over its texts and values several times
 def words_of(text: str) -> tuple[str, ...]:
     return tuple(token.word for token in tokenise(text))
 

@@ -1,10 +1,12 @@
 """Choosing the words and features of a model."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
 from sayline.nlg.meaning import slot_of
+from sayline.nlg.usage import MAX_WORDS
 from sayline.nlg.vocabulary import RESERVED, Vocabulary
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.tokens import tokenise
@@ -17,7 +19,9 @@ _MOST_SIGHTINGS = 4
 def build_vocabulary(examples: Sequence[Example]) -> Vocabulary:
     counts = Counter(word for example in examples for word in example.words)
     least = min(1 + counts.total() // _WORDS_PER_SIGHTING, _MOST_SIGHTINGS)
-    words = sorted(word for word, count in counts.items() if count >= least or slot_of(word))
+    words = sorted(
+        w for w, n in counts.most_common(MAX_WORDS - len(RESERVED)) if n >= least or slot_of(w)
+    )
     written: defaultdict[str, Counter[str]] = defaultdict(Counter)
     raw: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
@@ -25,11 +29,18 @@ def build_vocabulary(examples: Sequence[Example]) -> Vocabulary:
             if before.word not in ".?!":  # a sentence's first capital says nothing
                 written[token.word][token.written] += 1
                 raw[token.word][token.raw] += 1
+    corpus = "\n".join(example.row.text for example in examples).lower()
+    hyphenated = Counter(re.findall(r"\b(?=([^\W\d]+-[^\W\d]+))", corpus))
     return Vocabulary(
         words=(*RESERVED, *words),
         features=tuple(sorted({f for example in examples for f in example.meaning.features})),
         written=_usual_spellings(words, written),
         raw=_usual_spellings(words, raw),
+        hyphenated=tuple(
+            p
+            for p, n in sorted(hyphenated.items())
+            if n >= least and n > corpus.count(p.replace("-", " "))
+        ),
     )
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -35,6 +36,10 @@ def worker(
     model: Annotated[
         list[str] | None,
         _setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
+    ] = None,
+    templates: Annotated[
+        list[Path] | None,
+        _setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
     ] = None,
     bootstrap_servers: BootstrapServers = LOCAL_BROKER,
     input_topic: Annotated[str | None, _setting("INPUT_TOPIC", "Requests.", "by kind")] = None,
@@ -74,7 +79,8 @@ def worker(
     if reads in (writes, dead_letters):
         raise InputError(f"{reads}: the worker would read what it writes; give different topics")
     with using_cluster(bootstrap_servers) as cluster:
-        handler = defaults.load(HandlerSettings(tuple(model or [defaults.model]), min_probability))
+        models = tuple(model or [defaults.model])
+    handler = defaults.load(HandlerSettings(models, min_probability, tuple(templates or ())))
         count_partitions(cluster, [reads, writes, dead_letters])
 
     configure_logs(log_level)  # only now, so that a mistake in the settings is a single line

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, Self
 
 from sayline.handlers.settings import HandlerSettings
@@ -26,7 +27,11 @@ class NlgHandler:
 
     @classmethod
     def load(cls, settings: HandlerSettings) -> Self:
-        return cls([Generator.load(model) for model in settings.models])
+        models, files = settings.models, settings.templates
+        if len(files) not in (0, 1, len(models)):
+            raise InputError("give one templates file for all the models, or one for each in order")
+        pairs = zip(models, cycle(files or [None]))
+        return cls([Generator.load(model, templates=file) for model, file in pairs])
 
     def answer(self, requests: Sequence[ActRequest]) -> list[Response]:
         return [self._respond(request) for request in requests]

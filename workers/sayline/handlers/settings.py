@@ -1,6 +1,7 @@
 """The settings that decide what a handler answers."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -9,3 +10,4 @@ class HandlerSettings:
 
     models: tuple[str, ...]
     min_probability: float = 0.01
+    templates: tuple[Path, ...] = ()

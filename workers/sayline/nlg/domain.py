@@ -1,27 +1,73 @@
-"""What training learned of a domain, kept as `domain.json` in the model folder."""
+"""What training learned of a domain. It is kept as `domain.json`, for its user to correct."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, UNKNOWN, Fact, Meaning, key, special
+from sayline.nlg.meaning import (
+    ASKED,
+    COPIED,
+    DONTCARE,
+    NO,
+    UNKNOWN,
+    YES,
+    Fact,
+    Meaning,
+    Words,
+    key,
+    special,
+)
+from sayline.nlg.phrasebook import Phrasebook
 from sayline_schemas.acts import Act, Item
 
+Trait = Literal["question", "denial", "exclusion", "generality", "choice"]
+"""What a text does besides giving facts: ask, "there is no", "the only", "all", "this or that"."""
 
-class Slot(BaseModel):
-    """How texts say a slot's values."""
 
+class _Knowledge(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    paraphrased: tuple[str, ...] = ()
+
+class Slot(_Knowledge):
+    """How texts speak of a slot. `docs/own-domain.md` explains each field."""
+
+    label: str = ""
+    names: Words = ()
+    needs_name: bool = False
+    constant: bool = False
+    paraphrases: dict[str, Words] = {}
+    follows: Words = ()
+    values: Words = ()
+    ordinary: Words = ()
+
+    @property
+    def is_yes_no(self) -> bool:
+        return YES in self.paraphrases or NO in self.paraphrases
 
 
-class Domain(BaseModel):
-    """The slots of a domain."""
+class ActType(_Knowledge):
+    """What the texts of an act type do, and which acts of the type training has seen."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    needs: tuple[Trait, ...] = ()
+    allows: tuple[Trait, ...] = ()
+    always: Words = ()
+    most: dict[str, int] = {}
+    kinds: Words = ()
 
-    slots: dict[str, Slot]
+
+class Domain(_Knowledge):
+    """`subject` is the slot that names a thing, and `counter` the one that says how many match."""
+
+    subject: str | None = None
+    counter: str | None = None
+    slots: dict[str, Slot] = {}
+    acts: dict[str, ActType] = {}
+    words: dict[str, Words] = {}
+    templates: Phrasebook = {}
+
+    def slot(self, name: str) -> Slot:
+        return self.slots.get(name, _UNKNOWN_SLOT)
 
     def delexicalise(self, acts: Sequence[Act]) -> tuple[Meaning, dict[str, list[str]]]:
         """Split a turn into its meaning and, for each slot in order, the values to copy."""
@@ -29,16 +75,24 @@ class Domain(BaseModel):
         values: dict[str, list[str]] = {}
         for act in acts:
             for item in act.items:
-                fact = Fact(key(act.type), key(item.slot), item.op, self._blank(item))
-                facts.append(fact)
-                if item.value is not None and fact.value == COPIED:
-                    values.setdefault(fact.slot, []).append(item.value)
+                slot, value = key(item.slot), self.blank(item)
+                if item.value is not None and value == COPIED:
+                    values.setdefault(slot, []).append(item.value)
+                entity = max(len(values.get(self.subject or "", ())) - 1, 0)
+                facts.append(Fact(entity, key(act.type), slot, item.op, value))
         types = sorted({key(act.type) for act in acts})
         return Meaning(tuple(types), tuple(sorted(facts))), values
 
-    def _blank(self, item: Item) -> str:
+    def blank(self, item: Item) -> str:
+        """What the networks see of an item's value."""
         if item.value is None:
             return ASKED
+        slot = self.slot(key(item.slot))
         value = special(item.value) or item.value.lower()
-        slot = self.slots.get(key(item.slot), Slot())
-        return value if value in (DONTCARE, UNKNOWN, *slot.paraphrased) else COPIED
+        if value in (DONTCARE, UNKNOWN) or value in slot.paraphrases:
+            return value
+        # Where values are copied, "No" is a value like any other: the name of a restaurant, say.
+        return value if special(value) and not slot.values else COPIED
+
+
+_UNKNOWN_SLOT = Slot()

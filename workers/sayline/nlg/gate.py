@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayline.nlg.meaning import COPIED, placeholder
-from sayline.nlg.vocabulary import Floats, Ints, Vocabulary
+from sayline.nlg.domain import Domain
+from sayline.nlg.meaning import ASKED, COPIED, placeholder, special
+from sayline.nlg.vocabulary import RARE, Floats, Ints, Vocabulary
 
 
 class Progress(NamedTuple):
@@ -32,12 +33,19 @@ class Gate:
     decay: float
 
     @classmethod
-    def on_placeholders(cls, vocabulary: Vocabulary, decay: float) -> "Gate":
+    def build(cls, vocabulary: Vocabulary, domain: Domain, decay: float, wide: bool) -> "Gate":
+        """The paper's gate sees only placeholders. A `wide` one also sees "kids" say kids=no."""
         says = np.zeros((len(vocabulary.words), len(vocabulary.features)), np.float32)
         for index, feature in enumerate(vocabulary.features):
-            word = placeholder(feature.removesuffix(f"={COPIED}"))
-            if feature.endswith(COPIED) and word in vocabulary.word_ids:
-                says[vocabulary.word_ids[word], index] = 1
+            name, _, value = feature.partition("=")
+            words = [placeholder(name)] if value == COPIED else []
+            if wide and value not in (COPIED, ""):
+                slot = domain.slot(name)
+                phrases = slot.paraphrases.get(value, ())
+                words = [phrase.rpartition(" ")[2] for phrase in phrases]
+                words += slot.names if special(value) or value == ASKED else ()
+            says[vocabulary.encode(words), index] = 1
+        says[RARE] = 0
         return cls(says, decay)
 
     def start(self, features: Floats) -> Progress:

@@ -1,4 +1,4 @@
-"""The method from top to bottom: delexicalise, over-generate, rerank, fill in the values."""
+"""Saying a turn: in checked wordings where there are any, and else by template."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,23 +6,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from sayline.models import open_model
-from sayline.nlg.meaning import Meaning
+from sayline.nlg.check import Check
+from sayline.nlg.coverage import beyond_training
+from sayline.nlg.meaning import Meaning, Words
 from sayline.nlg.model import KIND, Model
-from sayline.nlg.realise import raw_text, spoken_text
-from sayline.nlg.rerank import judge
-from sayline.nlg.search import sample
-from sayline.nlg.vocabulary import RARE
-from sayline_schemas.acts import Act, parse_acts
+from sayline.nlg.phrasebook import read_phrasebook
+from sayline.nlg.realise import raw_text, spoken_text, tokenised
+from sayline.nlg.templates import Templates
+from sayline.nlg.wordings import Verdict, all_verdicts, best_wordings
+from sayline_schemas.acts import Act, format_acts, parse_acts
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 
-VARIETY = 5
-"""The number of best wordings that a seed picks among."""
-
-_ROUNDS = 50
 _CACHED_MEANINGS = 4_096
 
 
@@ -35,19 +31,31 @@ class Utterance:
     raw: str
 
 
+@dataclass(frozen=True)
+class Explanation:
+    """The candidates for a part of a turn, or else what kept the networks from trying."""
+
+    act: str
+    unseen: str | None
+    verdicts: list[Verdict]
+
+
 class Generator:
     """Says dialogue acts. The result depends on the model, the act and the seed alone."""
 
-    def __init__(self, folder: ModelFolder) -> None:
+    def __init__(self, folder: ModelFolder, templates: Path | None = None) -> None:
         self.id = folder.id
         self.domain = folder.manifest.name
         self._model = Model.open(folder)
+        self._check = Check(self._model.domain)
+        own = read_phrasebook(templates) if templates else {}
+        self._templates = Templates(self._model.domain, own)
         self._wordings = lru_cache(_CACHED_MEANINGS)(self._find_wordings)
 
     @classmethod
-    def load(cls, model: str | Path) -> "Generator":
-        """Open a shipped model by name, or a model folder."""
-        return cls(open_model(model, [KIND]))
+    def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
+        """Open a shipped model by name, or a model folder, with a file of your own templates."""
+        return cls(open_model(model, [KIND]), Path(templates) if templates else None)
 
     def generate(self, act: str | Sequence[Act], *, seed: int = 0) -> Utterance:
         """Say a turn in one of its best wordings. Seed 0 gives the very best."""
@@ -56,34 +64,61 @@ class Generator:
 
     def alternatives(self, act: str | Sequence[Act]) -> list[Utterance]:
         """Everything that `generate` could answer, best first."""
-        acts = parse_acts(act) if isinstance(act, str) else act
+        parts = [self._say(part) for part in self._parts(act)]
+        count = max(map(len, parts))
+        return [_join([part[rank % len(part)] for part in parts]) for rank in range(count)]
+
+    def explain(self, act: str | Sequence[Act]) -> list[Explanation]:
+        """How the wordings of a turn were chosen."""
+        explanations = []
+        for part in self._parts(act):
+            meaning, values = self._model.domain.delexicalise(part)
+            unseen = self._unseen(meaning, values)
+            verdicts = [] if unseen else all_verdicts(meaning, self._model, self._check)
+            explanations.append(Explanation(format_acts(part), unseen, verdicts))
+        return explanations
+
+    def _parts(self, act: str | Sequence[Act]) -> list[tuple[Act, ...]]:
+        """A turn is said as a whole if the model can, and else an act at a time."""
+        acts = parse_acts(act) if isinstance(act, str) else tuple(act)
+        if not acts:
+            raise InputError("the turn is empty; give at least one act")
+        if len(acts) == 1:
+            return [acts]
         meaning, values = self._model.domain.delexicalise(acts)
-        mark = "?" if acts[-1].type.startswith("?") else "."
-        vocabulary = self._model.vocabulary
+        if not self._unseen(meaning, values) and self._wordings(meaning):
+            return [acts]
+        return [(act,) for act in self._templates.merge(acts)]
+
+    def _say(self, acts: tuple[Act, ...]) -> list[Utterance]:
+        domain, vocabulary = self._model.domain, self._model.vocabulary
+        meaning, values = domain.delexicalise(acts)
+        if self._unseen(meaning, values) or not (wordings := self._wordings(meaning)):
+            text = " ".join(map(self._templates.say, acts))
+            return [Utterance(text, "template", tokenised(text, values))]
+        asks = "question" in domain.acts[meaning.type].needs
         return [
             Utterance(
-                spoken_text(words, values, vocabulary, mark),
+                spoken_text(words, values, vocabulary, asks),
                 "model",
                 raw_text(words, values, vocabulary),
             )
-            for words in self._wordings(meaning)
+            for words in wordings
         ]
 
-    def _find_wordings(self, meaning: Meaning) -> list[tuple[str, ...]]:
-        model, decoding = self._model, self._model.decoding
-        if not model.vocabulary.feature_ids.keys() >= set(meaning.features):
-            raise InputError(f"{self.domain} does not know this act's type or one of its slots")
-        features = model.vocabulary.count_features(meaning)
-        barred = np.array([np.inf if w[0] == "-" else 0 for w in model.vocabulary.words], "f4")
-        barred[RARE] = np.inf
-        random = np.random.default_rng(0)
-        for _ in range(_ROUNDS):
-            candidates = sample(
-                model.forward, features, barred, decoding.candidates, decoding.max_length, random
-            )
-            costs = judge(candidates, features, model.backward, model.reader)
-            ranking = costs.total(decoding.per_word).argsort(kind="stable")
-            best = [i for i in ranking if not costs.slot_errors[i]]
-            if best:
-                return [model.vocabulary.decode(candidates.words[:, i]) for i in best[:VARIETY]]
-        raise InputError(f"{self.domain} found no wording with every value; split the act")
+    def _unseen(self, meaning: Meaning, values: dict[str, list[str]]) -> str | None:
+        if values.get(self._model.domain.counter or "") == ["1"]:
+            return "a count of one"  # the networks see no values, and would use the plural
+        return beyond_training(meaning, self._model.domain, self._model.vocabulary)
+
+    def _find_wordings(self, meaning: Meaning) -> list[Words]:
+        return best_wordings(meaning, self._model, self._check)
+
+
+def _join(parts: Sequence[Utterance]) -> Utterance:
+    by_model = all(part.source == "model" for part in parts)
+    return Utterance(
+        " ".join(part.text for part in parts),
+        "model" if by_model else "template",
+        " . ".join(part.raw for part in parts),
+    )

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+Words = tuple[str, ...]
+
 # What a fact holds in place of a value.
 COPIED = "<value>"
 ASKED = "?"
@@ -37,8 +39,12 @@ def slot_of(token: str) -> str | None:
 
 
 class Fact(NamedTuple):
-    """An item of an act. `value` is `COPIED`, `ASKED`, or a value that texts paraphrase."""
+    """An item of an act. `value` is `COPIED`, `ASKED`, or a value that texts paraphrase.
 
+    `entity` counts the things that a turn is about: in a comparison, the second one's facts have 1.
+    """
+
+    entity: int
     act: str
     slot: str
     op: str
@@ -57,5 +63,15 @@ class Meaning:
     facts: tuple[Fact, ...]
 
     @property
+    def type(self) -> str:
+        """`inform`, or for a turn of several acts `inform|offer`."""
+        return "|".join(self.acts)
+
+    @property
     def features(self) -> tuple[str, ...]:
         return (*self.acts, *(fact.feature for fact in self.facts))
+
+    @property
+    def topics(self) -> frozenset[str]:
+        """All that a word can belong to: the features, and the slots whatever their values."""
+        return frozenset((*self.features, *(fact.slot for fact in self.facts)))

@@ -19,9 +19,13 @@ class RecurrentGenerator:
     def start(self, count: int) -> Floats:
         return np.zeros((count, self._state_width), np.float32)
 
-    def step(self, words: Ints, gated: Floats, state: Floats) -> tuple[Floats, Floats]:
+    def step(
+        self, words: Ints, features: Floats, gated: Floats, state: Floats
+    ) -> tuple[Floats, Floats]:
         """Read one word of each text. Gives the next word's log-probabilities and the new state."""
-        scores, state = self._graph(words=words[None], gated=gated[None], state=state)
+        scores, state = self._graph(
+            words=words[None], features=features, gated=gated[None], state=state
+        )
         return scores[0], state
 
     def cost(self, words: Ints, features: Floats) -> Floats:
@@ -29,7 +33,9 @@ class RecurrentGenerator:
         count = words.shape[1]
         inputs = texts.previous(words)
         gated = self.gate.along(np.tile(features, (count, 1)), inputs)
-        scores, _ = self._graph(words=inputs, gated=gated, state=self.start(count))
+        scores, _ = self._graph(
+            words=inputs, features=features, gated=gated, state=self.start(count)
+        )
         chosen = np.take_along_axis(scores, words[..., None], axis=2)[..., 0]
         cost: Floats = -(chosen * texts.predicted(words)).sum(axis=0)
         return cost

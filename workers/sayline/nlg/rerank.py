@@ -1,16 +1,28 @@
-"""Reranking: the costs of the three networks and the slot error, summed."""
+"""Reranking: the three networks, the slot error and common usage, weighed and summed."""
 
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
-from sayline.nlg import texts
-from sayline.nlg.gate import Gate
-from sayline.nlg.networks import RecurrentGenerator, SentenceModel
-from sayline.nlg.search import Candidates
-from sayline.nlg.vocabulary import Floats, Ints
+from sayline.nlg.vocabulary import Floats
 
-SLOT_ERROR_WEIGHT = 100
+
+class Weights(BaseModel):
+    """The defaults are the paper's, which sums the generators' costs over the words.
+
+    That favours short texts, so `per_word` takes their mean, and `brevity` rewards length.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    backward: float = 1
+    hamming: float = 1
+    slot_errors: float = 100
+    unusual: float = 0
+    unseen: float = 0
+    brevity: float = 0
+    per_word: bool = False
 
 
 class Costs(NamedTuple):
@@ -20,29 +32,18 @@ class Costs(NamedTuple):
     backward: Floats
     hamming: Floats
     slot_errors: Floats
+    unusual: Floats
+    unseen: Floats
     length: Floats
 
-    def total(self, per_word: bool) -> Floats:
-        """The paper sums the generators' costs over the words, which favours short texts."""
-        fluency = (self.forward + self.backward) / (self.length + 1 if per_word else 1)
-        return fluency + self.hamming + SLOT_ERROR_WEIGHT * self.slot_errors
-
-
-def judge(
-    candidates: Candidates, features: Floats, backward: RecurrentGenerator, reader: SentenceModel
-) -> Costs:
-    words = candidates.words
-    return Costs(
-        forward=candidates.cost,
-        backward=backward.cost(texts.reverse(words), features),
-        hamming=reader.hamming_loss(words, features),
-        slot_errors=slot_errors(words, features, backward.gate),
-        length=texts.lengths(words).astype(np.float32),
-    )
-
-
-def slot_errors(words: Ints, features: Floats, gate: Gate) -> Floats:
-    """The number of missing and surplus placeholders in each text."""
-    copied = gate.says.any(axis=0)
-    errors: Floats = np.abs(gate.says[words].sum(axis=0) - features)[:, copied].sum(axis=1)
-    return errors
+    def total(self, weights: Weights) -> Floats:
+        fluency = self.forward + weights.backward * self.backward
+        total = (
+            (fluency / self.length if weights.per_word else fluency)
+            + weights.hamming * self.hamming
+            + weights.slot_errors * self.slot_errors
+            + weights.unusual * self.unusual
+            + weights.unseen * self.unseen
+            - weights.brevity * np.log(self.length)
+        )
+        return total.astype(np.float32)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sayline.nlg.gate import Progress
+from sayline.nlg.constraints import Constraints
 from sayline.nlg.networks import RecurrentGenerator
 from sayline.nlg.vocabulary import EDGE, Floats, Ints
 
@@ -16,6 +16,44 @@ class Candidates(NamedTuple):
     cost: Floats
 
 
+def beam_search(
+    generator: RecurrentGenerator,
+    features: Floats,
+    constraints: Constraints,
+    width: int,
+    max_length: int,
+) -> Candidates:
+    """The likeliest texts that say each pending slot once: at least `width`, if there are as many."""
+    words = np.full((max_length + 1, 1), EDGE, np.int64)
+    cost = np.zeros(1, np.float32)
+    state = generator.start(1)
+    progress = generator.gate.start(features[None])
+    finished, finished_cost = words[:, :0], cost[:0]
+    for step in range(max_length + 1):
+        scores, state = generator.step(words[step - 1], features, progress.gated, state)
+        extended = cost[:, None] - constraints.apply(scores, words[step - 1], progress.pending)
+        parents, chosen = _cheapest(extended, width)
+        words, cost = words[:, parents], extended[parents, chosen]
+        words[step] = chosen
+        going = chosen != EDGE
+        finished = np.hstack([finished, words[:, ~going]])
+        finished_cost = np.hstack([finished_cost, cost[~going]])
+        if len(finished_cost) >= width or not going.any():
+            break
+        words, cost, state = words[:, going], cost[going], state[parents[going]]
+        progress = generator.gate.advance(progress.of(parents[going]), chosen[going])
+    return Candidates(finished[: step + 1], finished_cost)
+
+
+def _cheapest(costs: Floats, count: int) -> tuple[Ints, Ints]:
+    """The rows and columns of the lowest finite costs."""
+    flat = costs.ravel()
+    # Any full row bounds the answer, which spares sorting nearly everything.
+    bound = np.sort(costs[0])[:count][-1] if costs.shape[1] >= count else np.inf
+    kept = np.flatnonzero((flat <= bound) & (flat < np.inf))
+    return np.divmod(kept[flat[kept].argsort(kind="stable")[:count]], costs.shape[1])
+
+
 def sample(
     generator: RecurrentGenerator,
     features: Floats,
@@ -24,14 +62,14 @@ def sample(
     max_length: int,
     random: np.random.Generator,
 ) -> Candidates:
-    """Draw texts from the generator. `barred` is infinite for the words to leave out, else 0."""
+    """Draw texts freely, as the paper does. `barred` is infinite for words to leave out, else 0."""
     words = np.full((max_length + 1, count), EDGE, np.int64)
     cost = np.zeros(count, np.float32)
     live = np.arange(count)
     state = generator.start(count)
-    progress: Progress = generator.gate.start(np.tile(features, (count, 1)))
+    progress = generator.gate.start(np.tile(features, (count, 1)))
     for step in range(max_length + 1):
-        scores, state = generator.step(words[step - 1, live], progress.gated, state)
+        scores, state = generator.step(words[step - 1, live], features, progress.gated, state)
         cumulative = np.exp(scores - barred).cumsum(axis=1)
         drawn = (cumulative <= random.random((len(live), 1)) * cumulative[:, -1:]).sum(axis=1)
         words[step, live] = drawn

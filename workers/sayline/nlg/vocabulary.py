@@ -23,6 +23,7 @@ class Vocabulary(BaseModel):
     """Lower-case words, and the other spellings of those that have them.
 
     `written` has a word's usual letter case (`USB`) and `raw` its form in the corpus (`child -s`).
+    `hyphenated` has the pairs of words that the corpus joins (`wi-fi`).
     """
 
     model_config = ConfigDict(frozen=True)
@@ -31,6 +32,7 @@ class Vocabulary(BaseModel):
     features: tuple[str, ...]
     written: dict[str, str]
     raw: dict[str, str]
+    hyphenated: tuple[str, ...] = ()
 
     @cached_property
     def word_ids(self) -> dict[str, int]:

@@ -3,14 +3,11 @@
 from sayline_training.nlg.corpus.files import find_part, read_corpus, read_handcrafted, read_rows
 from sayline_training.nlg.corpus.rows import Corpus, Row
 
-read_rnnlg = read_rows
-
 __all__ = [
     "Corpus",
     "Row",
     "find_part",
     "read_corpus",
     "read_handcrafted",
-    "read_rnnlg",
     "read_rows",
 ]

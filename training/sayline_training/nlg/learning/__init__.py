@@ -1,0 +1,1 @@
+"""Learning what the check knows of a domain. `domain.py` has the steps in order."""

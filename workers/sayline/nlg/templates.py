@@ -1,0 +1,203 @@
+"""Plain sentences that say any turn correctly, for when no generated wording passes the check."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sayline.nlg import english
+from sayline.nlg.domain import Domain, Trait
+from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, NO, UNKNOWN, YES, key
+from sayline.nlg.phrasebook import FACTS, VALUE, Phrasebook
+from sayline_schemas.acts import Act, Item
+
+# Act types that dialogue managers share, for a model that was not trained on them.
+_CONVENTIONS: dict[str, tuple[Trait, ...]] = {
+    **dict.fromkeys(["inform", "offer", "recommend", "request", "informcount"], ()),
+    **dict.fromkeys(["confirm", "explconf"], ("question",)),
+    **dict.fromkeys(["select", "suggest"], ("choice",)),
+    **dict.fromkeys(["canthelp", "nooffer", "informnomatch"], ("denial",)),
+    "informonlymatch": ("exclusion",),
+}
+
+
+@dataclass(frozen=True)
+class _Thing:
+    """What an act says of one thing. Clauses are whole: "it serves thai food"."""
+
+    name: str | None
+    clauses: list[str]
+
+
+class Templates:
+    def __init__(self, domain: Domain, own: Phrasebook) -> None:
+        self._domain = domain
+        self._phrasebook = domain.templates | own
+
+    def merge(self, acts: Sequence[Act]) -> list[Act]:
+        """Join neighbouring acts that make one thought: `select(a=x)|select(a=y)`."""
+        merged = [acts[0]]
+        for act in acts[1:]:
+            last, traits = merged[-1], (self._traits(merged[-1]), self._traits(act))
+            is_choice = key(last.type) == key(act.type) and "choice" in (traits[0] or ())
+            is_statement = traits == ((), ()) and all(i.value for i in (*last.items, *act.items))
+            if last.items and act.items and (is_choice or is_statement):
+                merged[-1] = act.model_copy(update={"items": last.items + act.items})
+            else:
+                merged.append(act)
+        return merged
+
+    def say(self, act: Act) -> str:
+        frame = self._phrasebook.get(f"{key(act.type)}()", "")
+        if frame and FACTS not in frame and not act.items:
+            return _sentence(frame)
+        if FACTS in frame and act.items:
+            return _sentence(frame.replace(FACTS, _join(list(map(self._clause, act.items)))))
+        traits = self._traits(act)
+        if traits is None or not act.items:
+            # An unknown type may deny or doubt its items, so they are never said as plain fact.
+            heading = spaced(act.type)
+            facts = _join(list(map(self._clause, act.items)))
+            return _sentence(f"{heading}: {facts}" if facts else heading)
+        asked = [item for item in act.items if item.value is None]
+        told = [item for item in act.items if item.value is not None]
+        return " ".join([*self._tell(told, traits), *(self._ask(item) for item in asked)])
+
+    def _traits(self, act: Act) -> tuple[Trait, ...] | None:
+        known = self._domain.acts.get(key(act.type))
+        if known is None or not known.most:
+            return _CONVENTIONS.get(key(act.type))
+        return (*known.needs, *_CONVENTIONS.get(key(act.type), ()))
+
+    def _tell(self, items: list[Item], traits: Sequence[Trait]) -> list[str]:
+        subject, counter = self._domain.subject, self._domain.counter
+        # `name=none` beside other items is the usual way to write "nothing matches".
+        nothing = [item for item in items if self._is(item, subject, UNKNOWN)]
+        if nothing and len(items) > 1 and not traits:
+            items, traits = [item for item in items if item not in nothing], ["denial"]
+        counts = [item for item in items if self._is(item, counter, COPIED)]
+        if len(counts) == 1 and not traits:
+            return self._count(counts[0], [item for item in items if item is not counts[0]])
+        if not items:
+            return []
+        if "choice" in traits:
+            return [_sentence(f"do you want {_join(self._options(items), 'or')}", "?")]
+        if "denial" in traits:
+            return [_sentence(f"there is no match {_where(list(map(self._clause, items)))}")]
+        things = self._things(items)
+        if "question" in traits and len(things) == 1:
+            return [_sentence(f"do you want {_wanted(things[0])}", "?")]
+        if "exclusion" in traits:
+            return [_sentence(_only(thing)) for thing in things]
+        opening = ["This goes for all of them."] if "generality" in traits else []
+        return [*opening, *(sentence for thing in things for sentence in _describe(thing))]
+
+    def _count(self, count: Item, items: list[Item]) -> list[str]:
+        matches = "is 1 match" if count.value == "1" else f"are {count.value} matches"
+        where = _where(list(map(self._clause, items)), plural=count.value != "1")
+        return [_sentence(f"there {matches} {where}".strip())]
+
+    def _options(self, items: list[Item]) -> list[str]:
+        things = self._things(items)
+        if len(things) == 1 and things[0].name is None:
+            things = [_Thing(None, [clause]) for clause in things[0].clauses]
+        return list(map(_wanted, things))
+
+    def _things(self, items: list[Item]) -> list[_Thing]:
+        """Each name starts a new thing, and what comes before the first belongs to the first."""
+        things = [_Thing(None, [])]
+        for item in items:
+            if not self._is(item, self._domain.subject, COPIED):
+                things[-1].clauses.append(self._clause(item))
+            elif things[-1].name is None:
+                things[-1] = _Thing(item.value, things[-1].clauses)
+            else:
+                things.append(_Thing(item.value, []))
+        return things
+
+    def _clause(self, item: Item) -> str:
+        slot, value, label = key(item.slot), self._domain.blank(item), self._label(item)
+        op = item.op
+        if op == "!=" and value in (YES, NO):
+            op, value = "=", NO if value == YES else YES
+        if own := self._phrasebook.get(f"{slot}{op}{value}") if value != ASKED else None:
+            return own
+        holds = self._phrasebook.get(f"{slot}={YES}")
+        topic = f"whether {holds}" if holds else f"the {label}"
+        if value == ASKED:
+            return f"I need to know {topic}"
+        if value == DONTCARE:
+            verb = "does not matter" if op == "=" else "matters"
+            return f"it {verb} {topic}" if holds else f"{topic} {verb}"
+        if value == UNKNOWN:
+            return f"I do not know {topic}" if op == "=" else f"I know {topic}"
+        if value in (YES, NO):
+            return f"the answer to {label} is {value}"
+        default = f"the {label} is {VALUE}" if op == "=" else f"the {label} is not {VALUE}"
+        return _fill(self._phrasebook.get(f"{slot}{op}{VALUE}", default), item.value or "")
+
+    def _ask(self, item: Item) -> str:
+        slot = key(item.slot)
+        holds = self._phrasebook.get(f"{slot}={YES}")
+        default = f"what {self._label(item)} would you like"
+        if holds:
+            default = f"do you want one {_where([holds])}"
+        return _sentence(self._phrasebook.get(f"{slot}={ASKED}", default), "?")
+
+    def _label(self, item: Item) -> str:
+        return self._domain.slot(key(item.slot)).label or spaced(item.slot)
+
+    def _is(self, item: Item, slot: str | None, value: str) -> bool:
+        return (key(item.slot), item.op, self._domain.blank(item)) == (slot, "=", value)
+
+
+def _describe(thing: _Thing) -> list[str]:
+    clauses = list(thing.clauses)
+    if thing.name is None:
+        return list(map(_sentence, clauses))
+    if not clauses:
+        return [_sentence(f"there is {thing.name}")]
+    first = clauses.pop(0)
+    if _is_predicate(first):
+        return [english.close(thing.name + first[2:], "."), *map(_sentence, clauses)]
+    return list(map(_sentence, [f"for {thing.name}, {first}", *clauses]))
+
+
+def _only(thing: _Thing) -> str:
+    if thing.name is None:
+        return f"there is only one match {_where(thing.clauses)}"
+    return " ".join(filter(None, ["the only match", _where(thing.clauses), "is", thing.name]))
+
+
+def _wanted(thing: _Thing) -> str:
+    return f"{thing.name or 'one'} {_where(thing.clauses)}".strip()
+
+
+def _where(clauses: Sequence[str], plural: bool = False) -> str:
+    """Clauses as a condition: "that serves thai food", or else "where the food is not thai"."""
+    if not clauses:
+        return ""
+    if all(map(_is_predicate, clauses)) and not plural:
+        return "that " + _join([clause.removeprefix("it ") for clause in clauses])
+    return "where " + _join([f"each{c[2:]}" if plural and _is_predicate(c) else c for c in clauses])
+
+
+def _is_predicate(clause: str) -> bool:
+    return clause.startswith("it ") and not clause.startswith(("it matters", "it does not matter"))
+
+
+def _join(parts: Sequence[str], conjunction: str = "and") -> str:
+    return f", {conjunction} ".join(parts)
+
+
+def _fill(wording: str, value: str) -> str:
+    before, after = wording.split(VALUE)
+    return re.sub(r"\ban? $", f"{english.article(value)} ", before) + value + after
+
+
+def spaced(name: str) -> str:
+    """`priceRange` and `price_range` as `price range`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _sentence(text: str, mark: str = ".") -> str:
+    return english.close(text[0].upper() + text[1:], mark)
