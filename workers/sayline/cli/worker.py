@@ -80,7 +80,7 @@ def worker(
         raise InputError(f"{reads}: the worker would read what it writes; give different topics")
     with using_cluster(bootstrap_servers) as cluster:
         models = tuple(model or [defaults.model])
-    handler = defaults.load(HandlerSettings(models, min_probability, tuple(templates or ())))
+        handler = defaults.load(HandlerSettings(models, min_probability, tuple(templates or ())))
         count_partitions(cluster, [reads, writes, dead_letters])
 
     configure_logs(log_level)  # only now, so that a mistake in the settings is a single line
