@@ -1,0 +1,1 @@
+"""The parts of `paper.py`: what is tried, how it is run, and how it is shown."""

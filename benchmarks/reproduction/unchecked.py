@@ -1,0 +1,52 @@
+"""Saying an act as the paper does: over-generate and rerank, and take what comes."""
+
+from collections import Counter
+from functools import cache
+
+from reproduction.experiments import Ranking
+from sayline.nlg.meaning import Meaning, Words, slot_of
+from sayline.nlg.model import Model
+from sayline.nlg.realise import Values, raw_text
+from sayline_schemas.acts import Act
+from sayline_training.nlg.benchmark import TOP
+from sayline_training.nlg.benchmark.baselines import System
+from sayline_training.nlg.benchmark.frames import PLACEHOLDER
+
+
+def unchecked(model: Model, ranking: Ranking) -> System:
+    """If no sample comes to an end, the text is empty, and is scored as such."""
+
+    @cache
+    def wordings(meaning: Meaning) -> list[Words]:
+        candidates = model.over_generate(meaning, ranking.samples)
+        if not len(candidates.cost):
+            return [()]
+        order = model.judge(meaning, candidates).total(ranking.weights).argsort(kind="stable")
+        return [model.vocabulary.decode(candidates.words[:, index]) for index in order[:TOP]]
+
+    def say(acts: tuple[Act, ...]) -> list[str]:
+        meaning, values = model.domain.delexicalise(acts)
+        return [
+            raw_text(words, _with_surplus(values, words), model.vocabulary)
+            for words in wordings(_known(meaning, model))
+        ]
+
+    return say
+
+
+def _known(meaning: Meaning, model: Model) -> Meaning:
+    """The networks have no input for what training never saw, so it goes unsaid."""
+    known = model.vocabulary.feature_ids
+    return Meaning(
+        tuple(act for act in meaning.acts if act in known),
+        tuple(fact for fact in meaning.facts if fact.feature in known),
+    )
+
+
+def _with_surplus(values: Values, words: Words) -> Values:
+    """A placeholder with no value stays in the text, spelled as the scorer counts it."""
+    counts = Counter(filter(None, map(slot_of, words)))
+    return {
+        slot: [*values.get(slot, ()), *[PLACEHOLDER + slot] * count]
+        for slot, count in counts.items()
+    }
