@@ -16,6 +16,10 @@ def loaded(ngrams, folder):
     return HiddenEventModel(read_arpa(folder / "model.arpa"))
 
 
+def posteriors(model, segments):
+    return [scores.marks for scores in model.score(segments)]
+
+
 def srilm_output(data, name):
     with gzip.open(data / "hidden-ngram" / name, "rt") as file:
         return [line.split() for line in file]
@@ -36,7 +40,7 @@ def test_posteriors_are_within_1e_4_of_srilms(data, srilm_model, segments):
     assert {tuple(row[1::2]) for row in rows} == {("*noevent*", *srilm_model.marks)}
     expected = np.array([row[2::2] for row in rows], float)
     assert len(expected) == 5_913
-    assert np.abs(np.concatenate(srilm_model.posteriors(segments)) - expected).max() < 1e-4
+    assert np.abs(np.concatenate(posteriors(srilm_model, segments)) - expected).max() < 1e-4
 
 
 def test_all_200_viterbi_paths_are_srilms(data, srilm_model, segments):
@@ -59,7 +63,7 @@ def test_results_are_those_of_listing_every_path(order, unknown, tmp_path):
         expected = np.zeros((len(words), len(EVENTS)))
         for events, probability in paths.items():
             expected[range(len(words)), [EVENTS.index(event) for event in events]] += probability
-        assert model.posteriors([words])[0] == pytest.approx(expected / sum(paths.values()))
+        assert posteriors(model, [words])[0] == pytest.approx(expected / sum(paths.values()))
         assert tuple(model.best_path(words)) == max(paths, key=paths.get)
 
 
@@ -68,29 +72,29 @@ def test_no_bit_of_a_result_depends_on_the_batch(order, tmp_path):
     model = loaded(random_model(order), tmp_path)
     rng = np.random.default_rng(0)
     batch = [list(rng.choice(["a", "b", "x"], rng.choice([0, 1, 2, 7, 40]))) for _ in range(150)]
-    alone = [model.posteriors([words])[0].tobytes() for words in batch]
-    assert [result.tobytes() for result in model.posteriors(batch)] == alone
+    alone = [posteriors(model, [words])[0].tobytes() for words in batch]
+    assert [result.tobytes() for result in posteriors(model, batch)] == alone
 
 
 def test_thousands_of_words_with_no_probability_do_not_underflow(tmp_path):
     model = loaded(random_model(3, unknown=False), tmp_path)
-    assert model.posteriors([["x"] * 3_000])[0].sum(axis=1) == pytest.approx(np.ones(3_000))
+    assert posteriors(model, [["x"] * 3_000])[0].sum(axis=1) == pytest.approx(np.ones(3_000))
 
 
 def test_a_word_spelled_like_a_mark_or_a_boundary_is_unknown(tmp_path):
     model = loaded(random_model(3), tmp_path)
-    odd, unknown = model.posteriors([["a", "</s>", ",", "b"], ["a", "x", "x", "b"]])
+    odd, unknown = posteriors(model, [["a", "</s>", ",", "b"], ["a", "x", "x", "b"]])
     assert np.array_equal(odd, unknown)
 
 
 def test_a_model_in_capitals_reads_words_in_lower_case(tmp_path):
     ngrams = random_model(2)
     capitals = {tuple("A" if t == "a" else t for t in ngram): s for ngram, s in ngrams.items()}
-    [expected] = loaded(ngrams, tmp_path).posteriors([["a", "b"]])
-    assert np.array_equal(loaded(capitals, tmp_path).posteriors([["a", "b"]])[0], expected)
+    [expected] = posteriors(loaded(ngrams, tmp_path), [["a", "b"]])
+    assert np.array_equal(posteriors(loaded(capitals, tmp_path), [["a", "b"]])[0], expected)
 
 
 def test_the_marks_are_those_that_the_model_has(tmp_path):
     model = loaded({g: s for g, s in random_model(3).items() if "," not in g}, tmp_path)
     assert model.marks == (".", "?")
-    assert model.posteriors([["a", "b"]])[0].shape == (2, 3)
+    assert posteriors(model, [["a", "b"]])[0].shape == (2, 3)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayline.punctuation.model import Scores
 from sayline.punctuation.punctuator import Punctuated, Punctuator
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
@@ -24,8 +25,9 @@ class Scripted:
     def __init__(self, **gaps):
         self.gaps = gaps
 
-    def posteriors(self, segments):
-        return [np.array([self.gaps.get(w, (1.0, 0, 0, 0)) for w in each]) for each in segments]
+    def score(self, segments):
+        rows = ([self.gaps.get(word, (1.0, 0, 0, 0)) for word in each] for each in segments)
+        return [Scores(np.array(each)) for each in rows]
 
 
 def scripted(**gaps):

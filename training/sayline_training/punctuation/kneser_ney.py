@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sayline.punctuation.ngrams import Ids, Ngrams, Scores, key
+from sayline.punctuation.ngrams import Floats, Ids, Ngrams, key
 from sayline.punctuation.spelling import MARKS
 from sayline_training.punctuation.counting import Level
 
@@ -21,9 +21,9 @@ _MARK_WEIGHT = 4  # in pruning; the best of 1, 2, 4 and 8 on held-out speeches
 class Estimate:
     """For each n-gram of a level: P(token | context), and the part that the lower order gave."""
 
-    probabilities: Scores
-    backed_off: Scores
-    backoffs: Scores  # one for each context, that is, for each n-gram of the level below
+    probabilities: Floats
+    backed_off: Floats
+    backoffs: Floats  # one for each context, that is, for each n-gram of the level below
 
 
 def kneser_ney(vocabulary: tuple[str, ...], levels: Sequence[Level], max_ngrams: int) -> Ngrams:
@@ -46,7 +46,7 @@ def adjusted_counts(levels: Sequence[Level], kept: Sequence[Mask]) -> list[Ids]:
     return adjusted
 
 
-def discounts(counts: Ids) -> Scores:
+def discounts(counts: Ids) -> Floats:
     """What to take off a count of 0, 1, 2, and 3 or more."""
     n = np.bincount(counts.clip(max=5), minlength=6)[1:5]  # how many were seen 1 to 4 times
     if n.all():
@@ -72,7 +72,7 @@ def interpolate(levels: Sequence[Level], kept: Sequence[Mask]) -> Iterator[Estim
 
 def worth(
     vocabulary: Sequence[str], levels: Sequence[Level], estimates: Sequence[Estimate]
-) -> Iterator[Scores]:
+) -> Iterator[Floats]:
     """What each n-gram adds to the text's log likelihood. One that holds a mark counts for more."""
     is_mark = np.isin(vocabulary, MARKS)
     has_mark = np.array([False])
@@ -83,7 +83,7 @@ def worth(
         yield np.where(has_mark, _MARK_WEIGHT, 1) * expected_count * gain
 
 
-def prune(levels: Sequence[Level], worths: Sequence[Scores], max_ngrams: int) -> list[Mask]:
+def prune(levels: Sequence[Level], worths: Sequence[Floats], max_ngrams: int) -> list[Mask]:
     """Keep the unigrams, and the longer n-grams that are worth most."""
     gains = [each.copy() for each in worths]
     for order in range(len(levels) - 1, 0, -1):  # what stays needs its context and its suffix

@@ -19,7 +19,7 @@ def f1(model: GapModel, tokens: Iterable[str]) -> float:
         else:
             words.append(token)
             marks.append(EMPTY)
-    [posteriors] = model.posteriors([words])
+    posteriors = model.score([words])[0].marks
     found, wanted = np.array([EMPTY, *model.marks])[posteriors.argmax(axis=1)], np.array(marks, str)
     right = np.sum((found == wanted) & (wanted != EMPTY))
     return float(200 * right / max(1, np.sum(found != EMPTY) + np.sum(wanted != EMPTY)))

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sayline.punctuation.model import Posteriors
-from sayline.punctuation.ngrams import END, RESERVED, START, UNKNOWN, Ids, Ngrams, Scores
+from sayline.punctuation.model import Scores
+from sayline.punctuation.ngrams import END, RESERVED, START, UNKNOWN, Floats, Ids, Ngrams
 from sayline.punctuation.spelling import MARKS
 from sayline.punctuation.trellis import forward_backward, viterbi
 from sayline_schemas.networks import EMPTY
@@ -22,6 +22,8 @@ _BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long te
 class HiddenEventModel:
     """A `GapModel` that sums over every way to punctuate the words, as SRILM's `hidden-ngram`."""
 
+    context = 8  # the chain has all but forgotten its start after as many words
+
     def __init__(self, ngrams: Ngrams) -> None:
         self._ngrams = ngrams
         ids = {token: place for place, token in enumerate(ngrams.vocabulary)}
@@ -33,12 +35,43 @@ class HiddenEventModel:
         for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
             del self._ids[token]
 
-    def posteriors(self, segments: Sequence[Sequence[str]]) -> list[Posteriors]:
-        """The exact distribution for each gap. Segments of one length advance together."""
+    def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
+        """The distribution for each gap of each whole text."""
+        return list(map(Scores, self._posteriors([self._encode(words) for words in segments])))
+
+    def score_stream(
+        self, words: Sequence[str], gaps: range, lookahead: int, opens: bool, closes: bool
+    ) -> Scores:
+        """Score each gap's window as a text of its own."""
+        windows, places = [], []
+        for gap in gaps:
+            start, end = gap + 1 - self.context, gap + 1 + lookahead
+            edges = opens and start < 0, closes and end > len(words)
+            windows.append(self._encode(words[max(start, 0) : end], *edges))
+            places.append(gap - max(start, 0))
+        rows = [each[place] for each, place in zip(self._posteriors(windows), places, strict=True)]
+        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))))
+
+    def best_path(self, words: Sequence[str]) -> list[str]:
+        """The mark after each word, or the empty word, on the one likeliest path."""
+        events = (EMPTY, *self.marks)
+        path = viterbi(self._arcs([self._encode(words)]))[:, 0] if words else []
+        return [events[event] for event in path]
+
+    def _encode(self, words: Sequence[str], opens: bool = True, closes: bool = True) -> list[int]:
+        """The words' ids between two edges. An unknown word stands for speech that is unseen."""
+        return [
+            self._start if opens else self._unknown,
+            *(self._ids.get(word, self._unknown) for word in words),
+            self._end if closes else self._unknown,
+        ]
+
+    def _posteriors(self, segments: Sequence[Sequence[int]]) -> list[Floats]:
+        """[word, event] for each encoded segment. Those of one length advance together."""
         by_length = defaultdict(list)
-        for place, words in enumerate(segments):
-            if words:
-                by_length[len(words)].append(place)
+        for place, ids in enumerate(segments):
+            if ids[1:-1]:
+                by_length[len(ids)].append(place)
         results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
         for places in by_length.values():
             posteriors = forward_backward(self._arcs([segments[place] for place in places]))
@@ -46,12 +79,7 @@ class HiddenEventModel:
                 results[place] = result
         return results
 
-    def best_path(self, words: Sequence[str]) -> list[str]:
-        """The mark after each word, or the empty word, on the one likeliest path."""
-        events = (EMPTY, *self.marks)
-        return [events[event] for event in viterbi(self._arcs([words]))[:, 0]] if words else []
-
-    def _arcs(self, segments: Sequence[Sequence[str]]) -> Scores:
+    def _arcs(self, segments: Sequence[Sequence[int]]) -> Floats:
         """P(the event, then the next word | the state): [gap, segment, state, event]."""
         windows = self._windows(segments)
         rows = windows.reshape(-1, windows.shape[2])
@@ -59,22 +87,16 @@ class HiddenEventModel:
         scores = np.concatenate([self._ngrams.score(block[:, self._patterns]) for block in blocks])
         probabilities = np.exp(np.log(10) * scores.clip(_LOG_ZERO, 0))
         mark, word = self._arc_patterns
-        arcs: Scores = probabilities.take(word, axis=1)
+        arcs: Floats = probabilities.take(word, axis=1)
         arcs[:, :, 1:] *= probabilities.take(mark[:, 1:], axis=1)
         return arcs.reshape(*windows.shape[:2], *word.shape)
 
-    def _windows(self, segments: Sequence[Sequence[str]]) -> Ids:
+    def _windows(self, segments: Sequence[Sequence[int]]) -> Ids:
         """All that a gap's n-grams can hold: `order` words, up to the next, and then the marks."""
         order = self._ngrams.order
         # No n-gram reaches back past <s>, so what pads it makes no difference.
-        opening = [*[self._unknown] * order, self._start]
-        ids = np.array(
-            [
-                [*opening, *(self._ids.get(word, self._unknown) for word in words), self._end]
-                for words in segments
-            ]
-        )
-        words = sliding_window_view(ids.T, order, axis=0)[-len(segments[0]) :]
+        ids = np.pad(segments, [(0, 0), (order, 0)], constant_values=self._unknown)
+        words = sliding_window_view(ids.T, order, axis=0)[3:]  # from the first word's gap on
         marks = np.broadcast_to(self._mark_ids, (*words.shape[:2], len(self.marks)))
         return np.concatenate([words, marks], axis=2)
 

@@ -1,13 +1,32 @@
 """What the method asks of a model: words in, a distribution for each gap out."""
 
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-Posteriors: TypeAlias = NDArray[np.float64]
-"""[word, event]: what fills the gap after each word. Event 0 is no mark; the marks follow."""
+
+class Case(IntEnum):
+    """How a word is written in readable text."""
+
+    AS_GIVEN = 0
+    CAPITALISED = 1
+    UPPER = 2
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scores:
+    """A row for each word.
+
+    `marks`, [word, event], is what fills the gap after it: event 0 is no mark, and the model's
+    marks follow. `cases`, [word], is its `Case`, from a model that knows about capitals.
+    """
+
+    marks: NDArray[np.float64]
+    cases: NDArray[np.int64] | None = None
 
 
 class GapModel(Protocol):
@@ -17,5 +36,19 @@ class GapModel(Protocol):
     def marks(self) -> tuple[str, ...]:
         """The marks that the model can put in a gap."""
 
-    def posteriors(self, segments: Sequence[Sequence[str]]) -> list[Posteriors]:
+    @property
+    def context(self) -> int:
+        """How many words, up to and including a gap's own, `score_stream` reads."""
+
+    def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
         """Score each segment as a whole text. No bit of a result depends on the other segments."""
+
+    def score_stream(
+        self, words: Sequence[str], gaps: range, lookahead: int, opens: bool, closes: bool
+    ) -> Scores:
+        """Score the gaps after `words[i]`, for each i of `gaps`, in a stretch of longer speech.
+
+        `opens` and `closes` say that the first and the last of `words` are those of the speech.
+        A row depends, to the byte, only on its window: the `context` words up to word i, the
+        `lookahead` words after it, and an edge of the speech that cuts either of them short.
+        """

@@ -12,7 +12,7 @@ START, END, UNKNOWN = RESERVED = ("<s>", "</s>", "<unk>")
 MIN_ORDER, MAX_ORDER = 2, 5
 
 Ids: TypeAlias = NDArray[np.int64]
-Scores: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 _VOCABULARY, _TABLES = "vocabulary.txt", "ngrams.npz"
 
@@ -29,10 +29,10 @@ class Ngrams:
     order: int
     vocabulary: tuple[str, ...]
     keys: Ids
-    log_probabilities: Scores
-    backoffs: Scores
+    log_probabilities: Floats
+    backoffs: Floats
 
-    def score(self, ngrams: Ids) -> Scores:
+    def score(self, ngrams: Ids) -> Floats:
         """log P(last token | the tokens before it), for token ids of shape [..., order]."""
         tokens = ngrams[..., -1]
         scores = self.log_probabilities[tokens]

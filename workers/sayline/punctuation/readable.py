@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sayline.punctuation.consensus import best_entry
 from sayline.punctuation.merge import Gap
+from sayline.punctuation.model import Case
 from sayline.punctuation.spelling import (
     FULL_STOP,
     INITIALS,
@@ -19,10 +20,10 @@ _PRONOUN_I = re.compile(r"i(['\N{RIGHT SINGLE QUOTATION MARK}](d|ll|m|ve))?\W*")
 _FIRST_LETTER = re.compile(r"\w")
 
 
-def readable(merged: Sequence[Column], last_gap: Gap) -> str:
+def readable(merged: Sequence[Column], last_gap: Gap, cases: Sequence[int]) -> str:
     """Attach the marks to their words, close the last sentence, and begin each with a capital."""
     closing = max((FULL_STOP, QUESTION_MARK), key=lambda mark: last_gap.get(mark, 0))
-    words = _attach_marks(merged[:-1] if merged[-1].punctuation else merged)
+    words = _attach_marks(merged[:-1] if merged[-1].punctuation else merged, cases)
     if not ends_in_sign(words[-1]):
         words[-1] += closing
     return " ".join(
@@ -31,14 +32,22 @@ def readable(merged: Sequence[Column], last_gap: Gap) -> str:
     )
 
 
-def _attach_marks(merged: Sequence[Column]) -> list[str]:
+def _attach_marks(merged: Sequence[Column], cases: Sequence[int]) -> list[str]:
     words: list[str] = []
+    pending = iter(cases)
     for entry in filter(None, map(best_entry, merged)):
         if words and _MARKS_ALONE.fullmatch(entry):
             words[-1] += entry
         else:
-            words.append(entry)
+            case = next(pending, Case.AS_GIVEN) if split_mark(entry)[0] else Case.AS_GIVEN
+            words.append(_cased(entry, case))
     return words
+
+
+def _cased(word: str, case: int) -> str:
+    if case == Case.UPPER and word.islower():
+        return word.upper()
+    return _capitalised(word) if case == Case.CAPITALISED else word
 
 
 def _ends_sentence(written: str) -> bool:

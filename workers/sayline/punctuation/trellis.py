@@ -11,19 +11,19 @@ segment's result depends on the segments beside it.
 
 import numpy as np
 
-from sayline.punctuation.ngrams import Ids, Scores
+from sayline.punctuation.ngrams import Floats, Ids
 
 
-def forward_backward(arcs: Scores) -> Scores:
+def forward_backward(arcs: Floats) -> Floats:
     """The posterior of each event in each gap, over all paths: [gap, segment, event]."""
     gaps, segments, states, events = arcs.shape
     onward = arcs.reshape(gaps, segments, events, states) * _backward(arcs)[:, :, None, :]
     mass = (_forward(arcs)[..., None] * onward.reshape(arcs.shape)).sum(axis=2)
-    posteriors: Scores = mass / mass.sum(axis=2, keepdims=True)
+    posteriors: Floats = mass / mass.sum(axis=2, keepdims=True)
     return posteriors
 
 
-def _forward(arcs: Scores) -> Scores:
+def _forward(arcs: Floats) -> Floats:
     """The mass of the paths into each state before each gap, rescaled against underflow."""
     gaps, segments, states, events = arcs.shape
     alpha = np.zeros((gaps, segments, states))
@@ -34,7 +34,7 @@ def _forward(arcs: Scores) -> Scores:
     return alpha
 
 
-def _backward(arcs: Scores) -> Scores:
+def _backward(arcs: Floats) -> Floats:
     """The mass of the paths out of each state after each gap, rescaled against underflow."""
     gaps, segments, states, events = arcs.shape
     arriving = arcs.reshape(gaps, segments, events, states)
@@ -45,7 +45,7 @@ def _backward(arcs: Scores) -> Scores:
     return beta
 
 
-def viterbi(arcs: Scores) -> Ids:
+def viterbi(arcs: Floats) -> Ids:
     """The events of the likeliest path: [gap, segment]."""
     gaps, segments, states, events = arcs.shape
     best = np.zeros((segments, states))
