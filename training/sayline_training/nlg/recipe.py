@@ -31,7 +31,7 @@ class Recipe(BaseModel):
         search="beam",
         candidates=30,
         wide_gate=True,
-        weights=Weights(hamming=0.2, unusual=2.5, unseen=0.3, per_word=True),
+        weights=Weights(hamming=0.2, unusual=4, unseen=1, brevity=2, per_word=True),
     )
 
 

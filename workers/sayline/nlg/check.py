@@ -78,16 +78,18 @@ class Check:
             known = domain.slot(fact.slot)
             if known.constant and set(known.paraphrases.get(fact.value, ())).isdisjoint(words):
                 yield f"it leaves out {fact.feature}"
-            if known.needs_name and not is_named(fact.slot, known.names, words):
+            if known.beside and not is_beside(fact.slot, known.beside, words):
                 yield f"it does not say that the value is the {fact.slot}"
 
 
-def is_named(slot: str, names: Words, words: Words) -> bool:
-    """Whether a slot's first placeholder has one of its names in the same clause."""
+def is_beside(slot: str, cues: Words, words: Words) -> bool:
+    """Whether a slot's first placeholder has one of the cues in the same clause."""
     for sentence in sentences(words):
         for clause in clauses(sentence):
             if placeholder(slot) in clause.words:
-                return not set(names).isdisjoint(clause.words) or "or" in sentence
+                return (
+                    not set(cues).isdisjoint(clause.words) or sentence.count(placeholder(slot)) > 1
+                )
     return True
 
 

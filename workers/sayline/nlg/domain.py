@@ -34,7 +34,7 @@ class Slot(_Knowledge):
 
     label: str = ""
     names: Words = ()
-    needs_name: bool = False
+    beside: Words = ()
     constant: bool = False
     paraphrases: dict[str, Words] = {}
     follows: Words = ()

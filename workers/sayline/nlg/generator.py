@@ -14,7 +14,7 @@ from sayline.nlg.model import KIND, Model
 from sayline.nlg.phrasebook import read_phrasebook
 from sayline.nlg.realise import raw_text, spoken_text, tokenised
 from sayline.nlg.templates import Templates
-from sayline.nlg.wordings import Verdict, all_verdicts, best_wordings
+from sayline.nlg.wordings import VARIETY, Verdict, all_verdicts, best_wordings
 from sayline_schemas.acts import Act, format_acts, parse_acts
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
@@ -97,14 +97,14 @@ class Generator:
             text = " ".join(map(self._templates.say, acts))
             return [Utterance(text, "template", tokenised(text, values))]
         asks = "question" in domain.acts[meaning.type].needs
-        return [
-            Utterance(
-                spoken_text(words, values, vocabulary, asks),
-                "model",
-                raw_text(words, values, vocabulary),
-            )
-            for words in wordings
-        ]
+        utterances: dict[str, Utterance] = {}
+        for words in wordings:
+            text = spoken_text(words, values, vocabulary, asks)
+            utterance = Utterance(text, "model", raw_text(words, values, vocabulary))
+            utterances.setdefault(text.lower(), utterance)
+            if len(utterances) == VARIETY:
+                break
+        return list(utterances.values())
 
     def _unseen(self, meaning: Meaning, values: dict[str, list[str]]) -> str | None:
         if values.get(self._model.domain.counter or "") == ["1"]:

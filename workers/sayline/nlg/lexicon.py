@@ -7,7 +7,10 @@ from sayline.nlg.domain import Domain
 from sayline.nlg.english import FUNCTION_WORDS
 from sayline.nlg.meaning import COPIED, Words, placeholder, slot_of
 
-_IDIOMS = {("whether", "or", "not"): "whether", ("with", "or", "without"): "regardless"}
+_IDIOMS: dict[Words, str] = {
+    ("whether", "or", "not"): "whether",
+    ("with", "or", "without"): "regardless",
+}
 
 
 class Stated(NamedTuple):

@@ -70,7 +70,8 @@ class Model:
         features = self.vocabulary.count_features(meaning)
         max_length = self.decoding.max_length
         if self.decoding.search == "sample":
-            barred, random = unspeakable(self.vocabulary), np.random.default_rng(0)
+            barred = unspeakable(self.vocabulary)
+            random = np.random.default_rng(features.astype(np.int64))  # same act, same draws
             return sample(self.forward, features, barred, count, max_length, random)
         constraints = Constraints.on(meaning, self.domain, self.vocabulary, self.forward.gate)
         return beam_search(self.forward, features, constraints, count, max_length)
@@ -80,7 +81,7 @@ class Model:
         features, words = self.vocabulary.count_features(meaning), candidates.words
         copied = [feature.endswith(f"={COPIED}") for feature in self.vocabulary.features]
         said = self.forward.gate.says[:, copied][words].sum(axis=0)
-        unusual, unseen = self.usage.costs(words, meaning)
+        unusual, unseen = self.usage.costs(words, meaning, self.vocabulary)
         return Costs(
             forward=candidates.cost,
             backward=self.backward.cost(texts.reverse(words), features),

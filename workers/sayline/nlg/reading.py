@@ -127,6 +127,8 @@ class _SentenceReader:
             self._take_exception(words[at + 1 :])
         elif word == "only":
             self._reading.traits.add("exclusion")
+        elif any(map(str.isdigit, word)):
+            self._doubt("it has a number that the act does not")
 
     def _take_value(self, value: Stated, after: Words) -> None:
         is_subject = value.slot == self._lexicon.domain.subject
@@ -156,7 +158,9 @@ class _SentenceReader:
                 self._mention(slots, stance)
 
     def _take_yes_no(self, slots: list[str]) -> None:
-        if self._scope is Scope.NEGATED:
+        if "other" in self._clauses[self._at].words:
+            self._doubt(f"the {slots[0]} could be heard either way")
+        elif self._scope is Scope.NEGATED:
             self._mention(slots, NO)
             self._scope = Scope.AFTER_NEGATED
         elif self._scope in (Scope.ANY, Scope.AFTER_NEGATED):
@@ -184,6 +188,7 @@ class _SentenceReader:
         elif self._scope is Scope.NEGATED and not self._clauses[self._at].joints & {"or", "nor"}:
             self._doubt("it has a double negation")
         else:
+            self._alternative |= "or" in self._clauses[self._at].joints
             self._open(Scope.NEGATED)
 
     def _take_quantifier(self, before: Words, word: str, after: Words) -> None:

@@ -70,6 +70,12 @@ def _fill(words: Words, values: Values, vocabulary: Vocabulary) -> Iterator[_Pie
             yield piece
         elif piece.text in ("a", "the") and following.lower().startswith("the "):
             continue  # the value brings its own article
+        elif (
+            at
+            and pieces[at - 1].is_value
+            and pieces[at - 1].text.lower().endswith(f" {piece.text}")
+        ):
+            continue  # "fast food" brings its own "food"
         elif piece.text == "a":
             yield _Piece(english.article(following), False)
         elif _counts_one(pieces, at) and piece.text.removesuffix("s") in vocabulary.word_ids:

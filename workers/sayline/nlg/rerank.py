@@ -38,7 +38,7 @@ class Costs(NamedTuple):
 
     def total(self, weights: Weights) -> Floats:
         fluency = self.forward + weights.backward * self.backward
-        total = (
+        total: Floats = (
             (fluency / self.length if weights.per_word else fluency)
             + weights.hamming * self.hamming
             + weights.slot_errors * self.slot_errors
@@ -46,4 +46,4 @@ class Costs(NamedTuple):
             + weights.unseen * self.unseen
             - weights.brevity * np.log(self.length)
         )
-        return total.astype(np.float32)
+        return total

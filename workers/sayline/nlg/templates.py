@@ -37,14 +37,22 @@ class Templates:
         """Join neighbouring acts that make one thought: `select(a=x)|select(a=y)`."""
         merged = [acts[0]]
         for act in acts[1:]:
-            last, traits = merged[-1], (self._traits(merged[-1]), self._traits(act))
-            is_choice = key(last.type) == key(act.type) and "choice" in (traits[0] or ())
-            is_statement = traits == ((), ()) and all(i.value for i in (*last.items, *act.items))
-            if last.items and act.items and (is_choice or is_statement):
-                merged[-1] = act.model_copy(update={"items": last.items + act.items})
+            if joint_type := self._joint_type(merged[-1], act):
+                items = merged[-1].items + act.items
+                merged[-1] = act.model_copy(update={"type": joint_type, "items": items})
             else:
                 merged.append(act)
         return merged
+
+    def _joint_type(self, first: Act, second: Act) -> str | None:
+        traits = self._traits(first)
+        items = (*first.items, *second.items)
+        if not (first.items and second.items and all(item.value for item in items)):
+            return None
+        if key(second.type).endswith("exception") and {"denial", "exclusion"} & {*(traits or ())}:
+            return "inform_only_match"
+        is_choice = key(first.type) == key(second.type) and "choice" in (traits or ())
+        return second.type if is_choice or traits == self._traits(second) == () else None
 
     def say(self, act: Act) -> str:
         frame = self._phrasebook.get(f"{key(act.type)}()", "")
@@ -87,7 +95,7 @@ class Templates:
         if "question" in traits and len(things) == 1:
             return [_sentence(f"do you want {_wanted(things[0])}", "?")]
         if "exclusion" in traits:
-            return [_sentence(_only(thing)) for thing in things]
+            return [_sentence(_only(things))]
         opening = ["This goes for all of them."] if "generality" in traits else []
         return [*opening, *(sentence for thing in things for sentence in _describe(thing))]
 
@@ -131,7 +139,7 @@ class Templates:
         if value == UNKNOWN:
             return f"I do not know {topic}" if op == "=" else f"I know {topic}"
         if value in (YES, NO):
-            return f"the answer to {label} is {value}"
+            return _yes_no(label, value == YES)
         default = f"the {label} is {VALUE}" if op == "=" else f"the {label} is not {VALUE}"
         return _fill(self._phrasebook.get(f"{slot}{op}{VALUE}", default), item.value or "")
 
@@ -150,6 +158,19 @@ class Templates:
         return (key(item.slot), item.op, self._domain.blank(item)) == (slot, "=", value)
 
 
+def _yes_no(label: str, holds: bool) -> str:
+    """Slots are often named like half a sentence: `is_open`, `has_garden`, `dogs_allowed`."""
+    *before, last = label.split()
+    negation = "" if holds else "not "
+    if before[:1] == ["is"]:
+        return f"it is {negation}{label[3:]}"
+    if before[:1] == ["has"]:
+        return f"it has {'' if holds else 'no '}{label[4:]}"
+    if before and last in english.PERMISSIONS:
+        return f"{' '.join(before)} {'are' if before[-1].endswith('s') else 'is'} {negation}{last}"
+    return f"the answer on {label} is {YES if holds else NO}"
+
+
 def _describe(thing: _Thing) -> list[str]:
     clauses = list(thing.clauses)
     if thing.name is None:
@@ -162,10 +183,11 @@ def _describe(thing: _Thing) -> list[str]:
     return list(map(_sentence, [f"for {thing.name}, {first}", *clauses]))
 
 
-def _only(thing: _Thing) -> str:
-    if thing.name is None:
-        return f"there is only one match {_where(thing.clauses)}"
-    return " ".join(filter(None, ["the only match", _where(thing.clauses), "is", thing.name]))
+def _only(things: Sequence[_Thing]) -> str:
+    where = _where([clause for thing in things for clause in thing.clauses])
+    if names := [thing.name for thing in things if thing.name]:
+        return f"except for {_join(names)}, there is no match {where}".strip()
+    return f"there is only one match {where}"
 
 
 def _wanted(thing: _Thing) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sayline.nlg import texts
 from sayline.nlg.meaning import Meaning
-from sayline.nlg.vocabulary import Floats, Ints
+from sayline.nlg.vocabulary import Floats, Ints, Vocabulary
 
 LONGEST_RUN = 4
 JUNCTION = 3
@@ -54,8 +54,11 @@ class Usage:
         np.savez_compressed(buffer, **{f.name: getattr(self, f.name) for f in fields(self)})
         return buffer.getvalue()
 
-    def costs(self, words: Ints, meaning: Meaning) -> tuple[Floats, Floats]:
-        """For each text, how unusual it is (a negative log), and its number of unseen junctions."""
+    def costs(self, words: Ints, meaning: Meaning, vocabulary: Vocabulary) -> tuple[Floats, Floats]:
+        """For each text, how unusual it is (a negative log), and its unseen junctions.
+
+        One that holds a comma or an "and" joins two clauses, which is safer, and counts as half.
+        """
         codes = np.sort(runs(words), axis=1)
         rows = np.searchsorted(self.codes, codes).clip(max=len(self.codes) - 1)
         is_run, is_known = codes != _NO_RUN, self.codes[rows] == codes
@@ -64,5 +67,8 @@ class Usage:
         counts[:, 1:] &= codes[:, 1:] != codes[:, :-1]  # saying a thing twice earns nothing
         expected = (self.rates[rows] * counts).sum(axis=1, dtype=np.float32)
         unusual = -np.log((expected + _FLOOR) / np.maximum(is_run.sum(axis=1), 1)).mean(axis=0)
-        unseen = (is_run & ~is_known)[JUNCTION - 1].sum(axis=0)
+        junctions = codes[JUNCTION - 1]
+        parts = np.stack([(junctions >> place * _BITS) & MAX_WORDS for place in range(JUNCTION)])
+        joins = np.isin(parts - 1, vocabulary.joints).any(axis=0)
+        unseen = ((is_run & ~is_known)[JUNCTION - 1] * np.where(joins, 0.5, 1)).sum(axis=0)
         return unusual.astype(np.float32), unseen.astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from sayline.nlg.english import JOINTS
 from sayline.nlg.meaning import Meaning
 
 Floats = NDArray[np.float32]
@@ -41,6 +42,10 @@ class Vocabulary(BaseModel):
     @cached_property
     def feature_ids(self) -> dict[str, int]:
         return {feature: index for index, feature in enumerate(self.features)}
+
+    @cached_property
+    def joints(self) -> list[int]:
+        return [index for index, word in enumerate(self.words) if word in JOINTS]
 
     def encode(self, words: Sequence[str]) -> list[int]:
         return [self.word_ids.get(word, RARE) for word in words]

@@ -12,9 +12,11 @@ from sayline.nlg.model import Model
 VARIETY = 5
 """The most wordings that a seed picks among."""
 
+_KEPT = 2 * VARIETY
+"""Two wordings can come out alike once their values are in: "the <name>" and "<name>"."""
 _EFFORTS = (1, 4)
-_MOST_UNSEEN = 1
-_MARGIN = 8.0
+_MOST_UNSEEN = 0.5
+_MARGIN = 7.0
 """A wording this many nats less likely than the best is the network running out of ideas."""
 
 
@@ -35,8 +37,8 @@ def best_wordings(meaning: Meaning, model: Model, check: Check) -> list[Words]:
         passed = (
             verdict for verdict in verdicts(meaning, model, check, effort) if not verdict.faults
         )
-        best = max(best, [verdict.words for verdict in islice(passed, VARIETY)], key=len)
-        if len(best) == VARIETY:
+        best = max(best, [verdict.words for verdict in islice(passed, _KEPT)], key=len)
+        if len(best) >= VARIETY:
             break
     return best
 
@@ -46,7 +48,7 @@ def all_verdicts(meaning: Meaning, model: Model, check: Check) -> list[Verdict]:
     best = best_wordings(meaning, model, check)
     for effort in _EFFORTS:
         found = list(verdicts(meaning, model, check, effort))
-        if best and [v.words for v in found if not v.faults][:VARIETY] == best:
+        if best and [v.words for v in found if not v.faults][:_KEPT] == best:
             break
     return found
 
@@ -58,15 +60,15 @@ def verdicts(meaning: Meaning, model: Model, check: Check, effort: int) -> Itera
         return
     costs = model.judge(meaning, candidates)
     total = costs.total(model.decoding.weights)
-    least_likely = math.inf
+    most_unseen, most_cost = _MOST_UNSEEN, math.inf
     for index in total.argsort(kind="stable"):
         words = model.vocabulary.decode(candidates.words[:, index])
         faults = check.faults(words, meaning)
-        if costs.unseen[index] > _MOST_UNSEEN:
+        if costs.unseen[index] > most_unseen:
             faults.append("it joins words as no training text does")
-        if costs.forward[index] > least_likely:
+        if costs.forward[index] > most_cost:
             faults.append("it is far less likely than the best")
-        if not faults and least_likely == math.inf:
-            least_likely = costs.forward[index] + _MARGIN
+        if not faults and most_cost == math.inf:  # variety must not cost the best one's fluency
+            most_unseen, most_cost = costs.unseen[index], costs.forward[index] + _MARGIN
         own_costs = {name: float(cost[index]) for name, cost in costs._asdict().items()}
         yield Verdict(words, float(total[index]), own_costs, tuple(faults))

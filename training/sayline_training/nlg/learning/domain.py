@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import TypeVar
 
 from sayline.nlg import english
-from sayline.nlg.check import Check, is_named
+from sayline.nlg.check import Check, is_beside
 from sayline.nlg.clauses import sentences
 from sayline.nlg.domain import ActType, Domain, Slot
 from sayline.nlg.lexicon import Lexicon
@@ -21,6 +21,8 @@ from sayline_training.nlg.learning.names import learn_names
 from sayline_training.nlg.learning.paraphrases import learn_phrases
 from sayline_training.nlg.learning.phrasebook import learn_label
 from sayline_training.nlg.learning.values import sort_values
+
+Known = TypeVar("Known", Domain, Slot)
 
 _LEAST_COVERED = 0.97
 _NEARLY_ALWAYS = 0.8
@@ -126,24 +128,29 @@ def _with_cues(domain: Domain, examples: Sequence[Example]) -> Domain:
 
 def _with_habits(domain: Domain, examples: Sequence[Example]) -> Domain:
     """Where the texts that read right put the domain's words and the placeholders."""
-    follows = defaultdict(set)
-    for example in examples:
-        for before, word in pairwise((".", *example.words)):
-            follows[slot_of(word)].add(before)
-    slots: dict[str, Slot] = {}
-    for name, slot in domain.slots.items():
-        texts = [example.words for example in examples if placeholder(name) in example.words]
-        named = sum(is_named(name, slot.names, words) for words in texts)
-        needs_name = bool(slot.names and texts) and named >= _NEARLY_ALWAYS * len(texts)
-        slots[name] = _updated(slot, follows=tuple(sorted(follows[name])), needs_name=needs_name)
     nouns = Lexicon(domain).nouns
     words = {
         word: ownership.owners
         for word, ownership in ownerships(examples).items()
         if ownership.covered >= _LEAST_COVERED and word not in nouns
     }
+    follows = defaultdict(set)
+    for example in examples:
+        for before, word in pairwise((".", *example.words)):
+            follows[slot_of(word)].add(before)
+    slots = {}
+    for name, slot in domain.slots.items():
+        texts = [example.words for example in examples if placeholder(name) in example.words]
+        own = tuple(sorted({*slot.names, *(word for word in words if name in words[word])}))
+        usual = (
+            cues
+            for cues in (slot.names, own)
+            if sum(is_beside(name, cues, text) for text in texts) > _NEARLY_ALWAYS * len(texts)
+        )
+        beside = () if name == domain.subject else next(usual, ())
+        slots[name] = _updated(slot, follows=tuple(sorted(follows[name])), beside=beside)
     return _updated(domain, slots=slots, words=dict(sorted((words | domain.words).items())))
 
 
-def _updated(known: Any, **changes: Any) -> Any:
+def _updated(known: Known, **changes: object) -> Known:
     return known.model_copy(update=changes)

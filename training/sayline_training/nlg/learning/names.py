@@ -37,7 +37,7 @@ def _from_label(
 ) -> list[str]:
     """A word that labels share names only the slots that it opens: "price", but not "range"."""
     label = list(filter(is_content, domain.slots[name].label.split()))
-    chosen = []
+    chosen: list[str] = []
     for word in label:
         sharing = {n for n, slot in domain.slots.items() if word in slot.label.split()}
         users = [e for e in examples if not _forms(word).isdisjoint(e.words)]

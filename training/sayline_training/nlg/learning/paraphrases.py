@@ -33,6 +33,8 @@ def learn_phrases(
             counts[phrase][feature in example.meaning.features] += 1
     precise = {p for p, count in counts.items() if count[True] >= _LEAST_PRECISION * count.total()}
     value = words_of(feature.partition("=")[2])
+    # A number must be the value's own: "20" is not "£20", and might be followed by "euros".
+    precise = {p for p in precise if all(w in value or not any(map(str.isdigit, w)) for w in p)}
     chosen = [value] if len(value) > 1 and value in seen else []
     usable = [phrases & {*precise, *chosen} for phrases in texts]
     chosen = cover(usable, chosen, _LEAST_GAIN * len(own), weight=len)

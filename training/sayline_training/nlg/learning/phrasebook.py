@@ -15,6 +15,8 @@ from sayline.nlg.realise import spoken_text
 from sayline.nlg.vocabulary import Vocabulary
 from sayline_training.nlg.delexicalise import Example
 
+_TELLING = 10
+
 
 def learn_phrasebook(
     examples: Sequence[Example], domain: Domain, vocabulary: Vocabulary
@@ -43,11 +45,17 @@ def learn_phrasebook(
         f"{name}()": spell(max(c, key=c.__getitem__), domain.acts[name]) for name, c in bare.items()
     }
     for feature, counts in clauses.items():
-        if counts.total():
-            clause = spell(counts.most_common(1)[0][0], ActType())
-            phrasebook[feature.replace(COPIED, VALUE)] = "i" + clause[1:-1]
-    for name, slot in domain.slots.items():
-        for value in slot.paraphrases if slot.constant else ():
+        slot = feature.partition("=")[0]
+        # "It costs <price>" says what the value is, and "it is <price>" does not.
+        own = {word for word, owners in domain.words.items() if slot in owners}
+        usable = [
+            c for c in +counts if len(c) > 3 or not own.isdisjoint(c) or COPIED not in feature
+        ]
+        if usable and slot != domain.subject:
+            best = max(usable, key=lambda c: counts[c] * (1 if own.isdisjoint(c) else _TELLING))
+            phrasebook[feature.replace(COPIED, VALUE)] = "i" + spell(best, ActType())[1:-1]
+    for name, known in domain.slots.items():
+        for value in known.paraphrases if known.constant else ():
             phrasebook[f"{name}={value}"] = f"it is {english.article(value)} {value}"
     return dict(sorted(phrasebook.items()))
 
@@ -75,5 +83,6 @@ def _predicates(words: Words, domain: Domain) -> Iterator[Words]:
         for at, word in enumerate(sentence[:-1]):
             verb = sentence[at + 1]
             if word in subjects and verb.endswith("s") and verb.isalpha():
-                rest = takewhile(lambda w: w not in english.JOINTS, sentence[at + 1 :])
-                yield ("it", *rest)
+                rest = tuple(takewhile(lambda w: w not in english.JOINTS, sentence[at + 2 :]))
+                if {"is", "are", "has"}.isdisjoint(rest):  # "<name> address is" has no verb there
+                    yield ("it", verb, *rest)
