@@ -47,6 +47,11 @@ class Message(BaseModel):
     session: Session
     meta: dict[str, JsonValue] | None = None
 
+    @property
+    def needs_stream(self) -> bool:
+        """Whether the message belongs to a stream even if its session has none open."""
+        return False
+
 
 class TurnMessage(Message):
     """The identity of a turn: all that a request must get right to be answered."""
@@ -100,6 +105,10 @@ class NetworkRequest(Message):
     more: bool = False
     partial: bool = False
     flush: Count | None = None
+
+    @property
+    def needs_stream(self) -> bool:
+        return self.more or self.partial or self.flush is not None
 
     @model_validator(mode="after")
     def _holds_one_thing(self) -> Self:

@@ -1,6 +1,6 @@
 import os
 
-from sayline.replay.demo import play
+from sayline.replay.demo import Heard, Said, play
 from tests.support import run
 
 
@@ -8,5 +8,8 @@ def test_the_demo_shows_every_answer_from_any_folder(tmp_path):
     result = run("sayline", "demo", cwd=tmp_path, env=os.environ | {"COLUMNS": "300"})
     assert (result.returncode, result.stderr) == (0, "")
     turns = play()
-    assert {type(turn).__name__ for turn in turns} == {"Said", "Heard"}
-    assert [turn for turn in turns if turn.answer.text not in result.stdout] == []
+    answers = [turn.answer for turn in turns if isinstance(turn, Said)]
+    heard = [turn for turn in turns if isinstance(turn, Heard)]
+    answers += [answer for turn in heard for answer in turn.answers]
+    assert [answer for answer in answers if answer.text not in result.stdout] == []
+    assert any(answer.column for turn in heard for answer in turn.answers)  # as only a stream's can

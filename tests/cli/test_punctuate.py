@@ -45,8 +45,21 @@ def test_a_message_keeps_its_identity_meta_and_columns(tmp_path):
         ([], "secret" * 200, "standard input, segment 1: a word of over 1,000"),
         (["--from", "json"], r'{"session": "a", "text": "secret \ud83d"}', "surrogate pair"),
         (["--from", "json"], r'{"session": "a", "nbest": [{"text": "\ud83d"}]}', "surrogate pair"),
+        (["--from", "json"], '{"session": "a", "text": "secret", "more": true}', "give --stream"),
+        (["--model", "english-ngram", "--hypotheses", "0"], "", "give 1 to 10,000"),
     ],
-    ids=["format", "model", "file", "not json", "no session", "long word", "cut text", "cut nbest"],
+    ids=[
+        "format",
+        "model",
+        "file",
+        "not json",
+        "no session",
+        "long word",
+        "cut text",
+        "cut nbest",
+        "stream",
+        "hypotheses",
+    ],
 )
 def test_bad_input_gets_one_line_that_quotes_nothing_said(arguments, stdin, complaint):
     result = run("sayline", "punctuate", *arguments, stdin=stdin)
@@ -54,3 +67,37 @@ def test_bad_input_gets_one_line_that_quotes_nothing_said(arguments, stdin, comp
     assert result.returncode == 2
     assert complaint in line
     assert "secret" not in line
+
+
+def streamed(*messages, **options):
+    stdin = "".join(f"{json.dumps(message)}\n" for message in messages)
+    return run("sayline", "punctuate", "--stream", "--from", "json", stdin=stdin, **options)
+
+
+def test_lines_of_text_are_the_chunks_of_one_stream():
+    result = run("sayline", "punctuate", "--stream", stdin="thank\n\nyou are there\nany comments")
+    assert result.stdout == "Thank you.\nAre there any comments?\n"
+
+
+def test_sessions_interleave_and_end_by_flush_or_with_the_input():
+    result = streamed(
+        {"session": "a", "seq": 0, "text": "thank", "more": True},
+        {"session": "b", "seq": 0, "text": "good", "more": True},
+        {"session": "b", "seq": 1, "text": "mourning", "partial": True},
+        {"session": "b", "seq": 1, "text": "morning", "more": True},
+        {"session": "a", "seq": 1, "text": "you", "more": True},
+        {"session": "b", "flush": 1},
+    )
+    assert result.stdout == "Good morning.\nThank you.\n"
+
+
+def test_bad_input_ends_the_open_streams_before_the_command():
+    result = streamed(*[{"session": "a", "text": "thank you", "more": True}] * 2)
+    assert (result.returncode, result.stdout) == (2, "Thank you.\n")
+    assert "segment 2: seq: 0 follows 0" in result.stderr
+
+
+def test_a_stream_setting_is_also_a_variable():
+    chunk = {"session": "a", "text": "we want to thank the people", "more": True}
+    result = streamed(chunk, env=os.environ | {"SAYLINE_MAX_WORDS": "3"})
+    assert result.stdout == "We want to\nthank the people.\n"

@@ -6,6 +6,7 @@ import pytest
 from sayline.handlers.nlg import NlgHandler, seed_of
 from sayline.nlg.generator import Generator
 from sayline.replay.in_process import replay
+from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
@@ -48,7 +49,11 @@ def test_the_default_seed_never_changes_since_the_wording_rests_on_it():
 def test_the_domain_picks_the_model_and_none_means_the_first():
     handler = NlgHandler([speaker_of("hotel"), speaker_of("tv")])
     requests = [ActRequest(session="s", turn=0, act=ACT, domain=d) for d in ("tv", None, "hotel")]
-    assert [each.model for each in handler.answer(requests)] == ["tv", "hotel", "hotel"]
+    assert [each.model for each in handler.answer(requests, Streams(None))] == [
+        "tv",
+        "hotel",
+        "hotel",
+    ]
 
 
 def test_two_models_of_one_domain_are_refused():

@@ -6,7 +6,7 @@ from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.punctuator import Punctuator
 from sayline.replay.in_process import replay
-from sayline.runtime.failures import notes_on
+from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
 from sayline_schemas.codec import decode
 from sayline_schemas.errors import InputError
@@ -33,22 +33,11 @@ def test_the_answer_is_the_punctuators_under_the_requests_identity():
     )
 
 
-@pytest.mark.parametrize(
-    "message", [{"text": "a", "more": True}, {"text": "a", "partial": True}, {"flush": 0}]
-)
-def test_a_stream_message_is_a_dead_letter_that_changes_no_other_answer(message):
-    others = [{"text": "good morning everyone"}, {"columns": []}, {"text": "thank you"}]
-    topics = topics_after(message, *others)
-    assert topics["translation.networks"] == topics_after(*others)["translation.networks"]
-    assert [notes_on(letter)["code"] for letter in topics["sayline.dead-letters"]] == [
-        "unsupported"
-    ]
-
-
 def test_min_probability_reaches_the_model():
     def columns(min_probability):
         handler = PunctuationHandler.load(HandlerSettings(("english",), min_probability))
-        [answer] = handler.answer([NetworkRequest(session="s", text="well i think so thank you")])
+        request = NetworkRequest(session="s", text="well i think so thank you")
+        [answer] = handler.answer([request], Streams(None))
         return len(answer.columns)
 
     assert columns(0.9) < columns(0.0001)

@@ -43,14 +43,29 @@ def test_posteriors_are_within_1e_4_of_srilms(data, srilm_model, segments):
     assert np.abs(np.concatenate(posteriors(srilm_model, segments)) - expected).max() < 1e-4
 
 
-def test_all_200_viterbi_paths_are_srilms(data, srilm_model, segments):
-    def marks_after_words(tokens):
-        pairs = pairwise(tokens[1:])
-        return [after if after in EVENTS else "" for token, after in pairs if token not in EVENTS]
+def marks_after_words(tokens):
+    pairs = pairwise(tokens[1:])
+    return tuple(after if after in EVENTS else "" for token, after in pairs if token not in EVENTS)
 
+
+def test_all_200_viterbi_paths_are_srilms(data, srilm_model, segments):
     expected = [marks_after_words(tokens) for tokens in srilm_output(data, "gaps.viterbi.gz")]
     assert len(expected) == 200
-    assert [srilm_model.best_path(words) for words in segments] == expected
+    assert [path for words in segments for path in srilm_model.best_paths(words, 1)] == expected
+
+
+def test_the_ten_best_paths_are_srilms_up_to_ties(data, srilm_model, segments):
+    rows = srilm_output(data, "gaps.10best.gz")
+    assert len(rows) == 10 * len(segments)
+    for place, words in enumerate(segments):
+        listed = [row for row in rows[10 * place : 10 * place + 10] if row[1] != "-inf"]
+        expected = {
+            marks_after_words(row[2:]): float(row[1]) - float(listed[0][1]) for row in listed
+        }
+        found = srilm_model.best_paths(words, 20)  # a tie can straddle rank 10
+        scores = {path: score - max(found.values()) for path, score in found.items()}
+        assert [*scores.values()][:10] == pytest.approx([*expected.values()], abs=1e-3)
+        assert {path: scores[path] for path in expected} == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("unknown", [True, False], ids=["open", "closed"])
@@ -64,7 +79,24 @@ def test_results_are_those_of_listing_every_path(order, unknown, tmp_path):
         for events, probability in paths.items():
             expected[range(len(words)), [EVENTS.index(event) for event in events]] += probability
         assert posteriors(model, [words])[0] == pytest.approx(expected / sum(paths.values()))
-        assert tuple(model.best_path(words)) == max(paths, key=paths.get)
+        best = [paths[path] for path in model.best_paths(words, 50)]
+        assert np.log(best) == pytest.approx(np.log(sorted(paths.values())[::-1][:50]))
+
+
+@pytest.mark.parametrize("count", [1, 7, 1_000])
+def test_hypotheses_count_the_marks_in_that_many_best_paths(count, tmp_path):
+    ngrams, words = random_model(3), ["a", "b", "x", "b", "a"]
+    paths, expected = every_path(ngrams, 3, words), np.zeros((len(words), len(EVENTS)))
+    for events in sorted(paths, key=paths.get, reverse=True)[:count]:
+        expected[range(len(words)), [EVENTS.index(event) for event in events]] += paths[events]
+    [found] = posteriors(loaded(ngrams, tmp_path).with_hypotheses(count), [words])
+    assert found == pytest.approx(expected / expected[0].sum(), abs=1e-9)
+
+
+def test_a_window_that_holds_all_the_speech_scores_as_the_whole_text(tmp_path):
+    model, words = loaded(random_model(3), tmp_path), ["a", "b", "x", "a"]
+    scores = model.score_stream(words, range(4), lookahead=4, opens=True, closes=True)
+    assert np.array_equal(scores.marks, posteriors(model, [words])[0])
 
 
 @pytest.mark.parametrize("order", ORDERS)

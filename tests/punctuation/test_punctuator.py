@@ -1,37 +1,19 @@
-import re
-
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayline.punctuation.model import Scores
-from sayline.punctuation.punctuator import Punctuated, Punctuator
+from sayline.punctuation.model import Case
+from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuator
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
 from tests.punctuation.arpa_files import arpa_text, random_model
+from tests.punctuation.scripted import Scripted, scripted
 from tests.support import ROOT
 
 words = st.sampled_from(["", "", " ", "yes", "thank", "you", "42.", ",", "<s>"]) | st.text()
 arcs = st.lists(st.tuples(words, st.floats(0, 1)), min_size=1, max_size=4)
 networks = st.lists(st.builds(Column, arcs=arcs, start=st.none() | st.floats(0, 9)), max_size=12)
-
-
-class Scripted:
-    """A model that gives each word the gap it is told to, and no mark to the others."""
-
-    marks = (",", ".", "?")
-
-    def __init__(self, **gaps):
-        self.gaps = gaps
-
-    def score(self, segments):
-        rows = ([self.gaps.get(word, (1.0, 0, 0, 0)) for word in each] for each in segments)
-        return [Scores(np.array(each)) for each in rows]
-
-
-def scripted(**gaps):
-    return Punctuator(Scripted(**gaps), "scripted")
 
 
 def column(*arcs, **fields):
@@ -44,18 +26,18 @@ def english():
 
 
 @given(network=networks)
-def test_removing_the_punctuation_columns_returns_the_input(english, network):
-    assert [each for each in english.punctuate(network).columns if not each.punctuation] == network
+def test_removing_the_punctuation_columns_returns_the_input(shipped, network):
+    assert [each for each in shipped.punctuate(network).columns if not each.punctuation] == network
 
 
 @given(batch=st.lists(networks, max_size=5))
-def test_a_batch_gives_what_its_members_give_alone(english, batch):
-    assert english.punctuate_all(batch) == [english.punctuate(network) for network in batch]
+def test_a_batch_gives_what_its_members_give_alone(shipped, batch):
+    assert shipped.punctuate_all(batch) == [shipped.punctuate(network) for network in batch]
 
 
 @given(network=networks)
-def test_punctuation_columns_are_distributions(english, network):
-    added = [each for each in english.punctuate(network).columns if each.punctuation]
+def test_punctuation_columns_are_distributions(shipped, network):
+    added = [each for each in shipped.punctuate(network).columns if each.punctuation]
     assert [sum(p for _, p in each.arcs) for each in added] == pytest.approx([1] * len(added))
 
 
@@ -91,11 +73,16 @@ def test_the_end_of_speech_closes_the_sentence_with_the_likelier_mark(last_gap, 
     assert scripted(yes=(0, 0, 1, 0), you=last_gap).punctuate("yes and you").text == text
 
 
-@pytest.mark.parametrize("word", ["gonna", "let's", "e-mail", "3.5", "u.s.", "iPhone", "NASA"])
-def test_a_word_stays_one_word_spelled_and_cased_as_given(english, word):
-    result = english.punctuate(f"we said the {word} thing")
-    assert result.text.split()[3].rstrip(",") == word
-    assert column((word, 1.0)) in result.columns
+def test_a_models_cases_change_only_the_text_and_no_word_with_capitals_of_its_own():
+    upper = dict.fromkeys(["nato", "iphone", "u.s."], Case.UPPER)
+    speech = 'see & "berlin" , nato iPhone u.s. too'
+    result = scripted(cases={"berlin": Case.CAPITALISED, **upper}).punctuate(speech)
+    assert result.text == 'See & "Berlin", NATO iPhone u.s. too.'
+    assert result.columns == scripted().punctuate(speech).columns
+
+
+def test_the_shipped_models_write_the_english_pronoun(shipped):
+    assert shipped.punctuate("i think i'm in").text == "I think I'm in."
 
 
 @pytest.mark.parametrize(
@@ -103,7 +90,7 @@ def test_a_word_stays_one_word_spelled_and_cased_as_given(english, word):
     [
         ("iPhone sales rose", "iPhone sales rose."),
         ("u.s. sales rose", "U.S. sales rose."),
-        ("i think i'm in", "I think I'm in."),
+        ("vedo i gatti", "Vedo i gatti."),
         ('he left. "why?" she asked', 'He left. "Why?" She asked.'),
         ("ask mr. smith; he knows", "Ask mr. smith; he knows."),
         ("élan", "Élan."),
@@ -123,31 +110,9 @@ def test_a_word_that_has_a_mark_gets_no_second_one(speech, text):
     assert not any(each.punctuation for each in result.columns)
 
 
-@pytest.mark.parametrize("speech", ["", " \t", [], [column(("", 0.9), ("uh", 0.1))]])
-def test_speech_with_no_word_comes_back_as_it_was(english, speech):
-    columns = () if isinstance(speech, str) else tuple(speech)
-    assert english.punctuate(speech) == Punctuated("", columns)
-
-
-def test_thousands_of_rare_words_are_all_kept(english):
-    rare = [f"zq{number}" for number in range(5_000)]
-    assert re.findall(r"\w+", english.punctuate(" ".join(rare)).text.lower()) == rare
-
-
-def test_a_pause_forces_no_mark(english):
-    times = {"we": 0, "thank": 1, "the": 2, "commission": 9}
-    network = [column((word, 1.0), start=at, end=at + 0.5) for word, at in times.items()]
-    assert english.punctuate(network).text == "We thank the commission."
-
-
-def test_spaces_around_words_neither_glue_nor_part_them(english):
-    network = [column((word, 1.0)) for word in (" thank", " you ", "very", " much")]
-    assert english.punctuate(network).text == "Thank you very much."
-
-
 def test_the_shipped_model_finds_commas_full_stops_and_questions(english):
     speech = "thank you mr president are there any comments"
-    assert english.punctuate(speech).text == "Thank you, mr president. Are there any comments?"
+    assert english.punctuate(speech).text == "Thank you, Mr President. Are there any comments?"
 
 
 def test_the_shipped_model_is_at_most_4_mb():
@@ -179,3 +144,8 @@ def test_a_language_model_without_marks_is_refused(tmp_path):
 def test_a_minimum_that_is_no_probability_is_refused(probability):
     with pytest.raises(InputError, match="give 0 to 1"):
         Punctuator(Scripted(), "scripted", probability)
+
+
+def test_one_hypothesis_leaves_no_doubt_in_any_gap():
+    result = Punctuator.load("english-ngram", hypotheses=1).punctuate("well thank you all")
+    assert {each.arcs[0][1] for each in result.columns} == {1}

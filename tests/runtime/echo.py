@@ -19,7 +19,7 @@ class Echo:
     def __init__(self):
         self.batches = []
 
-    def answer(self, requests):
+    def answer(self, requests, streams):
         self.batches.append([request.turn for request in requests])
         for request in requests:
             if request.text.startswith("refuse"):

@@ -81,7 +81,7 @@ def test_what_is_waiting_comes_as_one_batch_up_to_the_limit(join, topic):
 def test_the_next_member_gets_what_was_not_committed_and_nothing_else(join, topic):
     first, sent = join(topic, max_batch=2), numbered(topic, 5)
     first.write(sent)
-    first.commit(receive(first, 2))
+    first.commit(receive(first, 2), {})
     receive(first, 2)
     first.close()
     assert records(receive(join(topic), 3)) == sent[2:]
@@ -90,7 +90,7 @@ def test_the_next_member_gets_what_was_not_committed_and_nothing_else(join, topi
 def test_a_commit_covers_every_partition_of_its_batch(join, topic):
     first, later = join(topic), Record(topic, b"later", b"")
     first.write(numbered(topic, 20, keys=20))
-    first.commit(receive(first, 20))
+    first.commit(receive(first, 20), {})
     first.write([later])
     first.close()
     assert records(receive(join(topic), 1)) == [later]
@@ -99,8 +99,17 @@ def test_a_commit_covers_every_partition_of_its_batch(join, topic):
 def test_a_new_group_starts_at_the_beginning(join, topic):
     first, sent = join(topic), numbered(topic, 3)
     first.write(sent)
-    first.commit(receive(first, 3))
+    first.commit(receive(first, 3), {})
     assert records(receive(join(topic, "another"), 3)) == sent
+
+
+def test_a_member_is_drained_only_once_nothing_is_waiting(join, topic):
+    member = join(topic, max_batch=1)
+    member.write(numbered(topic, 2))
+    receive(member, 1)
+    assert not member.drained()
+    receive(member, 1), member.receive()
+    assert member.drained()
 
 
 def test_the_worker_loop_answers_around_a_bad_message(setting, join, topic):

@@ -101,7 +101,7 @@ def test_a_failed_write_commits_nothing():
 
 def test_a_failed_commit_repeats_the_same_bytes():
     class CannotCommit(MemoryTransport):
-        def commit(self, batch):
+        def commit(self, batch, states):
             raise TransportError
 
     broker = broker_with([say(0)])

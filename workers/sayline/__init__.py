@@ -8,10 +8,15 @@ from sayline_schemas.errors import InputError
 if TYPE_CHECKING:
     from sayline.nlg.generator import Generator
     from sayline.punctuation.punctuator import Punctuator
+    from sayline.punctuation.stream import Stream
 
-__all__ = ["Generator", "InputError", "Punctuator"]
+__all__ = ["Generator", "InputError", "Punctuator", "Stream"]
 
-_ENGINES = {"Generator": "sayline.nlg.generator", "Punctuator": "sayline.punctuation.punctuator"}
+_ENGINES = {
+    "Generator": "sayline.nlg.generator",
+    "Punctuator": "sayline.punctuation.punctuator",
+    "Stream": "sayline.punctuation.stream",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -155,6 +155,14 @@ def test_sigterm_finishes_the_batch_commits_and_leaves_the_group(
     assert [each["seq"] for each in by_session(received)] == [s["seq"] for s in by_session(sent)]
 
 
+def test_a_message_that_opens_a_stream_is_a_dead_letter(sayline, topics, start_worker):
+    requests, _, dead_letters = topics
+    sayline("send", requests, stdin=json_lines([{"session": "s", "text": "so", "more": True}]))
+    start_worker("punctuation")
+    [letter] = parsed(sayline("tail", dead_letters, "--count", 1).stdout)
+    assert (letter["code"], "exactly-once" in letter["reason"]) == ("unsupported", True)
+
+
 def test_kcat_is_a_client_and_the_log_holds_nothing_said(cluster, topics, start_worker, tmp_path):
     if not shutil.which("kcat"):
         missing("kcat")

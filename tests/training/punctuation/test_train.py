@@ -3,15 +3,16 @@ import json
 import pytest
 
 from sayline.punctuation.punctuator import Punctuator
+from sayline_schemas.errors import InputError
 from sayline_training.punctuation.train import Settings, train
 from tests.support import run
 
 SENTENCES = ["Hello, caller.", "How are you?", "Très bien, thanks."] * 10
 
 
-def trained(folder, text):
+def trained(folder, text, marks=",.?"):
     (folder / "text").write_bytes(text.encode())
-    return train([folder / "text"], folder / "tiny", Settings(3, 100, 1_000), [], credit="")
+    return train([folder / "text"], folder / "tiny", Settings(3, 100, 1_000, marks), [], credit="")
 
 
 def test_one_sentence_a_line_teaches_full_stops_inside_a_segment(tmp_path):
@@ -44,3 +45,28 @@ def test_text_without_marks_is_refused_and_nothing_is_written(text, tmp_path):
     result = run("sayline-train", "punctuation", tmp_path / "text", "--out", tmp_path / "model")
     assert (result.returncode, (tmp_path / "model").exists()) == (2, False)
     assert result.stderr.endswith("give punctuated text\n")
+
+
+@pytest.mark.parametrize(
+    ("marks", "text"),
+    [
+        (",.?", "Stop. Note, who goes?"),
+        (",.?!:", "Stop! Note: who goes?"),
+        (".", "Stop. Note who goes."),
+    ],
+)
+def test_a_model_has_the_marks_that_it_is_given(marks, text, tmp_path):
+    folder = trained(tmp_path, "Stop! Note: who goes? " * 20, marks)
+    assert Punctuator.load(folder.path).punctuate("stop note who goes").text == text
+
+
+@pytest.mark.parametrize("marks", ["", ",x"])
+def test_a_mark_that_is_none_is_refused(marks, tmp_path):
+    with pytest.raises(InputError, match="give some of"):
+        trained(tmp_path, "Yes.", marks)
+
+
+def test_capitals_are_those_of_the_texts_own_language(tmp_path):
+    folder = trained(tmp_path, "Oggi vedo i gatti di Roma e la NATO. I gatti dormono oggi. " * 9)
+    result = Punctuator.load(folder.path).punctuate("oggi vedo i gatti di roma e la nato")
+    assert result.text == "Oggi vedo i gatti di Roma e la NATO."

@@ -3,6 +3,7 @@
 import typer
 
 from sayline.cli.exits import run
+from sayline_training.cli.arpa import arpa
 from sayline_training.cli.evaluate import evaluate
 from sayline_training.cli.nlg import nlg
 from sayline_training.cli.punctuation import punctuation
@@ -17,6 +18,7 @@ def _about() -> None:
 
 app.command()(nlg)
 app.command()(punctuation)
+app.command()(arpa)
 app.command()(evaluate)
 
 

@@ -1,9 +1,18 @@
 """`sayline-train punctuation`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from sayline_schemas.errors import InputError
+from sayline_training.cli.extra import training_extra
+
+
+class Kind(StrEnum):
+    NGRAM = "ngram"
+    TAGGER = "tagger"
 
 
 def punctuation(
@@ -14,6 +23,9 @@ def punctuation(
     out: Annotated[
         Path, typer.Option(file_okay=False, help="The model folder. It gives the model its name.")
     ],
+    kind: Annotated[
+        Kind, typer.Option(help="An n-gram model, or a neural tagger, which needs PyTorch.")
+    ] = Kind.NGRAM,
     order: Annotated[int, typer.Option(min=2, max=5, help="The longest n-gram.")] = 3,
     max_words: Annotated[
         int, typer.Option(min=1, help="Keep the commonest words; the rest are unknown.")
@@ -21,15 +33,39 @@ def punctuation(
     max_ngrams: Annotated[
         int, typer.Option(min=1, help="Prune to this many n-grams, besides the single words.")
     ] = 10_000_000,
+    marks: Annotated[
+        str, typer.Option(help="The marks to predict. Other signs count as their nearest.")
+    ] = ",.?",
+    weight: Annotated[
+        list[float] | None,
+        typer.Option(help="A text's share of a tagger's training. Give one for each, or none."),
+    ] = None,
+    steps: Annotated[int, typer.Option(min=1, help="A tagger's steps of training.")] = 10_000,
+    rows: Annotated[
+        int, typer.Option(min=1, max=1_024, help="A tagger's rows of 64 words in each step.")
+    ] = 48,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds a tagger's weights and batches.")] = 1,
     held_out: Annotated[
-        list[Path] | None, typer.Option(help="Punctuated text to score the model on. Repeatable.")
+        list[Path] | None,
+        typer.Option(help="Text to score the model on, and to calibrate a tagger. Repeatable."),
     ] = None,
     credit: Annotated[str, typer.Option(help="Whom to thank for the text, and its terms.")] = "",
 ) -> None:
-    """Train a hidden-event n-gram model on punctuated text."""
-    from sayline_training.punctuation.train import Settings, train
+    """Train a hidden-event n-gram model or a neural tagger on punctuated text."""
+    if kind == Kind.NGRAM:
+        from sayline_training.punctuation.train import Settings, train
 
-    folder = train(texts, out, Settings(order, max_words, max_ngrams), held_out or [], credit)
+        if weight:
+            raise InputError("an n-gram model counts every text once; add --kind tagger")
+        settings = Settings(order, max_words, max_ngrams, marks)
+        folder = train(texts, out, settings, held_out or [], credit)
+    else:
+        with training_extra():
+            from sayline_training.punctuation.tagger.recipe import Recipe
+            from sayline_training.punctuation.tagger.train import train as train_tagger
+
+        recipe = Recipe(marks, max_words, steps=steps, rows=rows, seed=seed)
+        folder = train_tagger(texts, weight or [], out, recipe, held_out or [], credit)
     typer.echo(folder.id)
     for name, score in folder.manifest.scores.items():
         typer.echo(f"{name}: {score}")

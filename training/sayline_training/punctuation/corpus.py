@@ -1,25 +1,30 @@
 """Punctuated text as one run of tokens: words as recognisers write them, and the marks between."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache, partial
 
-from sayline.punctuation.spelling import split_mark
+from sayline.punctuation.spelling import MARKS, split_mark
 
 # A dash or an ellipsis parts two words even with no space around it.
 _BREAK = re.compile(r"(--+|\.\.\.+|[\N{EM DASH}\N{HORIZONTAL ELLIPSIS}])")
 
 
-def tokenise(lines: Iterable[str]) -> Iterator[str]:
+def written_words(line: str) -> list[str]:
+    """The words of a line, each with the signs around it."""
+    return _BREAK.sub(r"\1 ", line).split()
+
+
+def tokenise(lines: Iterable[str], marks: Collection[str] = MARKS) -> Iterator[str]:
     """Yield words and marks, at most one mark after each word.
 
     The ends of lines count for nothing. A model that took a file of one sentence a line as so many
     texts would never see a word follow a full stop, and so never predict one inside a segment.
     """
-    split = lru_cache(maxsize=2**18)(split_mark)
+    split = lru_cache(maxsize=2**18)(partial(split_mark, marks=marks))
     gap_is_open = False
     for line in lines:
-        for word, mark in map(split, _BREAK.sub(r"\1 ", line).split()):
+        for word, mark in map(split, written_words(line)):
             if word:
                 yield word
                 gap_is_open = True

@@ -8,11 +8,12 @@ from itertools import count
 import numpy as np
 
 from sayline.punctuation.ngrams import END, RESERVED, START, UNKNOWN, Ids, key
-from sayline.punctuation.spelling import FULL_STOP, MARKS, QUESTION_MARK
+from sayline.punctuation.spelling import KNOWN_MARKS, ends_sentence
 
 SENTENCES_PER_PASSAGE = 8
 """The model must see how texts begin and end, and also what follows a full stop inside one."""
 
+_CLOSING_MARKS = frozenset(filter(ends_sentence, KNOWN_MARKS))
 _START, _UNKNOWN = RESERVED.index(START), RESERVED.index(UNKNOWN)
 
 
@@ -34,8 +35,8 @@ def encode(tokens: Iterable[str], max_words: int) -> tuple[tuple[str, ...], Ids]
     ids = defaultdict(count(len(RESERVED)).__next__, zip(RESERVED, count()))
     text = np.fromiter(map(ids.__getitem__, _in_passages(tokens)), np.int64)
     counts = dict(zip(ids, np.bincount(text, minlength=len(ids)).tolist(), strict=True))
-    words = sorted(ids.keys() - {*RESERVED, *MARKS}, key=lambda word: (-counts[word], word))
-    vocabulary = (*RESERVED, *(mark for mark in MARKS if mark in ids), *words[:max_words])
+    words = sorted(ids.keys() - {*RESERVED, *KNOWN_MARKS}, key=lambda word: (-counts[word], word))
+    vocabulary = (*RESERVED, *(mark for mark in KNOWN_MARKS if mark in ids), *words[:max_words])
     kept = dict(zip(vocabulary, count()))
     return vocabulary, np.array([kept.get(token, _UNKNOWN) for token in ids])[text]
 
@@ -48,7 +49,7 @@ def _in_passages(tokens: Iterable[str]) -> Iterator[str]:
             yield from (END, START)
             sentences = 0
         yield token
-        sentences += token in (FULL_STOP, QUESTION_MARK)
+        sentences += token in _CLOSING_MARKS
     yield END
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayline.punctuation.ngrams import Floats, Ids, Ngrams, key
-from sayline.punctuation.spelling import MARKS
+from sayline.punctuation.spelling import KNOWN_MARKS
 from sayline_training.punctuation.counting import Level
 
 Mask: TypeAlias = NDArray[np.bool]
@@ -74,7 +74,7 @@ def worth(
     vocabulary: Sequence[str], levels: Sequence[Level], estimates: Sequence[Estimate]
 ) -> Iterator[Floats]:
     """What each n-gram adds to the text's log likelihood. One that holds a mark counts for more."""
-    is_mark = np.isin(vocabulary, MARKS)
+    is_mark = np.isin(vocabulary, KNOWN_MARKS)
     has_mark = np.array([False])
     for level, estimate in zip(levels, estimates, strict=True):
         has_mark = has_mark[level.contexts] | is_mark[level.tokens]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sayline.punctuation.model import GapModel
-from sayline.punctuation.spelling import MARKS
+from sayline.punctuation.spelling import KNOWN_MARKS
 from sayline_schemas.networks import EMPTY
 
 
@@ -14,7 +14,7 @@ def f1(model: GapModel, tokens: Iterable[str]) -> float:
     words: list[str] = []
     marks: list[str] = []
     for token in tokens:
-        if token in MARKS:
+        if token in KNOWN_MARKS:
             marks[-1] = token
         else:
             words.append(token)

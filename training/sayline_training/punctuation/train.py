@@ -1,6 +1,5 @@
 """Punctuated text in, a hidden-event model folder out."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,36 +9,44 @@ from rich.progress import Progress
 
 from sayline.files import name_of, read_lines
 from sayline.punctuation.hidden_events import KIND, HiddenEventModel
-from sayline.punctuation.ngrams import Ngrams
-from sayline.punctuation.spelling import MARKS
+from sayline.punctuation.spelling import KNOWN_MARKS, MARKS
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import Manifest, ModelFolder, TrainingData, write_model
 from sayline_training.progress import progress_bars
+from sayline_training.punctuation.capitals import CapitalCounter
 from sayline_training.punctuation.corpus import tokenise
 from sayline_training.punctuation.counting import count_ngrams, encode
 from sayline_training.punctuation.kneser_ney import kneser_ney
+from sayline_training.punctuation.names import short_names
 from sayline_training.punctuation.scoring import f1
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The size of a model. `max_ngrams` counts those of two tokens or more."""
+    """The size of a model, and its marks. `max_ngrams` counts those of two tokens or more."""
 
     order: int
     max_words: int
     max_ngrams: int
+    marks: str = "".join(MARKS)
+
+    def __post_init__(self) -> None:
+        if not self.marks or not set(self.marks) <= set(KNOWN_MARKS):
+            raise InputError(f"marks {self.marks!r}: give some of {''.join(KNOWN_MARKS)}")
 
 
 def train(
     texts: Sequence[Path], out: Path, settings: Settings, held_out: Sequence[Path], credit: str
 ) -> ModelFolder:
     """Count, smooth and prune; score the model as it will be loaded; write its folder."""
-    names = _short_names([*texts, *held_out])
+    names = short_names([*texts, *held_out])
     # Read first, so that a mistyped path is reported before the long work and not after it.
-    references = {names[path]: list(tokenise(read_lines(path))) for path in held_out}
+    references = {
+        names[path]: list(tokenise(read_lines(path), set(settings.marks))) for path in held_out
+    }
     with progress_bars() as bars:
-        files = _estimate(texts, settings, bars).to_files()
-        model = HiddenEventModel(Ngrams.from_files(files))
+        files = _estimate(texts, settings, bars)
+        model = HiddenEventModel.from_files(files)
         scores = {
             f"f1 {name}": round(f1(model, references[name]), 1)
             for name in (bars.track(references, description="Scoring") if references else ())
@@ -54,19 +61,21 @@ def train(
     return write_model(out, manifest, files)
 
 
-def _estimate(texts: Sequence[Path], settings: Settings, bars: Progress) -> Ngrams:
-    vocabulary, text = encode(tokenise(_lines(texts, bars)), settings.max_words)
-    if not set(MARKS) & set(vocabulary):
+def _estimate(texts: Sequence[Path], settings: Settings, bars: Progress) -> dict[str, bytes]:
+    marks, counter = set(settings.marks), CapitalCounter()
+    tokens = tokenise(counter.watch(_lines(texts, bars)), marks)
+    vocabulary, text = encode(tokens, settings.max_words)
+    if marks.isdisjoint(vocabulary):
         raise InputError(
-            f"{', '.join(map(name_of, texts))}: no word is followed by a comma, a full stop or a "
-            "question mark; give punctuated text"
+            f"{', '.join(map(name_of, texts))}: no word is followed by one of "
+            f"{' '.join(settings.marks)}; give punctuated text"
         )
     counting = count_ngrams(text, len(vocabulary), settings.order)
     levels = list(bars.track(counting, settings.order, description="Counting each order"))
     smoothing = bars.add_task("Smoothing and pruning", total=1)
     ngrams = kneser_ney(vocabulary, levels, settings.max_ngrams)
     bars.advance(smoothing)
-    return ngrams
+    return ngrams.to_files() | counter.capitals(set(vocabulary)).to_files()
 
 
 def _lines(texts: Sequence[Path], bars: Progress) -> Iterator[str]:
@@ -78,9 +87,3 @@ def _lines(texts: Sequence[Path], bars: Progress) -> Iterator[str]:
             bars.advance(task)
             yield line
         bars.update(task, total=lines)  # known only now, since the file is read as a stream
-
-
-def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
-    """Name files from the folder that they share, so that a manifest holds no machine's paths."""
-    shared = os.path.commonpath([path.resolve().parent for path in paths])
-    return {path: path.resolve().relative_to(shared).as_posix() for path in paths}

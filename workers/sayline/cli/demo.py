@@ -1,5 +1,6 @@
 """`sayline demo`"""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -19,33 +20,45 @@ def demo() -> None:
 
     configure_logs("warning")
     console = Console(highlight=False)
-    turns = play()
-    for session, its_turns in groupby(turns, key=lambda turn: turn.request.session):
+    models: set[str] = set()
+    for session, its_turns in groupby(play(), key=lambda turn: turn.request.session):
         console.rule(session, align="left", style="dim")
         table = Table.grid(padding=(0, 2))
+        streaming = False
         for turn in its_turns:
             if isinstance(turn, Said):
                 table.add_row("[dim]act", Text(format_acts(turn.request.act), "dim"))
                 table.add_row("[green]says", Text(turn.answer.text or "", "bold green"))
+                models.add(str(turn.answer.model))
             else:
-                table.add_row("[dim]network", Text(" ").join(map(_drawn, turn.answer.columns)))
-                table.add_row("[cyan]hears", Text(turn.answer.text, "bold cyan"))
+                streaming |= turn.request.more
+                if streaming:
+                    table.add_row("[dim]chunk", _drawn(turn.request.columns or ()))
+                for answer in turn.answers:
+                    table.add_row("[dim]network", _drawn(answer.columns))
+                    table.add_row("[cyan]hears", Text(answer.text, "bold cyan"))
+                    models.add(answer.model)
             table.add_row()
         console.print(table)
-    models = dict.fromkeys(str(turn.answer.model) for turn in turns)
     console.print(
         Text.assemble(
             ("(word:70|other:30)", "dim"),
             " the recogniser's doubts, in percent; _ is nothing\n",
             ("[?60|.10]", "yellow"),
             " a column that the punctuation worker added\n",
-            f"Models: {', '.join(models)}\n",
+            ("chunk", "dim"),
+            " a piece of a stream; a sentence leaves once a few more words confirm its end\n",
+            f"Models: {', '.join(sorted(models))}\n",
             'Next: sayline generate "inform(name=Zuni;pricerange=cheap)"',
         )
     )
 
 
-def _drawn(column: "Column") -> Text:
+def _drawn(columns: Sequence["Column"]) -> Text:
+    return Text(" ").join(map(_drawn_column, columns))
+
+
+def _drawn_column(column: "Column") -> Text:
     """A column without spaces, so that wrapping leaves it whole."""
     if column.punctuation:
         marks = [f"{mark}{share * 100:.0f}" for mark, share in column.arcs if mark]

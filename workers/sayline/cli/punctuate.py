@@ -1,12 +1,14 @@
 """`sayline punctuate`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
+from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability
 from sayline.files import STDIN
+from sayline.handlers.settings import HandlerSettings
 from sayline_schemas.errors import InputError
 
 Format = TypeVar("Format")
@@ -25,26 +27,28 @@ def punctuate(
     target: Annotated[
         str, typer.Option("--to", help="The output's format: text or json.")
     ] = "text",
-    min_probability: Annotated[
-        float, typer.Option(help="Marks under this are folded into the empty word.")
-    ] = 0.01,
+    min_probability: MinProbability = HandlerSettings.min_probability,
+    hypotheses: Hypotheses = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Read continuous speech, and write a sentence a line.")
+    ] = False,
+    lookahead: Lookahead = HandlerSettings.lookahead,
+    max_words: MaxWords = HandlerSettings.max_words,
 ) -> None:
-    """Punctuate text or confusion networks, one segment a line."""
+    """Punctuate text or confusion networks: one segment a line, or a stream."""
     from sayline.formats import READERS, WRITERS
-    from sayline.formats.places import located
+    from sayline.handlers.in_order import answer_in_order
     from sayline.handlers.punctuation import PunctuationHandler
-    from sayline.punctuation.punctuator import Punctuator
-    from sayline_schemas.messages import PunctuatedNetwork
 
     read, write = _chosen("--from", source, READERS), _chosen("--to", target, WRITERS)
-    handler = PunctuationHandler(Punctuator.load(model, min_probability))
-
-    def answers() -> Iterator[PunctuatedNetwork]:
-        for number, request in enumerate(read(file), 1):  # singly: a live pipe must not wait
-            with located(file, f"segment {number}"):
-                yield from handler.answer([request])
-
-    for line in write(answers()):
+    settings = HandlerSettings(
+        (model,), min_probability, hypotheses=hypotheses, lookahead=lookahead, max_words=max_words
+    )
+    handler = PunctuationHandler.load(settings)
+    requests = read(file)
+    if stream and source != "json":  # no other format can say where the speech ends
+        requests = (request.model_copy(update={"more": True}) for request in requests)
+    for line in write(answer_in_order(handler, requests, file, stream)):
         print(line, flush=True)
 
 

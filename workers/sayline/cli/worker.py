@@ -3,7 +3,7 @@
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,8 +14,9 @@ from sayline.cli.cluster import (
     EncodingOption,
     using_cluster,
 )
+from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, setting
 from sayline.handlers.settings import HandlerSettings
-from sayline.runtime.limits import DEFAULT_MAX_BATCH
+from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, DEFAULT_MAX_BATCH
 from sayline_schemas.errors import InputError
 
 
@@ -26,36 +27,35 @@ class LogLevel(StrEnum):
     ERROR = "error"
 
 
-def _setting(name: str, help: str, default: str | bool = True, **limits: Any) -> Any:
-    """A flag that is also a variable. `default` describes one that depends on the kind."""
-    return typer.Option(envvar=f"SAYLINE_{name}", help=help, show_default=default, **limits)
-
-
 def worker(
     kind: Annotated[str, typer.Argument(metavar="KIND", help="nlg or punctuation.")],
     model: Annotated[
         list[str] | None,
-        _setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
+        setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
     ] = None,
     templates: Annotated[
         list[Path] | None,
-        _setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
+        setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
     ] = None,
     bootstrap_servers: BootstrapServers = LOCAL_BROKER,
-    input_topic: Annotated[str | None, _setting("INPUT_TOPIC", "Requests.", "by kind")] = None,
-    output_topic: Annotated[str | None, _setting("OUTPUT_TOPIC", "Answers.", "by kind")] = None,
+    input_topic: Annotated[str | None, setting("INPUT_TOPIC", "Requests.", "by kind")] = None,
+    output_topic: Annotated[str | None, setting("OUTPUT_TOPIC", "Answers.", "by kind")] = None,
     dead_letter_topic: Annotated[
-        str | None, _setting("DEAD_LETTER_TOPIC", "Failed requests.", "sayline.dead-letters")
+        str | None, setting("DEAD_LETTER_TOPIC", "Failed requests.", "sayline.dead-letters")
     ] = None,
-    group: Annotated[str | None, _setting("GROUP", "The consumer group.", "sayline-KIND")] = None,
+    group: Annotated[str | None, setting("GROUP", "The consumer group.", "sayline-KIND")] = None,
     encoding: EncodingOption = EncodingName.MSGPACK,
     max_batch: Annotated[
-        int, _setting("MAX_BATCH", "The most messages to take at once.", min=1)
+        int, setting("MAX_BATCH", "The most messages to take at once.", min=1)
     ] = DEFAULT_MAX_BATCH,
-    min_probability: Annotated[
-        float, _setting("MIN_PROBABILITY", "Leave out less likely punctuation.", min=0, max=1)
-    ] = HandlerSettings.min_probability,
-    log_level: Annotated[LogLevel, _setting("LOG_LEVEL", "The least to log.")] = LogLevel.INFO,
+    min_probability: MinProbability = HandlerSettings.min_probability,
+    hypotheses: Hypotheses = None,
+    lookahead: Lookahead = HandlerSettings.lookahead,
+    max_words: MaxWords = HandlerSettings.max_words,
+    flush_after: Annotated[
+        float, setting("FLUSH_AFTER", "End a stream that is idle for this many seconds.", min=0.1)
+    ] = DEFAULT_FLUSH_AFTER,
+    log_level: Annotated[LogLevel, setting("LOG_LEVEL", "The least to log.")] = LogLevel.INFO,
 ) -> None:
     """Run one worker on Kafka, until SIGTERM or Ctrl-C."""
     from sayline.runtime.signals import catch_stop_signals
@@ -79,16 +79,24 @@ def worker(
     if reads in (writes, dead_letters):
         raise InputError(f"{reads}: the worker would read what it writes; give different topics")
     with using_cluster(bootstrap_servers) as cluster:
-        models = tuple(model or [defaults.model])
-        handler = defaults.load(HandlerSettings(models, min_probability, tuple(templates or ())))
+        settings = HandlerSettings(
+            models=tuple(model or [defaults.model]),
+            min_probability=min_probability,
+            templates=tuple(templates or ()),
+            hypotheses=hypotheses,
+            lookahead=lookahead,
+            max_words=max_words,
+        )
+        handler = defaults.load(settings)
         count_partitions(cluster, [reads, writes, dead_letters])
 
     configure_logs(log_level)  # only now, so that a mistake in the settings is a single line
     log = structlog.get_logger()
+    loop = Worker(handler, writes, dead_letters, encoding.value, flush_after)
     try:
         with closing(KafkaTransport(cluster, reads, group, max_batch)) as transport:
             log.info("started", models=handler.models, group=group, reads=reads, writes=writes)
-            Worker(handler, writes, dead_letters, encoding.value).run(transport, until=stop_asked)
+            loop.run(transport, until=stop_asked)
     except TransportError as error:
         log.error("failed", reason=str(error))
         raise typer.Exit(1) from None

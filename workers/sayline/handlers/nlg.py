@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from sayline.handlers.settings import HandlerSettings
 from sayline.nlg.generator import Generator
-from sayline.runtime.handler import RefusedError
+from sayline.runtime.refusal import RefusedError
+from sayline.runtime.streams import Streams
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, Failure, Response, TurnMessage
@@ -33,7 +34,7 @@ class NlgHandler:
         pairs = zip(models, cycle(files or [None]))
         return cls([Generator.load(model, templates=file) for model, file in pairs])
 
-    def answer(self, requests: Sequence[ActRequest]) -> list[Response]:
+    def answer(self, requests: Sequence[ActRequest], streams: Streams) -> list[Response]:
         return [self._respond(request) for request in requests]
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Response]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
+
 
 @dataclass(frozen=True)
 class HandlerSettings:
@@ -11,3 +13,6 @@ class HandlerSettings:
     models: tuple[str, ...]
     min_probability: float = 0.01
     templates: tuple[Path, ...] = ()
+    hypotheses: int | None = None
+    lookahead: int = DEFAULT_LOOKAHEAD
+    max_words: int = DEFAULT_MAX_WORDS

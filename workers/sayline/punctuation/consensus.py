@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
-from sayline.punctuation.spelling import ends_in_sign, split_mark
+from sayline.punctuation.spelling import ends_in_sign, ends_sentence, split_mark
 from sayline_schemas.networks import Column
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word of the consensus, as a model reads it. `marked`: a mark follows it already."""
+    """A word of the consensus, as a model reads it."""
 
     column: int
     text: str
-    marked: bool
+    marked: bool  # a mark follows it already
+    ends_sentence: bool  # and that mark is a closing one
 
 
 def consensus(columns: Sequence[Column]) -> list[Word]:
@@ -23,10 +24,11 @@ def consensus(columns: Sequence[Column]) -> list[Word]:
     for place, column in enumerate(columns):
         entry = best_entry(column)
         text, _ = split_mark(entry)
+        marked = ends_in_sign(entry)
         if text:
-            words.append(Word(place, text, ends_in_sign(entry)))
-        elif words and ends_in_sign(entry):  # a mark in a column of its own
-            words[-1] = replace(words[-1], marked=True)
+            words.append(Word(place, text, marked, marked and ends_sentence(entry)))
+        elif words and marked:  # a mark in a column of its own
+            words[-1] = replace(words[-1], marked=True, ends_sentence=ends_sentence(entry))
     return words
 
 

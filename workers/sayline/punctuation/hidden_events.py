@@ -1,22 +1,27 @@
 """Steps 2 and 3: marks as hidden tokens of an n-gram model, and their posterior in each gap."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sayline.punctuation.capitals import Capitals
 from sayline.punctuation.model import Scores
 from sayline.punctuation.ngrams import END, RESERVED, START, UNKNOWN, Floats, Ids, Ngrams
-from sayline.punctuation.spelling import MARKS
-from sayline.punctuation.trellis import forward_backward, viterbi
+from sayline.punctuation.spelling import KNOWN_MARKS
+from sayline.punctuation.trellis import best_paths, count_events, forward_backward
+from sayline_schemas.errors import InputError
 from sayline_schemas.networks import EMPTY
 
 KIND = "hidden-event"
+MAX_HYPOTHESES = 10_000
 
 _LOG_ZERO = -100  # SRILM's score for a token with no probability; it keeps every path alive
 _BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long text needs
+_GROUP = 256  # segments that advance together, likewise for the windows of a long chunk
 
 
 class HiddenEventModel:
@@ -24,20 +29,35 @@ class HiddenEventModel:
 
     context = 8  # the chain has all but forgotten its start after as many words
 
-    def __init__(self, ngrams: Ngrams) -> None:
+    def __init__(
+        self, ngrams: Ngrams, capitals: Capitals | None = None, hypotheses: int | None = None
+    ) -> None:
         self._ngrams = ngrams
+        self._capitals = capitals or Capitals(())
+        self._hypotheses = hypotheses
         ids = {token: place for place, token in enumerate(ngrams.vocabulary)}
         self._ids = {token.lower(): place for token, place in ids.items()} | ids  # a cased model
-        self.marks = tuple(mark for mark in MARKS if mark in self._ids)
+        self.marks = tuple(mark for mark in KNOWN_MARKS if mark in self._ids)
         self._start, self._end, self._unknown = map(self._ids.__getitem__, (START, END, UNKNOWN))
         self._mark_ids = np.array([self._ids[mark] for mark in self.marks], np.int64)
         self._patterns, self._arc_patterns = _patterns(ngrams.order, len(self.marks))
         for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
             del self._ids[token]
 
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        return cls(Ngrams.from_files(files), Capitals.from_files(files))
+
+    def with_hypotheses(self, count: int) -> Self:
+        """The same model, summing over only the `count` likeliest ways."""
+        if not 1 <= count <= MAX_HYPOTHESES:
+            raise InputError(f"{count} hypotheses; give 1 to {MAX_HYPOTHESES:,}")
+        return type(self)(self._ngrams, self._capitals, count)
+
     def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
         """The distribution for each gap of each whole text."""
-        return list(map(Scores, self._posteriors([self._encode(words) for words in segments])))
+        posteriors = self._posteriors([self._encode(words) for words in segments])
+        return list(map(Scores, posteriors, map(self._capitals.cases, segments)))
 
     def score_stream(
         self, words: Sequence[str], gaps: range, lookahead: int, opens: bool, closes: bool
@@ -50,13 +70,14 @@ class HiddenEventModel:
             windows.append(self._encode(words[max(start, 0) : end], *edges))
             places.append(gap - max(start, 0))
         rows = [each[place] for each, place in zip(self._posteriors(windows), places, strict=True)]
-        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))))
+        cases = self._capitals.cases([words[gap] for gap in gaps])
+        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))), cases)
 
-    def best_path(self, words: Sequence[str]) -> list[str]:
-        """The mark after each word, or the empty word, on the one likeliest path."""
-        events = (EMPTY, *self.marks)
-        path = viterbi(self._arcs([self._encode(words)]))[:, 0] if words else []
-        return [events[event] for event in path]
+    def best_paths(self, words: Sequence[str], count: int) -> dict[tuple[str, ...], float]:
+        """The likeliest ways to fill the gaps, best first, with log10 P(way | the first word)."""
+        paths, scores = best_paths(self._arcs([self._encode(words)])[:, 0], count)
+        marks = np.array([EMPTY, *self.marks])[paths].tolist()
+        return dict(zip(map(tuple, marks), (scores / np.log(10)).tolist(), strict=True))
 
     def _encode(self, words: Sequence[str], opens: bool = True, closes: bool = True) -> list[int]:
         """The words' ids between two edges. An unknown word stands for speech that is unseen."""
@@ -73,23 +94,33 @@ class HiddenEventModel:
             if ids[1:-1]:
                 by_length[len(ids)].append(place)
         results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
-        for places in by_length.values():
-            posteriors = forward_backward(self._arcs([segments[place] for place in places]))
-            for place, result in zip(places, posteriors.swapaxes(0, 1), strict=True):
+        groups = (
+            places[start : start + _GROUP]
+            for places in by_length.values()
+            for start in range(0, len(places), _GROUP)
+        )
+        for places in groups:
+            arcs = self._arcs([segments[place] for place in places])
+            if self._hypotheses is None:
+                posteriors = list(forward_backward(arcs).swapaxes(0, 1))
+            else:
+                posteriors = [count_events(each, self._hypotheses) for each in arcs.swapaxes(0, 1)]
+            for place, result in zip(places, posteriors, strict=True):
                 results[place] = result
         return results
 
     def _arcs(self, segments: Sequence[Sequence[int]]) -> Floats:
         """P(the event, then the next word | the state): [gap, segment, state, event]."""
         windows = self._windows(segments)
-        rows = windows.reshape(-1, windows.shape[2])
+        # The segments of a stream overlap, so most of their gaps need not be looked up again.
+        rows, places = np.unique(windows.reshape(-1, windows.shape[2]), axis=0, return_inverse=True)
         blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
         scores = np.concatenate([self._ngrams.score(block[:, self._patterns]) for block in blocks])
         probabilities = np.exp(np.log(10) * scores.clip(_LOG_ZERO, 0))
         mark, word = self._arc_patterns
         arcs: Floats = probabilities.take(word, axis=1)
         arcs[:, :, 1:] *= probabilities.take(mark[:, 1:], axis=1)
-        return arcs.reshape(*windows.shape[:2], *word.shape)
+        return arcs[places].reshape(*windows.shape[:2], *word.shape)
 
     def _windows(self, segments: Sequence[Sequence[int]]) -> Ids:
         """All that a gap's n-grams can hold: `order` words, up to the next, and then the marks."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
 from sayline.punctuation.consensus import Word
-from sayline_schemas.networks import EMPTY, Column
+from sayline_schemas.networks import EMPTY, Arc, Column
 
 Gap = Mapping[str, float]
 """The probability of each mark after a word, and of the empty word."""
@@ -18,16 +18,19 @@ def merge(
     merged = list(columns[: bounds[0]])
     for word, gap, end in zip(words, gaps, bounds[1:], strict=True):
         merged += columns[word.column : end]
-        if not word.marked and (column := _punctuation_column(gap, min_probability)):
-            merged.append(column)
+        if not word.marked and len(arcs := _arcs(gap, min_probability)) > 1:
+            merged.append(Column(arcs=arcs, punctuation=True))
     return tuple(merged)
 
 
-def _punctuation_column(gap: Gap, min_probability: float) -> Column | None:
-    """Fold the unlikely marks into the empty word. With no mark left, there is no column."""
+def likeliest_mark(gap: Gap, min_probability: float) -> str:
+    """The consensus of the gap's column: a mark, or the empty word."""
+    [(mark, _), *_] = _arcs(gap, min_probability)
+    return mark
+
+
+def _arcs(gap: Gap, min_probability: float) -> tuple[Arc, ...]:
+    """The likeliest first, with the unlikely marks folded into the empty word."""
     marks = {mark: p for mark, p in gap.items() if mark != EMPTY and p >= min_probability}
-    if not marks:
-        return None
     empty = sum(p for event, p in gap.items() if event not in marks)
-    arcs = sorted([(EMPTY, empty), *marks.items()], key=itemgetter(1), reverse=True)
-    return Column(arcs=tuple(arcs), punctuation=True)
+    return tuple(sorted([(EMPTY, empty), *marks.items()], key=itemgetter(1), reverse=True))

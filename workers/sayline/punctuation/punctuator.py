@@ -8,30 +8,21 @@ from typing import Self
 
 from sayline.formats.text import columns_of
 from sayline.models import open_model
-from sayline.punctuation import hidden_events
+from sayline.punctuation import hidden_events, tagger
 from sayline.punctuation.arpa import read_arpa
-from sayline.punctuation.consensus import Word, consensus
+from sayline.punctuation.consensus import consensus
 from sayline.punctuation.hidden_events import HiddenEventModel
-from sayline.punctuation.merge import merge
-from sayline.punctuation.model import GapModel, Scores
-from sayline.punctuation.ngrams import Ngrams
-from sayline.punctuation.readable import readable
+from sayline.punctuation.model import GapModel
+from sayline.punctuation.punctuated import Punctuated, assemble, rows_of
 from sayline.punctuation.spelling import MARKS
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
-from sayline_schemas.networks import EMPTY, Column
+from sayline_schemas.networks import Column
 
-_KINDS: dict[str, Callable[[ModelFolder], GapModel]] = {
-    hidden_events.KIND: lambda folder: HiddenEventModel(Ngrams.from_files(folder.files)),
+KINDS: dict[str, Callable[[ModelFolder], GapModel]] = {
+    tagger.KIND: tagger.Tagger.from_folder,
+    hidden_events.KIND: lambda folder: HiddenEventModel.from_files(folder.files),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Punctuated:
-    """The input's columns with punctuation columns between them, and their consensus as text."""
-
-    text: str
-    columns: tuple[Column, ...]
 
 
 @dataclass(frozen=True)
@@ -47,20 +38,32 @@ class Punctuator:
             raise InputError(f"a minimum probability of {self.min_probability}; give 0 to 1")
 
     @classmethod
-    def load(cls, model: str | Path = "english", min_probability: float = 0.01) -> Self:
-        """Load a shipped model by its name, a model folder, or an ARPA file."""
+    def load(
+        cls,
+        model: str | Path = "english",
+        min_probability: float = 0.01,
+        hypotheses: int | None = None,
+    ) -> Self:
+        """Load a shipped model by its name, a model folder, or an ARPA file.
+
+        With `hypotheses`, an n-gram model counts marks in that many best paths, not in all.
+        """
         path = Path(model)
         is_bare_name = model == path.stem  # a file called `english` must not hide the model
         gap_model: GapModel
         if path.is_file() and not is_bare_name:
             gap_model, model_id = HiddenEventModel(read_arpa(path)), _file_id(path)
         else:
-            folder = open_model(model, _KINDS)
-            gap_model, model_id = _KINDS[folder.manifest.kind](folder), folder.id
+            folder = open_model(model, KINDS)
+            gap_model, model_id = KINDS[folder.manifest.kind](folder), folder.id
         if not gap_model.marks:
             raise InputError(
                 f"{model}: the model knows no mark; train it with {' '.join(MARKS)} as tokens"
             )
+        if hypotheses is not None:
+            if not isinstance(gap_model, HiddenEventModel):
+                raise InputError(f"{model}: it has no hypotheses; give a model like english-ngram")
+            gap_model = gap_model.with_hypotheses(hypotheses)
         return cls(gap_model, model_id, min_probability)
 
     def punctuate(self, speech: str | Sequence[Column]) -> Punctuated:
@@ -69,21 +72,17 @@ class Punctuator:
 
     def punctuate_all(self, batch: Sequence[str | Sequence[Column]]) -> list[Punctuated]:
         """Punctuate several at once: faster than one by one, with the very same results."""
-        networks = [columns_of(speech) if isinstance(speech, str) else speech for speech in batch]
+        networks = list(map(as_network, batch))
         segments = [consensus(network) for network in networks]
         scores = self.model.score([[word.text for word in words] for words in segments])
-        return list(map(self._merged, networks, segments, scores))
+        return [
+            assemble(network, words, rows_of(each, self.model.marks), self.min_probability)
+            for network, words, each in zip(networks, segments, scores, strict=True)
+        ]
 
-    def _merged(
-        self, network: Sequence[Column], words: Sequence[Word], scores: Scores
-    ) -> Punctuated:
-        if not words:
-            return Punctuated("", tuple(network))
-        events = (EMPTY, *self.model.marks)
-        gaps = [dict(zip(events, row, strict=True)) for row in scores.marks.tolist()]
-        columns = merge(network, words, gaps, self.min_probability)
-        cases = [] if scores.cases is None else scores.cases.tolist()
-        return Punctuated(readable(columns, gaps[-1], cases), columns)
+
+def as_network(speech: str | Sequence[Column]) -> Sequence[Column]:
+    return columns_of(speech) if isinstance(speech, str) else speech
 
 
 def _file_id(path: Path) -> str:

@@ -9,38 +9,49 @@ from sayline.punctuation.model import Case
 from sayline.punctuation.spelling import (
     FULL_STOP,
     INITIALS,
-    QUESTION_MARK,
+    KNOWN_MARKS,
     ends_in_sign,
+    ends_sentence,
     split_mark,
 )
 from sayline_schemas.networks import Column
 
-_MARKS_ALONE = re.compile(r"[,.?!;:]+")
-_PRONOUN_I = re.compile(r"i(['\N{RIGHT SINGLE QUOTATION MARK}](d|ll|m|ve))?\W*")
+_MARKS_ALONE = re.compile(f"[{''.join(KNOWN_MARKS)}]+")
 _FIRST_LETTER = re.compile(r"\w")
 
 
-def readable(merged: Sequence[Column], last_gap: Gap, cases: Sequence[int]) -> str:
-    """Attach the marks to their words, close the last sentence, and begin each with a capital."""
-    closing = max((FULL_STOP, QUESTION_MARK), key=lambda mark: last_gap.get(mark, 0))
-    words = _attach_marks(merged[:-1] if merged[-1].punctuation else merged, cases)
-    if not ends_in_sign(words[-1]):
+def readable(
+    merged: Sequence[Column], cases: Sequence[int], opens: bool, closing: str | None
+) -> str:
+    """Attach the marks to their words, and begin each sentence with a capital.
+
+    `cases` has one entry for each word of the consensus. `closing` overrules the last gap.
+    """
+    words = _written(merged[:-1] if closing and merged[-1].punctuation else merged, cases)
+    if closing and not ends_in_sign(words[-1]):
         words[-1] += closing
+    begins = [opens, *map(ends_sentence, words[:-1])]
     return " ".join(
-        _capitalised(word) if _ends_sentence(before) or _PRONOUN_I.fullmatch(word) else word
-        for before, word in zip([FULL_STOP, *words], words, strict=False)
+        _capitalised(word) if first else word for word, first in zip(words, begins, strict=True)
     )
 
 
-def _attach_marks(merged: Sequence[Column], cases: Sequence[int]) -> list[str]:
+def closing_mark(last_gap: Gap) -> str:
+    """The likeliest of the marks that end a sentence."""
+    return max(filter(ends_sentence, last_gap), key=last_gap.__getitem__, default=FULL_STOP)
+
+
+def _written(merged: Sequence[Column], cases: Sequence[int]) -> list[str]:
     words: list[str] = []
-    pending = iter(cases)
+    remaining = iter(cases)
     for entry in filter(None, map(best_entry, merged)):
         if words and _MARKS_ALONE.fullmatch(entry):
             words[-1] += entry
+        elif spoken := split_mark(entry)[0]:
+            case = next(remaining)
+            words.append(entry if INITIALS.fullmatch(spoken) else _cased(entry, case))
         else:
-            case = next(pending, Case.AS_GIVEN) if split_mark(entry)[0] else Case.AS_GIVEN
-            words.append(_cased(entry, case))
+            words.append(entry)
     return words
 
 
@@ -48,12 +59,6 @@ def _cased(word: str, case: int) -> str:
     if case == Case.UPPER and word.islower():
         return word.upper()
     return _capitalised(word) if case == Case.CAPITALISED else word
-
-
-def _ends_sentence(written: str) -> bool:
-    """A semicolon is a full stop to a model, but no capital follows it."""
-    _, mark = split_mark(written)
-    return mark in (FULL_STOP, QUESTION_MARK) and not written.endswith(";")
 
 
 def _capitalised(word: str) -> str:

@@ -2,22 +2,32 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 COMMA, FULL_STOP, QUESTION_MARK = MARKS = (",", ".", "?")
+"""The usual marks."""
 
-# Every sign that punctuates, under the mark that stands for it. A dash may be typed as hyphens.
-_SIGNS = {
-    **dict.fromkeys([*",:\N{EN DASH}\N{EM DASH}", "--"], COMMA),
-    **dict.fromkeys(".!;\N{HORIZONTAL ELLIPSIS}", FULL_STOP),
-    "?": QUESTION_MARK,
+# Every other sign that punctuates, and the mark that stands for it in a model that lacks it.
+_OTHER_MARKS = {
+    **dict.fromkeys(":\N{ARABIC COMMA}", COMMA),
+    **dict.fromkeys("!;\N{ARABIC FULL STOP}\N{DEVANAGARI DANDA}", FULL_STOP),
+    "\N{ARABIC QUESTION MARK}": QUESTION_MARK,
 }
-_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
+_STAND_INS = {
+    **_OTHER_MARKS,
+    **dict.fromkeys([*"\N{EN DASH}\N{EM DASH}", "--"], COMMA),  # a dash may be typed as hyphens
+    **dict.fromkeys("?\N{HORIZONTAL ELLIPSIS}", FULL_STOP),
+}
+KNOWN_MARKS = (*MARKS, *_OTHER_MARKS)
+"""The marks that a model may have."""
+
+_SIGN = re.compile("|".join(map(re.escape, [*MARKS, *_STAND_INS])))
 INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]\.?")
 _TITLES = frozenset({"dr", "jr", "mr", "mrs", "ms", "prof", "st", "vs"})
 
 
-def split_mark(written: str) -> tuple[str, str]:
-    """Give the word as a recogniser spells it, and the mark after it. Either may be empty.
+def split_mark(written: str, marks: Collection[str] = MARKS) -> tuple[str, str]:
+    """Give the word as a recogniser spells it, and which of `marks` follows. Either may be empty.
 
     `"Well,` gives `well` and a comma. The full stop of `U.S.` or `Mr.` is no mark.
     """
@@ -28,7 +38,16 @@ def split_mark(written: str) -> tuple[str, str]:
     elif word in _TITLES:
         rest = rest.removeprefix(".")
     sign = _SIGN.search(rest)
-    return word, _SIGNS[sign[0]] if sign else ""
+    mark = sign[0] if sign else ""
+    while mark and mark not in marks:
+        mark = _STAND_INS.get(mark, "")
+    return word, mark
+
+
+def ends_sentence(written: str) -> bool:
+    """Whether a capital follows this word or mark. None follows a semicolon."""
+    _, mark = split_mark(written, (FULL_STOP, ";"))
+    return mark == FULL_STOP
 
 
 def ends_in_sign(written: str) -> bool:

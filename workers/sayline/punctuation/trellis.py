@@ -1,4 +1,4 @@
-"""Forward-backward and Viterbi, on a chain whose state is the events in its last few gaps.
+"""Forward-backward and N-best search, on a chain whose state is the events in its last few gaps.
 
 `arcs` has the shape [gap, segment, state, event] and holds the probability of each step. A state
 is a number with one digit, in base `events`, for each remembered gap, oldest first. A step appends
@@ -45,20 +45,36 @@ def _backward(arcs: Floats) -> Floats:
     return beta
 
 
-def viterbi(arcs: Floats) -> Ids:
-    """The events of the likeliest path: [gap, segment]."""
-    gaps, segments, states, events = arcs.shape
-    best = np.zeros((segments, states))
-    best[:, 0] = 1
-    forgotten = np.empty((gaps, segments, states), np.int64)
-    for gap in range(gaps):
-        paths = (best[:, :, None] * arcs[gap]).reshape(segments, events, states)
-        forgotten[gap] = paths.argmax(axis=1)
-        best = paths.max(axis=1) / paths.max(axis=(1, 2))[:, None]
+def best_paths(arcs: Floats, count: int) -> tuple[Ids, Floats]:
+    """One segment's likeliest paths, best first: their events, [path, gap], and their log scores.
 
-    path = np.empty((gaps, segments), np.int64)
-    state = best.argmax(axis=1)
+    A beam of `count` loses none of them, because it ranks each start by its best possible finish.
+    """
+    gaps, states, events = arcs.shape
+    logs = np.log(arcs)
+    to_finish = np.zeros((gaps + 1, states))
     for gap in reversed(range(gaps)):
-        arc = forgotten[gap, np.arange(segments), state] * states + state
-        state, path[gap] = np.divmod(arc, events)
-    return path
+        onward = logs[gap].reshape(events, states) + to_finish[gap + 1]
+        to_finish[gap] = onward.reshape(states, events).max(axis=1)
+
+    state, scores, beams = np.zeros(1, np.int64), np.zeros(1), []
+    for gap in range(gaps):
+        reached = (state[:, None] * events + np.arange(events)).ravel() % states
+        extended = (scores[:, None] + logs[gap, state]).ravel()
+        beam = np.argsort(-(extended + to_finish[gap + 1, reached]), kind="stable")[:count]
+        state, scores = reached[beam], extended[beam]
+        beams.append(beam)
+
+    paths, survivors = np.empty((len(scores), gaps), np.int64), np.arange(len(scores))
+    for gap in reversed(range(gaps)):
+        survivors, paths[:, gap] = np.divmod(beams[gap][survivors], events)
+    return paths, scores
+
+
+def count_events(arcs: Floats, count: int) -> Floats:
+    """One segment's posteriors as the paper has them, from its best paths alone: [gap, event]."""
+    paths, scores = best_paths(arcs, count)
+    weights = np.exp(scores - scores.max())
+    mass = np.array([np.bincount(events, weights, arcs.shape[-1]) for events in paths.T])
+    posteriors: Floats = mass / mass.sum(axis=1, keepdims=True)
+    return posteriors

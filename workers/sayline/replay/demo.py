@@ -23,16 +23,19 @@ class Said:
 
 @dataclass(frozen=True)
 class Heard:
-    """A speaker's turn: the recogniser's network, and the same punctuated."""
+    """A recogniser's network, and the answers that it set free: any number, in a stream."""
 
     request: NetworkRequest
-    answer: PunctuatedNetwork
+    answers: tuple[PunctuatedNetwork, ...]
 
 
 def play() -> list[Said | Heard]:
-    """Send the messages through both workers, and pair each with its answer."""
+    """Send the messages through both workers, and pair each with its answers."""
     nlg, punctuation = KINDS["nlg"], KINDS["punctuation"]
-    messages = [unpack(line.encode()) for line in read_lines(_MESSAGES)]
+    messages = [
+        unpack(line.encode()) | {"meta": {"line": number}}
+        for number, line in enumerate(read_lines(_MESSAGES))
+    ]
     requests: list[ActRequest | NetworkRequest] = [
         validate(ActRequest, fields) if "act" in fields else validate(NetworkRequest, fields)
         for fields in messages
@@ -42,10 +45,13 @@ def play() -> list[Said | Heard]:
         for request in requests
     )
     responses = iter(broker.topics[nlg.output_topic])
-    networks = iter(broker.topics[punctuation.output_topic])
+    networks = [
+        decode(PunctuatedNetwork, record.value)
+        for record in broker.topics[punctuation.output_topic]
+    ]
     return [
         Said(request, decode(Response, next(responses).value))
         if isinstance(request, ActRequest)
-        else Heard(request, decode(PunctuatedNetwork, next(networks).value))
+        else Heard(request, tuple(each for each in networks if each.meta == request.meta))
         for request in requests
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import structlog
 
-from sayline.runtime.handler import RefusedError
+from sayline.runtime.refusal import RefusedError
 from sayline.runtime.transport import Received, Record
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure

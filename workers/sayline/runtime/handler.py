@@ -3,18 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from sayline_schemas.errors import InputError
+from sayline.runtime.streams import Streams
 from sayline_schemas.messages import Failure, Message
 
 Request = TypeVar("Request", bound=Message)
-
-
-class RefusedError(InputError):
-    """Bad input with a failure code of its own. Any other `InputError` has the code `invalid`."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class Handler(Protocol[Request]):
@@ -28,10 +20,11 @@ class Handler(Protocol[Request]):
     def models(self) -> Sequence[str]:
         """The ids of the models that answer."""
 
-    def answer(self, requests: Sequence[Request]) -> Iterable[Message]:
+    def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Message]:
         """Answer a batch in order, or raise if any request fails.
 
-        It must have no side effect: after a failure it is asked again, a request at a time.
+        It must change nothing but `streams`: after a failure that is undone, and it is asked
+        again, a request at a time.
         """
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> Iterable[Message]:

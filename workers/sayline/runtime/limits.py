@@ -1,7 +1,13 @@
-"""How much a worker takes and writes at once."""
+"""How much a worker takes, writes and keeps, and how long it waits."""
 
 DEFAULT_MAX_BATCH = 100
 """Enough to spread the cost of a commit, and few enough that a stop is quick."""
 
 MAX_RECORD_BYTES = 1_000_000
 """A default broker takes 1 MiB; the difference leaves room for its framing."""
+
+MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
+"""What a stream holds must always be able to leave in one record, with its text and marks."""
+
+DEFAULT_FLUSH_AFTER = 5.0
+"""Seconds without a message after which a stream is idle: longer than a speaker's pause."""

@@ -1,18 +1,19 @@
 """The in-process transport: topics are lists, each a single partition."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sayline.runtime.limits import DEFAULT_MAX_BATCH
 from sayline.runtime.transport import Received, Record
 
 
 class MemoryBroker:
-    """Topics, and how far each group has committed in them."""
+    """Topics, and what each group has committed in them: an offset, and its open streams."""
 
     def __init__(self) -> None:
         self.topics: defaultdict[str, list[Record]] = defaultdict(list)
         self.committed: defaultdict[tuple[str, str], int] = defaultdict(int)
+        self.states: defaultdict[tuple[str, str], dict[str, bytes]] = defaultdict(dict)
 
     def write(self, records: Iterable[Record]) -> None:
         for record in records:
@@ -25,6 +26,8 @@ class MemoryTransport:
     def __init__(
         self, broker: MemoryBroker, topic: str, group: str, max_batch: int = DEFAULT_MAX_BATCH
     ) -> None:
+        self.topic = topic
+        self.states = broker.states[group, topic]
         self._broker = broker
         self._records = broker.topics[topic]
         self._reader = (group, topic)
@@ -32,7 +35,6 @@ class MemoryTransport:
         self._max_batch = max_batch
 
     def drained(self) -> bool:
-        """Whether all that the topic holds has been received."""
         return self._position == len(self._records)
 
     def receive(self) -> Sequence[Received]:
@@ -43,8 +45,14 @@ class MemoryTransport:
     def write(self, records: Sequence[Record]) -> None:
         self._broker.write(records)
 
-    def commit(self, batch: Sequence[Received]) -> None:
-        self._broker.committed[self._reader] = batch[-1].offset + 1
+    def commit(self, batch: Sequence[Received], states: Mapping[str, bytes | None]) -> None:
+        if batch:
+            self._broker.committed[self._reader] = batch[-1].offset + 1
+        for session, state in states.items():
+            if state is None:
+                del self.states[session]
+            else:
+                self.states[session] = state
 
     def close(self) -> None:
         """A sole member has nobody to tell."""

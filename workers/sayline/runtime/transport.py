@@ -1,6 +1,6 @@
 """What the worker loop needs of a broker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -50,14 +50,31 @@ class Transport(Protocol):
     transport is free to make `write` and `commit` a single transaction.
     """
 
+    @property
+    def topic(self) -> str:
+        """The topic that it reads."""
+
+    @property
+    def states(self) -> Mapping[str, bytes] | None:
+        """The open streams of this member's partitions, by session, as last committed.
+
+        None if the transport cannot commit states together with offsets.
+        """
+
+    def drained(self) -> bool:
+        """Whether it is known that nothing is waiting to be received."""
+
     def receive(self) -> Sequence[Received]:
         """Take what is waiting, each key in order. If nothing is, give up within a moment."""
 
     def write(self, records: Sequence[Record]) -> None:
         """Store the records, each key in order, and return once all of them are safe."""
 
-    def commit(self, batch: Sequence[Received]) -> None:
-        """Mark the batch as done, so that the group's next member starts after it."""
+    def commit(self, batch: Sequence[Received], states: Mapping[str, bytes | None]) -> None:
+        """Mark the batch as done and store the states that it changed: both, or neither.
+
+        The group's next member starts from there. None deletes a state. The batch may be empty.
+        """
 
     def close(self) -> None:
         """Leave the group, committing nothing."""

@@ -1,13 +1,17 @@
 """The worker loop."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sayline.runtime.failures import dead_letter, failure_of, log_failure
-from sayline.runtime.handler import Handler, RefusedError
-from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.handler import Handler
+from sayline.runtime.idle import IdleWatch
+from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, MAX_RECORD_BYTES
+from sayline.runtime.refusal import RefusedError
+from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Received, Record, Transport, record_of
 from sayline_schemas.codec import Encoding, decode, unpack
 from sayline_schemas.errors import InputError
@@ -22,28 +26,37 @@ class Worker:
     output_topic: str
     dead_letter_topic: str
     encoding: Encoding = "msgpack"
+    flush_after: float = DEFAULT_FLUSH_AFTER
+    clock: Callable[[], float] = time.monotonic
 
     def run(self, transport: Transport, until: Callable[[], bool]) -> None:
         """Serve batch after batch. A batch that was begun is finished before `until` is asked.
 
-        Nothing is lost: every message yields its answers or its dead letter, and the commit
-        comes only after they are safe. Die on any line, and the batch is received again.
+        Nothing is lost: every message yields its answers, its dead letter or words in a stream's
+        state. The commit stores that state, and comes only after the records are safe. Die on
+        any line, and the batch is received again, with the streams as they were before it.
         """
+        idle = IdleWatch(self.flush_after, self.clock, self.encoding)
         while not until():
             if batch := transport.receive():
-                records = self._handle(batch)
-                transport.write(records)
-                transport.commit(batch)
+                streams = Streams(transport.states, self.encoding)
+                transport.write(self._handle(batch, streams))
+                transport.commit(batch, streams.changes)
+            if flushes := idle.flushes(transport, batch):
+                transport.write(flushes)
+                transport.commit([], {})
 
-    def _handle(self, batch: Sequence[Received]) -> list[Record]:
+    def _handle(self, batch: Sequence[Received], streams: Streams) -> list[Record]:
         """Answer the batch as a whole or, should that fail, each message by itself."""
         try:
             requests = [decode(self.handler.request_type, each.record.value) for each in batch]
-            return self._records(self.handler.answer(requests))
+            streams.check_keys(requests, [each.record.key for each in batch])
+            with streams.undone_on_failure():
+                return self._records(self.handler.answer(requests, streams))
         except Exception as error:
             if len(batch) == 1:
                 return self._fail(batch[0], error)
-        return [record for each in batch for record in self._handle([each])]
+        return [record for each in batch for record in self._handle([each], streams)]
 
     def _fail(self, received: Received, error: Exception) -> list[Record]:
         log_failure(received, error)

@@ -1,6 +1,6 @@
 """The Kafka transport, which delivers at least once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 
 import structlog
@@ -19,9 +19,13 @@ log = structlog.get_logger()
 class KafkaTransport:
     """A `Transport` that shares its topic's partitions with the rest of its consumer group."""
 
+    states = None  # a batch that is repeated would add its words to a stream twice
+
     def __init__(
         self, cluster: Cluster, topic: str, group: str, max_batch: int = DEFAULT_MAX_BATCH
     ) -> None:
+        self.topic = topic
+        self._drained = False
         with ExitStack() as clients, trying_to(f"subscribe to {topic}"):
             self._writer = clients.enter_context(closing(Writer(cluster)))
             self._consumer = open_consumer(
@@ -36,13 +40,18 @@ class KafkaTransport:
             self._consumer.partitions_for_topic(topic)  # or the first join may assign nothing
             self._clients = clients.pop_all()
 
+    def drained(self) -> bool:
+        return self._drained
+
     def receive(self) -> Sequence[Received]:
-        return poll(self._consumer)
+        batch = poll(self._consumer)
+        self._drained = not batch
+        return batch
 
     def write(self, records: Sequence[Record]) -> None:
         self._writer.write(records)
 
-    def commit(self, batch: Sequence[Received]) -> None:
+    def commit(self, batch: Sequence[Received], states: Mapping[str, bytes | None]) -> None:
         next_offsets = {
             TopicPartition(each.record.topic, each.partition): OffsetAndMetadata(each.offset + 1)
             for each in batch

@@ -1,0 +1,55 @@
+"""Memory and speed over one long stream, hour by hour. Needs Linux."""
+
+import mmap
+import time
+from itertools import count, cycle, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sayline.cli.exits import run
+from sayline.files import read_lines
+from sayline.handlers.punctuation import PunctuationHandler
+from sayline.handlers.settings import HandlerSettings
+from sayline.punctuation.spelling import split_mark
+from sayline.runtime.streams import Streams
+from sayline_schemas.messages import NetworkRequest
+
+WORDS_AN_HOUR = 9_000
+WORDS_A_MESSAGE = 10
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command(help=__doc__)
+def long_stream(
+    text: Annotated[Path, typer.Argument(help="What the speaker says; repeated if it is short.")],
+    model: str = "english",
+    hours: int = 10,
+) -> None:
+    spoken = (split_mark(word)[0] for line in read_lines(text) for word in line.split())
+    words = iter(list(islice(cycle(filter(None, spoken)), hours * WORDS_AN_HOUR)))
+    handler, streams, seqs = (
+        PunctuationHandler.load(HandlerSettings((model,))),
+        Streams({}),
+        count(),
+    )
+    print(f"{handler.models[0]}\n\n| Hour | Resident MB | Largest state, bytes | Words a second |")
+    print("|---|---|---|---|")
+    for hour in range(1, hours + 1):
+        largest, began = 0, time.process_time()
+        for seq in islice(seqs, WORDS_AN_HOUR // WORDS_A_MESSAGE):
+            chunk = " ".join(islice(words, WORDS_A_MESSAGE))
+            handler.answer([NetworkRequest(session="s", seq=seq, text=chunk, more=True)], streams)
+            largest = max(largest, len(streams.changes["s"] or b""))
+        speed = WORDS_AN_HOUR / (time.process_time() - began)
+        print(f"| {hour} | {_resident_bytes() / 1e6:.1f} | {largest:,} | {speed:,.0f} |")
+
+
+def _resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+if __name__ == "__main__":
+    run(app, "long_stream.py")

@@ -1,0 +1,32 @@
+"""The words that an n-gram model writes with capitals wherever they stand."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayline.punctuation.model import Case
+
+_FILE = "capitals.txt"
+
+
+class Capitals:
+    """Written forms, such as `I`, `Berlin` and `NATO`, which training learns from its text."""
+
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._forms = tuple(forms)
+        self._cases = {
+            form.lower(): Case.UPPER if form.isupper() else Case.CAPITALISED for form in self._forms
+        }
+
+    def cases(self, words: Sequence[str]) -> NDArray[np.int64]:
+        return np.array([self._cases.get(word, Case.AS_GIVEN) for word in words], np.int64)
+
+    def to_files(self) -> dict[str, bytes]:
+        return {_FILE: "".join(f"{form}\n" for form in self._forms).encode()}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        """A model folder need not have the file."""
+        return cls(files.get(_FILE, b"").decode().split())

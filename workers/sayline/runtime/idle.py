@@ -1,0 +1,33 @@
+"""Noticing that a stream has gone quiet. This is the only place where the clock counts."""
+
+from collections.abc import Callable, Sequence
+
+from sayline.runtime.transport import Received, Record, Transport, record_of
+from sayline_schemas.codec import Encoding, decode
+from sayline_schemas.streams import StreamState
+
+
+class IdleWatch:
+    """Asks for a flush through the input topic, so that the topic alone decides the output."""
+
+    def __init__(self, seconds: float, clock: Callable[[], float], encoding: Encoding) -> None:
+        self._seconds = seconds
+        self._clock = clock
+        self._encoding = encoding
+        self._heard_at: dict[str, float] = {}
+
+    def flushes(self, transport: Transport, batch: Sequence[Received]) -> list[Record]:
+        """Note who spoke in the batch, if only in a partial, and give the flushes that are due."""
+        now, states = self._clock(), transport.states or {}
+        spoke = {each.record.key for each in batch}
+        # A stream that another worker left behind is timed from when it is first seen here.
+        self._heard_at = {
+            session: now if session.encode() in spoke else self._heard_at.get(session, now)
+            for session in states
+        }
+        idle = [session for session, at in self._heard_at.items() if now - at >= self._seconds]
+        if not idle or not transport.drained():  # the rest of the speech may be waiting unread
+            return []
+        self._heard_at |= dict.fromkeys(idle, now)  # ask once, not until the flush comes back
+        requests = (decode(StreamState, states[session]).flush() for session in idle)
+        return [record_of(request, transport.topic, self._encoding) for request in requests]

@@ -1,0 +1,76 @@
+"""The open streams, as the handler of one batch sees them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from sayline.runtime.limits import MAX_STATE_BYTES
+from sayline.runtime.refusal import RefusedError
+from sayline_schemas.codec import Encoding, decode, encode
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Message
+from sayline_schemas.streams import StreamState
+
+
+class Streams:
+    """Changes laid over the stored states, which only a commit alters.
+
+    `stored` is None where no state can be kept. In `changes`, None ends a stream.
+    """
+
+    def __init__(self, stored: Mapping[str, bytes] | None, encoding: Encoding = "msgpack") -> None:
+        self.changes: dict[str, bytes | None] = {}
+        self._may_open = stored is not None
+        self._stored = stored or {}
+        self._encoding = encoding
+
+    def __iter__(self) -> Iterator[StreamState]:
+        return filter(None, map(self.get, [*{**self._stored, **self.changes}]))
+
+    def get(self, session: str) -> StreamState | None:
+        """The session's stream, if one is open."""
+        value = self._value(session)
+        return None if value is None else decode(StreamState, value)
+
+    def put(self, state: StreamState) -> None:
+        """Open a stream, or move it on."""
+        if not self._may_open:
+            raise RefusedError(
+                "unsupported",
+                "more: a stream needs exactly-once delivery, which this worker lacks; "
+                "send whole segments",
+            )
+        value = encode(state, self._encoding)
+        if len(value) > MAX_STATE_BYTES:
+            raise RefusedError(
+                "too_large",
+                f"the stream would hold over {MAX_STATE_BYTES:,} bytes; cut down arcs or meta",
+            )
+        self.changes[state.session] = value
+
+    def end(self, session: str) -> None:
+        """Free an open stream."""
+        if session in self._stored:
+            self.changes[session] = None
+        else:
+            del self.changes[session]
+
+    def check_keys(self, requests: Sequence[Message], keys: Sequence[bytes | None]) -> None:
+        """Only its session as the key brings a message to the partition that has its stream."""
+        streaming = {request.session for request in requests if request.needs_stream}
+        for request, key in zip(requests, keys, strict=True):
+            session = request.session
+            if key != session.encode() and (session in streaming or self._value(session)):
+                raise InputError("the key is not the session; key each message of a stream by it")
+
+    @contextmanager
+    def undone_on_failure(self) -> Iterator[None]:
+        """A message that fails must leave its stream as it was."""
+        before = dict(self.changes)
+        try:
+            yield
+        except Exception:
+            self.changes = before
+            raise
+
+    def _value(self, session: str) -> bytes | None:
+        return self.changes.get(session, self._stored.get(session))
