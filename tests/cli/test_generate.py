@@ -23,3 +23,11 @@ def test_an_unknown_model_lists_the_choices():
     done = run("sayline", "generate", "goodbye()", "--model", "restaurants")
     assert done.returncode == 2
     assert "english-ngram" in done.stderr
+
+
+def test_explain_shows_the_costs_and_the_faults_of_candidates():
+    act = "?select(kidsallowed=yes;kidsallowed=no)"
+    shown = run("sayline", "generate", "--explain", act).stdout
+    assert all(word in shown for word in ("passes", "fails", "backward", "it leaves out kids"))
+    record = json.loads(run("sayline", "generate", "--explain", "--json", act).stdout)
+    assert "forward" in record["explanation"][0]["verdicts"][0]["costs"]

@@ -128,9 +128,14 @@ class _Judge:
             keys = [fact.slot for fact in facts if fact.value == value]
             for match in _verbatim(value).finditer(self.text):
                 left = [key for key in keys if len(self._said(key, value)) < keys.count(key)]
-                if left or not whole(self.topics).fullmatch(match[0]):
+                if left or not self._is_in_a_label(match):
                     key = max(left or keys, key=lambda key: self._side(key, match.span()))
                     self._note(key, value, match)
+
+    def _is_in_a_label(self, match):
+        """A restaurant called "range" is not said again by "price range"."""
+        labels = whole(self.topics).finditer(self.text)
+        return any(label.start() <= match.start() < match.end() <= label.end() for label in labels)
 
     def _act_errors(self):
         for kind in sorted(self.types & set(wordings.REQUIRED)):

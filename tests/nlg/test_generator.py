@@ -1,6 +1,13 @@
-import pytest
+import json
+import shutil
+from pathlib import Path
 
-from sayline import Generator
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayline import Generator, InputError, models
+from sayline_schemas.acts import Act, Item
 
 ACT = "inform(name='Blue Door';food=thai;pricerange=cheap)"
 
@@ -19,7 +26,8 @@ def test_every_wording_is_a_sentence_with_each_value_once(generator):
 
 @pytest.mark.parametrize("name", ["O'Reilly's", "Café Zoë", "a;b", "{x}", "007", "<food>", "eBay"])
 def test_values_come_through_exactly(generator, name):
-    assert name in generator.generate(f'inform(name="{name}";food=thai)').text
+    for more in ("", ";unknown=1"):  # by the model, and by template
+        assert name in generator.generate(f'inform(name="{name}";food=thai{more})').text
 
 
 def test_seeds_pick_among_the_alternatives_and_zero_picks_the_best(generator):
@@ -31,3 +39,74 @@ def test_seeds_pick_among_the_alternatives_and_zero_picks_the_best(generator):
 def test_the_result_does_not_depend_on_what_was_said_before(generator):
     generator.generate("inform(pricerange=high;food=greek;name=Other)")
     assert generator.alternatives(ACT) == Generator.load("restaurant").alternatives(ACT)
+
+
+@pytest.mark.parametrize(
+    ("act", "unseen"),
+    [
+        ("apologise(name=A)", "the act type apologise"),
+        ("inform(name=A;parking=yes)", "parking=yes"),
+        ("inform(name=A;food!=thai)", "food!=<value>"),
+        ("inform(name=A;food=a;food=b;food=c)", "inform with 3 of food"),
+        ("inform(food=thai)", "inform without name"),
+        ("?request(food=thai)", "request with value"),
+        ("inform_count(type=restaurant;count=1;food=thai)", "a count of one"),
+    ],
+)
+def test_what_training_has_not_seen_goes_to_a_template(generator, act, unseen):
+    assert [utterance.source for utterance in generator.alternatives(act)] == ["template"]
+    assert generator.explain(act)[0].unseen == unseen
+
+
+def test_several_acts_are_said_in_order(generator):
+    parts = [generator.generate(act).text for act in (ACT, "request(area)")]
+    assert generator.generate(f"{ACT}|request(area)").text == " ".join(parts)
+
+
+def test_the_search_says_each_value_once_by_construction(generator):
+    (explanation,) = generator.explain("inform(name=A;area=B;near=C;phone=D;kidsallowed=no)")
+    assert len(explanation.verdicts) >= 30
+    for verdict in explanation.verdicts:
+        placeholders = sorted(word for word in verdict.words if word.startswith("<"))
+        assert placeholders == ["<area>", "<name>", "<near>", "<phone>"]
+
+
+names = st.sampled_from(["name", "food", "area", "count", "kidsallowed", "type", "Odd slot"])
+values = st.sampled_from(["yes", "no", "dontcare", "none", "restaurant", "Qx1", "Qx2", "Qx3."])
+items = st.builds(Item, slot=names) | st.builds(
+    Item, slot=names, op=st.sampled_from(["=", "=", "!="]), value=values
+)
+types = ["inform", "inform_count", "inform_no_match", "inform_only_match", "?select", "?confirm"]
+types += ["?request", "goodbye", "odd.exception"]
+acts = st.builds(Act, type=st.sampled_from(types), items=st.lists(items, max_size=4))
+
+
+@given(st.lists(acts, min_size=1, max_size=3))
+def test_any_turn_gets_a_closed_text_with_every_value_as_often_as_given(generator, turn):
+    given_values = [item.value for act in turn for item in act.items]
+    for utterance in generator.alternatives(turn):
+        assert utterance.text[-1] in ".?"
+        for value in ("Qx1", "Qx2", "Qx3."):
+            assert utterance.text.count(value) == given_values.count(value)
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(Path(models.__file__).with_name("restaurant"), tmp_path / "copy")
+
+
+def test_a_user_can_correct_what_the_check_knows(generator, copy):
+    act = "inform(name=A;kidsallowed=no)"
+    domain = json.loads((copy / "domain.json").read_text("utf-8"))
+    domain["slots"]["kidsallowed"]["names"] = ["children"]
+    (copy / "domain.json").write_text(json.dumps(domain), encoding="utf-8-sig")
+    corrected = Generator.load(copy)
+    assert any("kids" in utterance.text for utterance in generator.alternatives(act))
+    assert all("children" in utterance.text for utterance in corrected.alternatives(act))
+    assert corrected.id != generator.id
+
+
+def test_a_slip_in_the_domain_file_is_named(copy):
+    (copy / "domain.json").write_text('{"slots": {"food": {"name": []}}}')
+    with pytest.raises(InputError, match=r"domain.json: slots.food.name: Extra inputs"):
+        Generator.load(copy)

@@ -17,6 +17,7 @@ def wordings(*pairs):
         ("a(area=elm;name=elm inn)", "Elm Inn is in Elm.", "<name> is in <area>"),
         ("a(area=east or west)", "in west and east", "in <area>"),
         ("a(price=modest)", "modest -ly priced", "<price> -ly priced"),
+        ("a(road=4 mill street)", "at 4 Mill St", "at <road>"),
         ("a(food=thai;food=greek)", "thai or greek", "<food> or <food>"),
         ("a(food=thai)", "from thailand", "from thailand"),
     ],

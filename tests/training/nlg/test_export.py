@@ -8,17 +8,23 @@ from sayline.nlg import texts
 from sayline.onnx_graph import Graph
 from sayline_training.nlg.export import export_generator, export_reader
 from sayline_training.nlg.networks import Networks
-from sayline_training.nlg.recipe import Recipe
+from sayline_training.nlg.recipe import RECIPES
 
 WORDS, FEATURES = 30, 7
 shapes = pytest.mark.parametrize(("steps", "count"), [(1, 1), (2, 20), (13, 3), (90, 5)])
 
 
-@pytest.fixture(scope="module")
-def networks():
+@pytest.fixture(scope="module", params=RECIPES)
+def networks(request):
     torch.manual_seed(0)
     # Weights are stored in 16 bits. Rounding them first leaves only the graph to differ.
-    return Networks(WORDS, FEATURES, Recipe()).half().float().eval().requires_grad_(False)
+    return (
+        Networks(WORDS, FEATURES, RECIPES[request.param])
+        .half()
+        .float()
+        .eval()
+        .requires_grad_(False)
+    )
 
 
 def batch(steps, count):
@@ -31,12 +37,15 @@ def batch(steps, count):
 @shapes
 def test_the_generator_agrees_on_whole_texts_and_step_by_step(networks, steps, count):
     words, gated = batch(steps, count)
-    expected = networks.forwards(torch.from_numpy(words), torch.from_numpy(gated)).numpy()
+    features = gated[0, 0]
+    expected = networks.forwards(*map(torch.from_numpy, (words, features, gated))).numpy()
     graph = Graph(export_generator(networks.forwards))
     state = np.zeros((count, graph.width("state")), np.float32)
-    np.testing.assert_allclose(graph(words=words, gated=gated, state=state)[0], expected, atol=1e-4)
+    scores, _ = graph(words=words, features=features, gated=gated, state=state)
+    np.testing.assert_allclose(scores, expected, atol=1e-4)
     for step in range(len(words)):
-        scores, state = graph(words=words[step, None], gated=gated[step, None], state=state)
+        inputs = {"words": words[step, None], "gated": gated[step, None]}
+        scores, state = graph(features=features, state=state, **inputs)
         np.testing.assert_allclose(scores[0], expected[step], atol=1e-4)
 
 

@@ -10,7 +10,11 @@ from sayline_training.nlg.tokens import tokenise, words_of
         ("I can't and won't; you dont", "i cannot and will not ; you do not"),
         ("child -s , family -s , lunch -s , true -ly", "children , families , lunches , truly"),
         ("Zoë's costs £20-25 (3.5 kg, A++).", "zoë 's costs £20-25 3.5 kg , a++"),
-        ("the inn 's e-mail", "the inn 's e-mail"),
+        ("the inn 's e-mail", "the inn 's e mail"),
+        (
+            "Zoe\N{COMBINING DIAERESIS}\N{NO-BREAK SPACE}isn\N{RIGHT SINGLE QUOTATION MARK}t",
+            "zoë is not",
+        ),
         ("<name> is no placeholder", "name is no placeholder"),
     ],
 )

@@ -34,6 +34,10 @@ def nlg(
         RecipeName, typer.Option(help="An LSTM and beam search, or the 2015 paper's method.")
     ] = RecipeName.DEFAULT,
     glove: Annotated[Path | None, typer.Option(help="Start from these word vectors.")] = None,
+    brevity: Annotated[
+        float | None,
+        typer.Option(min=0, help="How much to prefer longer wordings.", show_default="by recipe"),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the batches.")] = 1,
     epochs: Annotated[
         int | None, typer.Option(min=1, help="Passes over the corpus.", show_default="by recipe")
@@ -50,8 +54,7 @@ def nlg(
     studied = study(rows)
     prepare_folder(out)
     _report(studied.left_out, len(rows.training) + len(rows.validation), report)
-    settings = RECIPES[recipe]
-    settings = settings.model_copy(update={"seed": seed, "epochs": epochs or settings.epochs})
+    settings = RECIPES[recipe].adjusted(seed, epochs, brevity)
     data = TrainingData(sources=(corpus.resolve().name,), credit=credit)
     print(train(studied, out, settings, data, glove).id)
 

@@ -18,8 +18,9 @@ def export_generator(generator: RecurrentGenerator) -> bytes:
     cell = generator.cell
     nodes, weights, state = _lstm(cell) if isinstance(cell, nn.LSTM) else _sigmoid(cell)
     text = f"""
-        generator (int64[T, B] words, float[F] features, float[T, B, F] gated, float[B, {state}] state)
-            => (float[T, B, V] scores, float[B, {state}] next_state)
+        generator (
+            int64[T, B] words, float[F] features, float[T, B, F] gated, float[B, {state}] state
+        ) => (float[T, B, V] scores, float[B, {state}] next_state)
         <int64[1] first = {{0}}, int64[1] second = {{1}}>
         {{
             embedded = Gather(embedding, words)

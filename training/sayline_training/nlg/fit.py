@@ -40,7 +40,7 @@ def fit(
     gate: Gate,
     recipe: Recipe,
 ) -> float | None:
-    """Train the networks, leave them at their best epoch, and give its loss for a validation text."""
+    """Train the networks, leave them at their best epoch, and give its mean validation loss."""
     networks.to("cuda" if torch.cuda.is_available() else "cpu")
     shuffler = random.Random(recipe.seed)
     seen = _encode(_upsample(training), vocabulary)

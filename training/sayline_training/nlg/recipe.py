@@ -31,8 +31,15 @@ class Recipe(BaseModel):
         search="beam",
         candidates=30,
         wide_gate=True,
-        weights=Weights(hamming=0.2, unusual=4, unseen=1, brevity=2, per_word=True),
+        weights=Weights(hamming=0.05, unusual=2.5, unseen=1, brevity=1, per_word=True),
     )
+
+    def adjusted(self, seed: int, epochs: int | None, brevity: float | None) -> "Recipe":
+        """The recipe with the settings that a user gave."""
+        settings = self.model_dump() | {"seed": seed, "epochs": epochs or self.epochs}
+        if brevity is not None:
+            settings["decoding"]["weights"]["brevity"] = brevity
+        return Recipe.model_validate(settings)
 
 
 RECIPES = {

@@ -43,7 +43,7 @@ class Constraints:
         return cls(barred, placeholders, features, may_follow, gate.says.max(axis=0))
 
     def apply(self, scores: Floats, last: Ints, pending: Floats) -> Floats:
-        """Only a pending slot's placeholder may come, and the text cannot end while one is pending."""
+        """Only a pending slot's placeholder may come, and no text ends while one is pending."""
         scores = scores - self.barred
         allowed = (pending[:, self.their_features] > 0) & self.may_follow[last]
         scores[:, self.placeholders] = np.where(allowed, scores[:, self.placeholders], -np.inf)

@@ -27,6 +27,8 @@ BACKWARD = "backward.onnx"
 READER = "reader.onnx"
 USAGE = "usage.npz"
 
+MAX_LENGTH = 80
+
 
 class Decoding(BaseModel):
     """The manifest's settings that apply after training. The defaults are the paper's."""
@@ -38,7 +40,7 @@ class Decoding(BaseModel):
     gate_decay: float = 0.0
     wide_gate: bool = False
     weights: Weights = Weights()
-    max_length: int = 80
+    max_length: int = MAX_LENGTH
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Scope(Enum):
     PLAIN = auto()
     NEGATED = auto()  # "does not allow"
     AFTER_NEGATED = auto()  # "does not allow dogs and": is the next thing negated too?
+    AFTER_WHETHER = auto()  # "whether it has dogs and": is the next thing in question too?
     ANY = auto()  # "in any"
     INDIFFERENT = auto()  # "you do not care about"
     IGNORANT = auto()  # "there is no information on"
@@ -74,11 +75,12 @@ class _SentenceReader:
         self._alternative = False  # there has been an "or" since the last mention
 
     def read(self) -> Reading:
-        for self._at, clause in enumerate(self._clauses):
+        for clause in self._clauses:
             self._enter(clause)
             for position in range(len(clause.words)):
                 self._take(clause.words, position)
-            self._leave(clause)
+            self._leave()
+            self._at += 1
         if self._waiting:
             self._complete_alternative()
         if english.is_question(self._sentence):
@@ -92,13 +94,16 @@ class _SentenceReader:
         listed = clause.continues_list and self._is_bare(clause)
         embedded = bool(self._clauses[self._at - 1].joints & {"if", "whether"})
         another = "whether" in clause.joints or clause.joints == {"or", "if"}
+        restarts = clause.words[0] in {"there", "i", "we", "then"}
         scope = Scope.PLAIN
         if self._scope in _STANCES:
             completes = self._waiting and clause.joints <= {"if", "whether", "with", "which"}
             if completes or listed or another:
                 scope = self._scope
-            elif embedded and clause.continues_list and not _has_own_verb(clause):
-                scope = Scope.AFTER_NEGATED
+            elif embedded and not restarts:
+                scope = Scope.AFTER_WHETHER
+        elif self._scope is Scope.AFTER_WHETHER and not restarts:
+            scope = Scope.AFTER_WHETHER
         elif self._scope is Scope.ANY and listed:
             scope = Scope.ANY
         elif self._scope is Scope.AFTER_NEGATED:
@@ -134,8 +139,8 @@ class _SentenceReader:
         is_subject = value.slot == self._lexicon.domain.subject
         if self._scope is Scope.NEGATED or (self._scope in _STANCES and not is_subject):
             self._doubt(f"it takes back the {value.slot}")
-        if is_subject and self._mentions_here():
-            self._reading.doubts += ["it runs two things together"] * self._has_subject()
+        if is_subject and self._mentions_here() and self._has_subject():
+            self._doubt("it runs two things together")
         # "<drive> of memory" gives the value to another slot. "<price> near <near>" does not.
         name, following, *_ = *(after[1:] if after[:1] == ("of",) else after), "", ""
         owners = self._lexicon.named.get(name, ())
@@ -152,10 +157,11 @@ class _SentenceReader:
                 self._take_yes_no(slots)
         elif self._scope is Scope.NEGATED:
             self._doubt(f"it takes back the {slots[0]}")
-        elif not any(set(mention.slots) & set(slots) for mention in self._mentions_here(bare=True)):
-            if self._waiting or not self._has_value_nearby(word):
-                stance = DONTCARE if self._scope is Scope.ANY else _STANCES.get(self._scope, ASKED)
-                self._mention(slots, stance)
+        elif any(set(m.slots) & set(slots) for m in self._mentions_here(bare=True)):
+            return  # the second word of "price range"
+        elif self._waiting or not self._has_value_nearby(word):
+            stance = DONTCARE if self._scope is Scope.ANY else _STANCES.get(self._scope, ASKED)
+            self._mention(slots, stance)
 
     def _take_yes_no(self, slots: list[str]) -> None:
         if "other" in self._clauses[self._at].words:
@@ -163,7 +169,7 @@ class _SentenceReader:
         elif self._scope is Scope.NEGATED:
             self._mention(slots, NO)
             self._scope = Scope.AFTER_NEGATED
-        elif self._scope in (Scope.ANY, Scope.AFTER_NEGATED):
+        elif self._scope in (Scope.ANY, Scope.AFTER_NEGATED, Scope.AFTER_WHETHER):
             self._doubt(f"the {slots[0]} could be heard either way")
         else:
             self._mention(slots, _STANCES.get(self._scope, YES))
@@ -184,7 +190,8 @@ class _SentenceReader:
             self._apply_backwards(NO)
         elif set(before) & {"there", "i", "we"} and "denial" not in self._reading.traits:
             self._reading.traits.add("denial")
-            self._reading.doubts += ["it denies a part of itself"] * self._says_more_than_nouns()
+            if any(m.value not in _STANCES.values() for m in self._reading.mentions):
+                self._doubt("some facts stand outside the denial")
         elif self._scope is Scope.NEGATED and not self._clauses[self._at].joints & {"or", "nor"}:
             self._doubt("it has a double negation")
         else:
@@ -196,7 +203,8 @@ class _SentenceReader:
             return  # "does not have any", "cannot find any"
         for ahead in after[:3]:
             if ahead in self._lexicon.named:
-                return self._open(Scope.ANY)
+                self._open(Scope.ANY)
+                return
             if ahead in self._lexicon.nouns or stated(ahead):
                 break
         self._reading.traits.add("generality")
@@ -211,7 +219,7 @@ class _SentenceReader:
         else:
             self._doubt("it makes an exception or a comparison")
 
-    def _leave(self, clause: Clause) -> None:
+    def _leave(self) -> None:
         if not self._waiting:
             return
         if self._scope is Scope.NEGATED:
@@ -266,10 +274,6 @@ class _SentenceReader:
     def _has_subject(self) -> bool:
         return any(m.slots == [self._lexicon.domain.subject] for m in self._reading.mentions)
 
-    def _says_more_than_nouns(self) -> bool:
-        """Whether facts came before this denial: "it is cheap but there are no ..."."""
-        return any(m.value not in (DONTCARE, UNKNOWN) for m in self._reading.mentions)
-
     def _belongs(self, word: str, slot: str) -> bool:
         return slot in self._lexicon.named[word] or slot in self._lexicon.domain.words.get(word, ())
 
@@ -292,6 +296,6 @@ class _SentenceReader:
 
 
 def _has_own_verb(clause: Clause) -> bool:
-    """ "And allows dogs" cannot hang on an earlier "does not", but "and allow dogs" can."""
+    """An earlier "does not" cannot reach "and allows dogs", but can reach "and allow dogs"."""
     first = clause.words[0]
     return first in english.SUBJECTS or first.endswith("s") or "are" in clause.words[:3]

@@ -23,7 +23,7 @@ def beam_search(
     width: int,
     max_length: int,
 ) -> Candidates:
-    """The likeliest texts that say each pending slot once: at least `width`, if there are as many."""
+    """The likeliest texts that say each pending slot once: `width` or more, if they exist."""
     words = np.full((max_length + 1, 1), EDGE, np.int64)
     cost = np.zeros(1, np.float32)
     state = generator.start(1)

@@ -1,6 +1,7 @@
 """Plain sentences that say any turn correctly, for when no generated wording passes the check."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -88,7 +89,7 @@ class Templates:
         if not items:
             return []
         if "choice" in traits:
-            return [_sentence(f"do you want {_join(self._options(items), 'or')}", "?")]
+            return self._offer(items)
         if "denial" in traits:
             return [_sentence(f"there is no match {_where(list(map(self._clause, items)))}")]
         things = self._things(items)
@@ -104,11 +105,16 @@ class Templates:
         where = _where(list(map(self._clause, items)), plural=count.value != "1")
         return [_sentence(f"there {matches} {where}".strip())]
 
-    def _options(self, items: list[Item]) -> list[str]:
-        things = self._things(items)
-        if len(things) == 1 and things[0].name is None:
-            things = [_Thing(None, [clause]) for clause in things[0].clauses]
-        return list(map(_wanted, things))
+    def _offer(self, items: list[Item]) -> list[str]:
+        """The options are the things, or else a repeated slot's values, or else all the items."""
+        options, shared = self._things(items), []
+        if len(options) == 1:
+            counts = Counter(key(item.slot) for item in items)
+            varied = [item for item in items if counts[key(item.slot)] > 1]
+            shared = [item for item in items if varied and item not in varied]
+            options = [self._things([item])[0] for item in varied or items]
+        question = _sentence(f"do you want {_join(list(map(_wanted, options)), 'or')}", "?")
+        return [*_describe(self._things(shared)[0]), question]
 
     def _things(self, items: list[Item]) -> list[_Thing]:
         """Each name starts a new thing, and what comes before the first belongs to the first."""

@@ -12,6 +12,7 @@ from sayline.nlg.clauses import sentences
 from sayline.nlg.domain import ActType, Domain, Slot
 from sayline.nlg.lexicon import Lexicon
 from sayline.nlg.meaning import NO, YES, Words, key, placeholder, slot_of
+from sayline.nlg.model import MAX_LENGTH
 from sayline.nlg.templates import spaced
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import Example, delexicalise
@@ -61,6 +62,8 @@ def sift(examples: Sequence[Example], domain: Domain) -> Sifted:
         faults = check.disagreements(example.words, example.meaning)
         if not example.words or example.meaning.type not in domain.acts:
             faults = faults or ["no text of its act type could be used"]
+        if len(example.words) > MAX_LENGTH:
+            faults = [f"it is longer than {MAX_LENGTH} words"]
         if not faults:
             sifted.kept.append(example)
         elif offer := _with_both_options(example, check):
@@ -74,7 +77,11 @@ def _with_both_options(example: Example, check: Check) -> Example | None:
     """People offer yes and no by asking about yes. "Or not" makes the second option heard."""
     words = (*example.words, "or", "not")
     is_offer = {YES, NO} <= {fact.value for fact in example.meaning.facts}
-    if is_offer and example.words and english.is_question(sentences(example.words)[-1]):
+    if (
+        is_offer
+        and 0 < len(example.words) < MAX_LENGTH - 1
+        and english.is_question(sentences(example.words)[-1])
+    ):
         return (
             None if check.disagreements(words, example.meaning) else replace(example, words=words)
         )

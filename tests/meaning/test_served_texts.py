@@ -1,0 +1,90 @@
+"""Every text that could be served, held against the separate rules. `-s` shows the figures."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from sayline import Generator
+from sayline.models import open_model
+from sayline.nlg.check import Check
+from sayline.nlg.model import KIND, Model
+from sayline_schemas.acts import format_acts
+from sayline_training.nlg.benchmark.scores import Benchmark
+from sayline_training.nlg.corpus import Row, read_rows
+from sayline_training.nlg.delexicalise import delexicalise
+from tests.meaning.planted import plant
+from tests.meaning.random_acts import random_acts
+from tests.meaning.rules import errors
+from tests.support import run
+
+BLEU = {
+    "restaurant": (0.79, 0.76),
+    "hotel": (0.9, 0.875),
+    "laptop": (0.54, 0.53),
+    "tv": (0.55, 0.54),
+}
+slow = pytest.mark.slow
+
+
+def judge(domain, generator, turns, most_templates):
+    served = [generator.alternatives(acts) for acts in turns]
+    pairs = {(acts, each.text) for acts, some in zip(turns, served, strict=True) for each in some}
+    wrong = [
+        (format_acts(a), text, found) for a, text in pairs if (found := errors(domain, a, text))
+    ]
+    templates = sum(some[0].source == "template" for some in served) / len(turns)
+    print(f"\n{domain}: {len(pairs)} texts, {len(wrong)} wrong, {templates:.2%} templates")
+    assert sorted(wrong) == []
+    assert templates <= most_templates
+    return served
+
+
+@pytest.mark.parametrize(
+    "domain", ["restaurant", "hotel", *(pytest.param(d, marks=slow) for d in ("laptop", "tv"))]
+)
+def test_the_benchmark(data, domain):
+    rows = read_rows(data / "rnnlg" / domain / "test.json")
+    served = judge(domain, Generator.load(domain), [row.acts for row in rows], 0.02)
+    report = Benchmark(rows).score([[each.raw for each in some] for some in served])
+    assert report.top5.values_missing.count == 0
+    assert report.top1.bleu >= BLEU[domain][0]
+    assert report.top5.bleu >= BLEU[domain][1]
+
+
+@pytest.mark.parametrize("count", [100, pytest.param(2000, marks=slow)])
+@pytest.mark.parametrize("domain", BLEU)
+def test_random_acts(data, domain, count):
+    judge(domain, Generator.load(domain), random_acts(domain, data, count, seed=1), 0.25)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("domain", "training", "test"),
+    [
+        ("e2e", "e2e/devel-fixed.no-ol.csv", "e2e/test-fixed.csv"),
+        ("dstc2", "dstc2/dev.jsonl.xz", "dstc2/dev.jsonl.xz"),
+    ],
+)
+def test_a_model_trained_on_another_corpus(data, tmp_path, domain, training, test):
+    run("sayline-train", "nlg", data / training, "--out", tmp_path, timeout=1800, check=True)
+    judge(domain, Generator.load(tmp_path), [row.acts for row in read_rows(data / test)], 0.1)
+
+
+@pytest.mark.parametrize("domain", BLEU)
+def test_the_check_finds_planted_errors(data, domain):
+    generator, chooser = Generator.load(domain), random.Random(1)
+    known = Model.open(open_model(domain, [KIND])).domain
+    check = Check(known)
+    planted, missed = Counter(), []
+    for acts in random_acts(domain, data, 100, seed=2):
+        right = generator.generate(acts)
+        if right.source == "model":
+            for kind, wrong_acts, text in plant(domain, acts, right.text, chooser):
+                (example,) = delexicalise([Row(wrong_acts, text, "")], known)
+                planted[kind] += 1
+                if not check.faults(example.words, example.meaning):
+                    missed.append((kind, format_acts(wrong_acts), text))
+    print(f"\n{domain}: planted {dict(planted)}, missed {len(missed)}")
+    assert len(planted) == 4
+    assert missed == []
