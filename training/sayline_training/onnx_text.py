@@ -15,11 +15,12 @@ _HEADER = '<ir_version: 9, opset_import: ["": 18]>'
 def build_graph(text: str, **weights: Tensor) -> bytes:
     """Serialise a graph with the weights that it names.
 
-    They are stored as 16-bit floats, and widened once, when ONNX Runtime loads them.
+    Floats are stored in 16 bits, and integers as they are. ONNX Runtime widens all of them to
+    32-bit floats once, when it loads them.
     """
     model = onnx.parser.parse_model(_HEADER + text)
     for name, weight in weights.items():
-        stored = weight.detach().half().numpy()
+        stored = (weight.half() if weight.is_floating_point() else weight).detach().numpy()
         model.graph.initializer.append(onnx.numpy_helper.from_array(stored, f"{name}16"))
         widen = onnx.helper.make_node("Cast", [f"{name}16"], [name], to=onnx.TensorProto.FLOAT)
         model.graph.node.insert(0, widen)

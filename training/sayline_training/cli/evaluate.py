@@ -11,17 +11,30 @@ import typer
 def evaluate(
     model: Annotated[str, typer.Argument(help="A shipped model's name, or a model folder.")],
     corpus: Annotated[
-        Path, typer.Argument(help="A file of acts and texts, or a folder with one for each split.")
+        Path,
+        typer.Argument(
+            help="For a generator, acts and texts: a file, or a folder with one for each split. "
+            "For punctuation, a file of text, of dialogue turns or of labelled tokens."
+        ),
     ],
     split: Annotated[str, typer.Option(help="Which of a folder's files to score.")] = "test",
+    lookahead: Annotated[
+        int | None,
+        typer.Option(min=0, max=100, help="Punctuate as a stream that sees this many words ahead."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score a model. A generator gets BLEU and slot errors, by the RNNLG benchmark's protocol."""
+    """Score a model: a generator by BLEU and slot errors, a punctuator by the marks it finds."""
     from sayline.models import open_model
     from sayline.nlg.model import KIND as NLG
+    from sayline.punctuation.punctuator import KINDS, Punctuator
     from sayline_training.nlg.benchmark.evaluate import evaluate as evaluate_nlg
+    from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
 
-    evaluators = {NLG: evaluate_nlg}
-    folder = open_model(model, evaluators)
-    evaluation = evaluators[folder.manifest.kind](folder, corpus, split)
+    folder = open_model(model, [NLG, *KINDS])
+    evaluation = (
+        evaluate_nlg(folder, corpus, split)
+        if folder.manifest.kind == NLG
+        else evaluate_punctuation(Punctuator.load(model), corpus, lookahead)
+    )
     print(json.dumps(asdict(evaluation)) if as_json else evaluation)

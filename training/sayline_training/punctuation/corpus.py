@@ -4,10 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
 
-from sayline.punctuation.spelling import MARKS, split_mark
+from sayline.punctuation.spelling import KNOWN_MARKS, MARKS, split_mark
+from sayline_schemas.errors import InputError
 
 # A dash or an ellipsis parts two words even with no space around it.
 _BREAK = re.compile(r"(--+|\.\.\.+|[\N{EM DASH}\N{HORIZONTAL ELLIPSIS}])")
+
+
+def check_marks(marks: str) -> None:
+    """Refuse a set of marks that no model can have."""
+    if not marks or len(set(marks) & set(KNOWN_MARKS)) < len(marks):
+        raise InputError(f"marks {marks!r}: give some of {''.join(KNOWN_MARKS)}")
 
 
 def written_words(line: str) -> list[str]:

@@ -9,16 +9,17 @@ from rich.progress import Progress
 
 from sayline.files import name_of, read_lines
 from sayline.punctuation.hidden_events import KIND, HiddenEventModel
-from sayline.punctuation.spelling import KNOWN_MARKS, MARKS
+from sayline.punctuation.spelling import MARKS
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import Manifest, ModelFolder, TrainingData, write_model
 from sayline_training.progress import progress_bars
 from sayline_training.punctuation.capitals import CapitalCounter
-from sayline_training.punctuation.corpus import tokenise
+from sayline_training.punctuation.corpus import check_marks, tokenise
 from sayline_training.punctuation.counting import count_ngrams, encode
+from sayline_training.punctuation.evaluate import held_out_scores
 from sayline_training.punctuation.kneser_ney import kneser_ney
 from sayline_training.punctuation.names import short_names
-from sayline_training.punctuation.scoring import f1
+from sayline_training.punctuation.transcript import read_transcript
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ class Settings:
     marks: str = "".join(MARKS)
 
     def __post_init__(self) -> None:
-        if not self.marks or not set(self.marks) <= set(KNOWN_MARKS):
-            raise InputError(f"marks {self.marks!r}: give some of {''.join(KNOWN_MARKS)}")
+        check_marks(self.marks)
 
 
 def train(
@@ -41,22 +41,15 @@ def train(
     """Count, smooth and prune; score the model as it will be loaded; write its folder."""
     names = short_names([*texts, *held_out])
     # Read first, so that a mistyped path is reported before the long work and not after it.
-    references = {
-        names[path]: list(tokenise(read_lines(path), set(settings.marks))) for path in held_out
-    }
+    references = {names[path]: read_transcript(path, settings.marks) for path in held_out}
     with progress_bars() as bars:
         files = _estimate(texts, settings, bars)
-        model = HiddenEventModel.from_files(files)
-        scores = {
-            f"f1 {name}": round(f1(model, references[name]), 1)
-            for name in (bars.track(references, description="Scoring") if references else ())
-        }
     manifest = Manifest(
         kind=KIND,
         name=out.resolve().name,
         data=TrainingData(sources=tuple(names[path] for path in texts), credit=credit),
         settings=asdict(settings),
-        scores=scores,
+        scores=held_out_scores(HiddenEventModel.from_files(files), references),
     )
     return write_model(out, manifest, files)
 

@@ -1,0 +1,1 @@
+"""Training the neural tagger. Start at `train`."""
