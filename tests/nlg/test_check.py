@@ -30,6 +30,8 @@ def disagreements(act, wording):
         (ANY_PRICE, "if the price does not matter , there are <count> that allow dogs"),
         (ANYTHING, "there are <count> if you do not care about the price or whether dogs can come"),
         (OFFER, "do you want one that allows dogs or not"),
+        ("hello()", "ask me about the price or the area"),
+        ("inform(price=dontcare;area=dontcare)", "at any price or area"),
         ("select(area=a;area=dontcare)", "would you like <area> or do you not care"),
         ("select(area=a;area=b)", "which area would you like , <area> or <area>"),
         ("request(area)", "which area would you like"),
@@ -93,6 +95,8 @@ def test_a_wording_that_says_its_act_passes(act, wording):
             "as the",
         ),
         ("inform(name=x;stars=5)", "<name> has one star", "adds stars=1"),
+        ("hello()", "what price would you like", "a question about price"),
+        ("inform(price=dontcare;area=dontcare)", "at any price , area", "leaves out area"),
         ("goodbye()", "come back to <name>", "invents the name"),
     ],
 )

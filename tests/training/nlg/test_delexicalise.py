@@ -30,3 +30,9 @@ def test_of_two_mentions_the_one_in_the_usual_place_is_the_value():
     clear = ("a(battery=poor)", "it has a poor battery")
     doubtful = ("a(battery=good)", "a good phone with a good battery")
     assert wordings(clear, doubtful)[1] == "a good phone with a <battery> battery"
+
+
+def test_values_that_a_comparison_gives_to_the_wrong_things_are_not_replaced():
+    row = Row(parse_acts("a(name=x;size=2;name=y;size=3)"), "x has 3 and y has 2", "here")
+    (example,) = delexicalise([row], Domain(subject="name"))
+    assert " ".join(example.words) == "<name> has 3 and <name> has 2"

@@ -47,7 +47,7 @@ def delexicalise(rows: Sequence[Row], domain: Domain) -> list[Example]:
                 if len(spans := find(value, words)) == 1:
                     usual.update(_neighbours(slot, spans[0], words))
     return [
-        Example(row, meaning, _replace(words, values, usual))
+        Example(row, meaning, _replace(words, meaning, values, usual))
         for row, words, meaning, values in parsed
     ]
 
@@ -82,7 +82,9 @@ def _neighbours(slot: str, span: Span, words: Words) -> list[Words]:
     ]
 
 
-def _replace(words: Words, values: dict[str, list[str]], usual: Counter[Words]) -> Words:
+def _replace(
+    words: Words, meaning: Meaning, values: dict[str, list[str]], usual: Counter[Words]
+) -> Words:
     items = [(slot, value) for slot, given in values.items() for value in given]
     # Longest first, so that `castro` is not taken out of `inn on castro`.
     mentions = sorted(
@@ -90,12 +92,20 @@ def _replace(words: Words, values: dict[str, list[str]], usual: Counter[Words]) 
         for item, (slot, value) in enumerate(items)
         for span in find(value, words)
     )
-    pieces: list[Words] = [(word,) for word in words]
-    replaced: set[int] = set()
-    taken: set[int] = set()
-    for *_, (start, end, suffix), item in mentions:
-        if item not in replaced and taken.isdisjoint(range(start, end)):
-            replaced.add(item)
-            taken.update(range(start, end))
-            pieces[start:end] = [(placeholder(items[item][0]), *suffix), *[()] * (end - start - 1)]
-    return tuple(word for piece in pieces for word in piece)
+    spans: dict[int, Span] = {}
+    for *_, span, item in mentions:
+        if item not in spans and all(
+            s.end <= span.start or span.end <= s.start for s in spans.values()
+        ):
+            spans[item] = span
+    in_order = sorted(spans, key=spans.__getitem__)
+    is_comparison = any(fact.entity for fact in meaning.facts)
+    for item in reversed(in_order):
+        slot, (start, end, suffix) = items[item][0], spans[item]
+        # Placeholders are filled in the act's order. In another, a value would change its owner.
+        if (
+            not is_comparison
+            or [items[i][1] for i in in_order if items[i][0] == slot] == values[slot]
+        ):
+            words = (*words[:start], placeholder(slot), *suffix, *words[end:])
+    return words

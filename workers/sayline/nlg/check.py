@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from sayline.nlg.clauses import clauses, sentences
 from sayline.nlg.domain import ActType, Domain
+from sayline.nlg.english import is_question
 from sayline.nlg.lexicon import Lexicon
 from sayline.nlg.meaning import ASKED, COPIED, Meaning, Words, placeholder, slot_of
 from sayline.nlg.reading import Mention, Reading, read
@@ -23,8 +24,8 @@ class Check:
 
     def disagreements(self, words: Words, meaning: Meaning) -> list[str]:
         """Where what the wording says is not what the act holds."""
-        if not meaning.facts:  # a greeting may well name slots: "ask me about food or prices"
-            return [f"it invents the {slot}" for slot in filter(None, map(slot_of, words))]
+        if not meaning.facts:
+            return list(self._facts_in_greeting(words))
         reading = read(words, self._lexicon)
         asked = {fact.slot for fact in meaning.facts if fact.value == ASKED}
         spelled = sorted(set(self._lexicon.spelled_values(words)))
@@ -38,6 +39,14 @@ class Check:
             *self._wrong_traits(reading, meaning),
             *(f"it adds {slot}={value}" for slot, value in spelled if slot not in listed),
         ]
+
+    def _facts_in_greeting(self, words: Words) -> Iterator[str]:
+        """A text with no facts may list slots ("ask me about food or prices"), but not pick one."""
+        yield from (f"it invents the {slot}" for slot in filter(None, map(slot_of, words)))
+        yield from (f"it adds {s}={value}" for s, value in self._lexicon.spelled_values(words))
+        named = {self._lexicon.named[word][0] for word in words if word in self._lexicon.named}
+        if len(named) == 1 and is_question(words):
+            yield f"it adds a question about {named.pop()}"
 
     def _wrong_facts(self, reading: Reading, meaning: Meaning) -> Iterator[str]:
         domain = self._domain

@@ -6,6 +6,7 @@ a doubt is never served: the search has others, and a template stands behind the
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import takewhile
 
 from sayline.nlg import english
 from sayline.nlg.clauses import Clause, clauses, sentences
@@ -104,7 +105,7 @@ class _SentenceReader:
                 scope = Scope.AFTER_WHETHER
         elif self._scope is Scope.AFTER_WHETHER and not restarts:
             scope = Scope.AFTER_WHETHER
-        elif self._scope is Scope.ANY and listed:
+        elif self._scope is Scope.ANY and listed and self._list_closes():
             scope = Scope.ANY
         elif self._scope is Scope.AFTER_NEGATED:
             if clause.joints & {"or", "nor"} and not self._repeats_slot(clause):
@@ -287,6 +288,11 @@ class _SentenceReader:
     def _repeats_slot(self, clause: Clause) -> bool:
         last = self._reading.mentions[-1].slots if self._reading.mentions else None
         return any(self._lexicon.named.get(word) == last for word in clause.words)
+
+    def _list_closes(self) -> bool:
+        """Whether bare clauses lead from here to an "and" or an "or": "any size, colour or price"."""
+        items = takewhile(self._is_bare, self._clauses[self._at :])
+        return any(item.joints & {"and", "or"} for item in items)
 
     def _is_bare(self, clause: Clause) -> bool:
         """Whether a clause only names a slot, like the items of a list: "the number of ports"."""

@@ -19,6 +19,11 @@ _CONVENTIONS: dict[str, tuple[Trait, ...]] = {
     **dict.fromkeys(["canthelp", "nooffer", "informnomatch"], ("denial",)),
     "informonlymatch": ("exclusion",),
 }
+_STOCK_PHRASES = {
+    "bye()": "Goodbye.",
+    "reqmore()": "Can I help you with anything else?",
+    "request()": "What would you like?",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class _Thing:
 class Templates:
     def __init__(self, domain: Domain, own: Phrasebook) -> None:
         self._domain = domain
-        self._phrasebook = domain.templates | own
+        self._phrasebook = _STOCK_PHRASES | domain.templates | own
 
     def merge(self, acts: Sequence[Act]) -> list[Act]:
         """Join neighbouring acts that make one thought: `select(a=x)|select(a=y)`."""
