@@ -81,6 +81,10 @@ def test_a_models_cases_change_only_the_text_and_no_word_with_capitals_of_its_ow
     assert result.columns == scripted().punctuate(speech).columns
 
 
+def test_a_possessive_stays_small_after_capitals():
+    assert scripted(cases={"eu's": Case.UPPER}).punctuate("the eu's law").text == "The EU's law."
+
+
 def test_the_shipped_models_write_the_english_pronoun(shipped):
     assert shipped.punctuate("i think i'm in").text == "I think I'm in."
 

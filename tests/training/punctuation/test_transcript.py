@@ -11,8 +11,8 @@ def read(folder, text, name="text", marks=",.?"):
 
 
 def test_running_text_is_one_turn_whatever_its_lines(tmp_path):
-    text = read(tmp_path, '"Well -- I joined\nNATO. Why ?')
-    assert text.turns() == [["well", "i", "joined", "nato", "why"]]
+    text = read(tmp_path, "(Well -- I joined\nNATO's. Why ?")
+    assert text.turns() == [["well", "i", "joined", "nato's", "why"]]
     assert text.marks == [",", "", "", ".", "?"]
     assert text.cases[1:4] == [Case.CAPITALISED, Case.AS_GIVEN, Case.UPPER]
     assert text.begins_sentence().tolist() == [True, False, False, False, True]

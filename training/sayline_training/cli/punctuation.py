@@ -44,6 +44,9 @@ def punctuation(
     rows: Annotated[
         int, typer.Option(min=1, max=1_024, help="A tagger's rows of 64 words in each step.")
     ] = 48,
+    dropout: Annotated[
+        float, typer.Option(min=0, max=0.9, help="A tagger's dropout. Less suits more text.")
+    ] = 0.15,
     seed: Annotated[int, typer.Option(min=0, help="Seeds a tagger's weights and batches.")] = 1,
     held_out: Annotated[
         list[Path] | None,
@@ -64,7 +67,7 @@ def punctuation(
             from sayline_training.punctuation.tagger.recipe import Recipe
             from sayline_training.punctuation.tagger.train import train as train_tagger
 
-        recipe = Recipe(marks, max_words, steps=steps, rows=rows, seed=seed)
+        recipe = Recipe(marks, max_words, dropout=dropout, steps=steps, rows=rows, seed=seed)
         folder = train_tagger(texts, weight or [], out, recipe, held_out or [], credit)
     typer.echo(folder.id)
     for name, score in folder.manifest.scores.items():

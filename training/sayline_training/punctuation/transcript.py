@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from sayline.files import name_of, read_lines
 from sayline.punctuation.model import Case
-from sayline.punctuation.spelling import COMMA, FULL_STOP, QUESTION_MARK, ends_sentence, split_mark
+from sayline.punctuation.spelling import (
+    COMMA,
+    FULL_STOP,
+    POSSESSIVE,
+    QUESTION_MARK,
+    ends_sentence,
+    split_mark,
+)
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import EMPTY
 from sayline_training.punctuation.corpus import written_words
@@ -99,7 +106,7 @@ def _rejoined(path: Path, lines: Iterable[str]) -> Iterator[str]:
 
 @lru_cache(maxsize=2**18)
 def _split(written: str, marks: str) -> tuple[str, str, Case]:
-    letters = "".join(filter(str.isalpha, written))
+    letters = "".join(filter(str.isalpha, POSSESSIVE.sub("", written)))
     if len(letters) > 1 and letters.isupper():
         case = Case.UPPER
     else:

@@ -10,6 +10,7 @@ from sayline.punctuation.spelling import (
     FULL_STOP,
     INITIALS,
     KNOWN_MARKS,
+    POSSESSIVE,
     ends_in_sign,
     ends_sentence,
     split_mark,
@@ -57,7 +58,8 @@ def _written(merged: Sequence[Column], cases: Sequence[int]) -> list[str]:
 
 def _cased(word: str, case: int) -> str:
     if case == Case.UPPER and word.islower():
-        return word.upper()
+        name = POSSESSIVE.split(word)[0]
+        return name.upper() + word.removeprefix(name)
     return _capitalised(word) if case == Case.CAPITALISED else word
 
 

@@ -23,6 +23,7 @@ KNOWN_MARKS = (*MARKS, *_OTHER_MARKS)
 
 _SIGN = re.compile("|".join(map(re.escape, [*MARKS, *_STAND_INS])))
 INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]\.?")
+POSSESSIVE = re.compile(r"(?<=\w)['\N{RIGHT SINGLE QUOTATION MARK}]s\b")
 _TITLES = frozenset({"dr", "jr", "mr", "mrs", "ms", "prof", "st", "vs"})
 
 

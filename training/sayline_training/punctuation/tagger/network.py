@@ -30,6 +30,7 @@ class Network(nn.Module):
         embedded = self._drop(self.embedding(words).sum(dim=2))  # [step, batch, embedding]
         past = self._drop(self.onward(embedded)[0])
         both = torch.cat([embedded.to(past.dtype), past], dim=2)
+        # Each span becomes a row of its own, [span, spans * batch, both], and is read backwards.
         spans = torch.unflatten(both, 0, (-1, span)).transpose(0, 1).flatten(1, 2)
         future = self.back(spans.flip(0))[0].flip(0)
         future = torch.unflatten(future, 1, (-1, batch)).transpose(0, 1).reshape(steps, batch, -1)
