@@ -73,6 +73,14 @@ def test_a_wording_that_says_its_act_passes(act, wording):
             "you do not care whether it takes dogs and offers parking",
             "either way",
         ),
+        *(
+            (
+                "inform(parking=dontcare;dogs=no)",
+                f"you do not care whether it has parking {joint} does not allow dogs",
+                "part of what does not matter",
+            )
+            for joint in ("and", ",")
+        ),
         (ANYTHING, "there are <count> at any price with dogs", "adds dogs=yes"),
         (OFFER, "do you want one that allows dogs", "leaves out dogs=no"),
         ("select(area=a;area=b)", "would you like <area> and <area>", "lacks the choice"),
@@ -97,6 +105,7 @@ def test_a_wording_that_says_its_act_passes(act, wording):
         ("inform(name=x;stars=5)", "<name> has one star", "adds stars=1"),
         ("hello()", "what price would you like", "a question about price"),
         ("inform(price=dontcare;area=dontcare)", "at any price , area", "leaves out area"),
+        ("request()", "you do not care about the price", "a question about price"),
         ("goodbye()", "come back to <name>", "invents the name"),
     ],
 )

@@ -51,6 +51,7 @@ def test_the_result_does_not_depend_on_what_was_said_before(generator):
         ("inform(food=thai)", "inform without name"),
         ("?request(food=thai)", "request with value"),
         ("inform_count(type=restaurant;count=1;food=thai)", "a count of one"),
+        ("inform_count(type=restaurant;count=One;food=thai)", "a count of one"),
     ],
 )
 def test_what_training_has_not_seen_goes_to_a_template(generator, act, unseen):
@@ -61,6 +62,23 @@ def test_what_training_has_not_seen_goes_to_a_template(generator, act, unseen):
 def test_several_acts_are_said_in_order(generator):
     parts = [generator.generate(act).text for act in (ACT, "request(area)")]
     assert generator.generate(f"{ACT}|request(area)").text == " ".join(parts)
+
+
+def test_a_request_for_two_slots_asks_for_each_in_turn(generator):
+    parts = [generator.generate(f"request({slot})").text for slot in ("food", "area")]
+    assert generator.generate("request(food;area)").text == " ".join(parts)
+
+
+def test_a_comparison_is_a_question_only_where_it_asks():
+    tv = Generator.load("tv")
+    for utterance in tv.alternatives("?compare(name=X;ecorating=a;name=Y;ecorating=c)"):
+        assert utterance.text.endswith("?") == ("you" in utterance.text.split())
+    assert tv.explain("?compare(name=X;name=Y)")[0].unseen == "things with nothing but names"
+
+
+def test_a_bare_slot_is_no_question_in_a_type_that_says_what_is_unknown():
+    text = Generator.load("tv").generate("inform_no_info(price)").text
+    assert text == "I do not know the price."
 
 
 def test_the_search_says_each_value_once_by_construction(generator):

@@ -47,6 +47,33 @@ def test_a_yes_no_question_learns_to_offer_both_options():
     assert " ".join(kept[-1].words) == "do you want a terrace or not"
 
 
+def study_rooms(slot, predicates):
+    rows = [
+        Row(parse_acts(f"inform(name={name};{slot}={value})"), f"{name} {predicate}.", "")
+        for name in ("Alder", "Birch", "Cedar", "Elm", "Fir", "Gorse", "Hazel", "Oak")
+        for value, predicate in predicates.items()
+    ]
+    others = [Row(parse_acts(f"inform(name=N{n})"), f"N{n} is a room.", "") for n in range(20)]
+    return study(Corpus([*rows, *others], []))
+
+
+@pytest.mark.parametrize(
+    ("slot", "predicates"),
+    [
+        ("no_smoking", {"yes": "does not allow smoking", "no": "allows smoking"}),
+        ("no_smoking", {"yes": "is smokeless", "no": "allows smoking"}),
+        ("non_stop", {"yes": "makes no stops", "no": "makes stops"}),
+        ("non_stop", {"yes": "is direct", "no": "is not direct"}),
+        ("stars", {"1": "has one star", "2": "has two stars"}),
+    ],
+)
+def test_negative_slot_names_and_the_number_one_are_read_as_meant(slot, predicates):
+    studied = study_rooms(slot, predicates)
+    assert studied.left_out == []
+    for value, predicate in predicates.items():
+        assert studied.domain.templates[f"{slot.replace('_', '')}={value}"] == f"it {predicate}"
+
+
 def test_a_corpus_with_nothing_to_learn_is_refused():
     rows = [Row(parse_acts(f"a(b=c{n})"), "Something else.", f"line {n}") for n in range(20)]
     with pytest.raises(InputError, match=r"no text says its act.*line 0: it leaves out the b"):

@@ -25,7 +25,7 @@ class Check:
     def disagreements(self, words: Words, meaning: Meaning) -> list[str]:
         """Where what the wording says is not what the act holds."""
         if not meaning.facts:
-            return list(self._facts_in_greeting(words))
+            return list(self._facts_in_greeting(words, meaning))
         reading = read(words, self._lexicon)
         asked = {fact.slot for fact in meaning.facts if fact.value == ASKED}
         spelled = sorted(set(self._lexicon.spelled_values(words)))
@@ -40,12 +40,13 @@ class Check:
             *(f"it adds {slot}={value}" for slot, value in spelled if slot not in listed),
         ]
 
-    def _facts_in_greeting(self, words: Words) -> Iterator[str]:
+    def _facts_in_greeting(self, words: Words, meaning: Meaning) -> Iterator[str]:
         """A text with no facts may list slots ("ask me about food or prices"), but not pick one."""
         yield from (f"it invents the {slot}" for slot in filter(None, map(slot_of, words)))
         yield from (f"it adds {s}={value}" for s, value in self._lexicon.spelled_values(words))
         named = {self._lexicon.named[word][0] for word in words if word in self._lexicon.named}
-        if len(named) == 1 and is_question(words):
+        asks = "question" in self._domain.acts.get(meaning.type, ActType()).needs
+        if len(named) == 1 and (asks or is_question(words)):
             yield f"it adds a question about {named.pop()}"
 
     def _wrong_facts(self, reading: Reading, meaning: Meaning) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from sayline.nlg.english import NEGATIONS
 from sayline.nlg.meaning import (
     ASKED,
     COPIED,
@@ -44,6 +45,16 @@ class Slot(_Knowledge):
     @property
     def is_yes_no(self) -> bool:
         return YES in self.paraphrases or NO in self.paraphrases
+
+    def of_named(self, value: str) -> str:
+        """From a value to what it says of the named thing, or back: `no_smoking=yes` is a no."""
+        label = self.label.split()
+        if value not in (YES, NO) or NEGATIONS.isdisjoint(label):
+            return value
+        # Texts may name a `non_stop` train by "stops", or the right way round by "direct".
+        if {w.removesuffix("s") for w in label} & {w.removesuffix("s") for w in self.names}:
+            return NO if value == YES else YES
+        return value
 
 
 class ActType(_Knowledge):

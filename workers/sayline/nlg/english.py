@@ -63,6 +63,11 @@ def article(following: str) -> str:
     return "an" if _VOWEL_SOUND.match(plain) else "a"
 
 
+def is_one(value: str) -> bool:
+    """Whether a value takes the singular."""
+    return value.lower() in ("1", "one")
+
+
 def is_question(sentence: Sequence[str]) -> bool:
     """Whether a sentence without its mark asks something, going by its word order."""
     for before, word, after in zip([",", *sentence], sentence, [*sentence[1:], ""], strict=False):

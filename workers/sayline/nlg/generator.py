@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from sayline.models import open_model
+from sayline.nlg import english
 from sayline.nlg.check import Check
 from sayline.nlg.coverage import beyond_training
-from sayline.nlg.meaning import Meaning, Words
+from sayline.nlg.domain import ActType
+from sayline.nlg.meaning import ASKED, Meaning, Words, key
 from sayline.nlg.model import KIND, Model
 from sayline.nlg.phrasebook import read_phrasebook
 from sayline.nlg.realise import raw_text, spoken_text, tokenised
@@ -83,6 +85,7 @@ class Generator:
         acts = parse_acts(act) if isinstance(act, str) else tuple(act)
         if not acts:
             raise InputError("the turn is empty; give at least one act")
+        acts = tuple(part for act in acts for part in self._questions(act))
         if len(acts) == 1:
             return [acts]
         meaning, values = self._model.domain.delexicalise(acts)
@@ -90,13 +93,23 @@ class Generator:
             return [acts]
         return [(act,) for act in self._templates.merge(acts)]
 
+    def _questions(self, act: Act) -> list[Act]:
+        """A request for several slots asks for one at a time."""
+        known = self._model.domain.acts.get(key(act.type), ActType())
+        if ASKED in known.kinds and act.items and all(item.value is None for item in act.items):
+            return [act.model_copy(update={"items": (item,)}) for item in act.items]
+        return [act]
+
     def _say(self, acts: tuple[Act, ...]) -> list[Utterance]:
         domain, vocabulary = self._model.domain, self._model.vocabulary
         meaning, values = domain.delexicalise(acts)
         if self._unseen(meaning, values) or not (wordings := self._wordings(meaning)):
             text = " ".join(map(self._templates.say, acts))
             return [Utterance(text, "template", tokenised(text, values))]
-        asks = "question" in domain.acts[meaning.type].needs
+        needs = domain.acts[meaning.type].needs
+        # A question mark makes a question of "you want thai food", but not of a comparison.
+        compares = "choice" not in needs and any(fact.entity for fact in meaning.facts)
+        asks = "question" in needs and not compares
         utterances: dict[str, Utterance] = {}
         for words in wordings:
             text = spoken_text(words, values, vocabulary, asks)
@@ -107,7 +120,7 @@ class Generator:
         return list(utterances.values())
 
     def _unseen(self, meaning: Meaning, values: dict[str, list[str]]) -> str | None:
-        if values.get(self._model.domain.counter or "") == ["1"]:
+        if any(map(english.is_one, values.get(self._model.domain.counter or "", ()))):
             return "a count of one"  # the networks see no values, and would use the plural
         return beyond_training(meaning, self._model.domain, self._model.vocabulary)
 

@@ -63,7 +63,10 @@ def read(words: Words, lexicon: Lexicon) -> Reading:
 
 
 class _SentenceReader:
-    """Goes through a sentence from left to right, keeping track of what is in force."""
+    """Goes through a sentence from left to right, keeping track of what is in force.
+
+    Until its end, yes and no are those of the thing named: of smoking, not of `no_smoking`.
+    """
 
     def __init__(self, sentence: Words, lexicon: Lexicon) -> None:
         self._sentence = sentence
@@ -84,6 +87,8 @@ class _SentenceReader:
             self._at += 1
         if self._waiting:
             self._complete_alternative()
+        for mention in self._reading.mentions:
+            mention.value = self._lexicon.domain.slot(mention.slots[0]).of_named(mention.value)
         if english.is_question(self._sentence):
             self._reading.traits.add("question")
         elif any(mention.value == ASKED for mention in self._reading.mentions):
@@ -149,7 +154,7 @@ class _SentenceReader:
             is_yes_no = self._lexicon.domain.slot(owners[0]).is_yes_no
             if not is_yes_no and not stated(following) and following not in english.ARTICLES:
                 self._doubt(f"it gives the {value.slot} as the {owners[0]}")
-        self._mention([value.slot], value.value)
+        self._mention([value.slot], self._lexicon.domain.slot(value.slot).of_named(value.value))
 
     def _take_name(self, word: str) -> None:
         slots = self._lexicon.named[word]
@@ -187,6 +192,8 @@ class _SentenceReader:
         elif self._scope in _STANCES:
             if self._clauses[self._at].joints != {"or"} or after:  # "... or not" changes nothing
                 self._doubt("it negates what does not matter")
+        elif self._scope is Scope.AFTER_WHETHER and self._shares_subject():
+            self._doubt("its negation could be part of what does not matter")
         elif english.PERMISSIONS & set(after[:1]) and here and here[-1].value == YES:
             self._apply_backwards(NO)
         elif set(before) & {"there", "i", "we"} and "denial" not in self._reading.traits:
@@ -275,6 +282,12 @@ class _SentenceReader:
     def _has_subject(self) -> bool:
         return any(m.slots == [self._lexicon.domain.subject] for m in self._reading.mentions)
 
+    def _shares_subject(self) -> bool:
+        """As the second clause does in "whether it has parking and does not allow dogs"."""
+        clause = self._clauses[self._at]
+        goes_on = clause.continues_list and "or" not in clause.joints
+        return goes_on and clause.words[0] in english.AUXILIARIES | english.NEGATIONS
+
     def _belongs(self, word: str, slot: str) -> bool:
         return slot in self._lexicon.named[word] or slot in self._lexicon.domain.words.get(word, ())
 
@@ -290,7 +303,7 @@ class _SentenceReader:
         return any(self._lexicon.named.get(word) == last for word in clause.words)
 
     def _list_closes(self) -> bool:
-        """Whether bare clauses lead from here to an "and" or an "or": "any size, colour or price"."""
+        """Whether bare clauses lead on to an "and" or an "or": "any size, colour or price"."""
         items = takewhile(self._is_bare, self._clauses[self._at :])
         return any(item.joints & {"and", "or"} for item in items)
 

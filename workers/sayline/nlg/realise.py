@@ -88,5 +88,5 @@ def _counts_one(pieces: Sequence[_Piece], at: int) -> bool:
     """Whether a word is in the noun phrase after the value 1: "1 hdmi ports"."""
     for piece in reversed(pieces[max(at - 2, 0) : at + 1]):
         if piece.is_value or piece.text in english.FUNCTION_WORDS:
-            return piece == ("1", True)
+            return piece.is_value and english.is_one(piece.text)
     return False

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayline.nlg import english
-from sayline.nlg.domain import Domain, Trait
+from sayline.nlg.domain import ActType, Domain, Trait
 from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, NO, UNKNOWN, YES, key
 from sayline.nlg.phrasebook import FACTS, VALUE, Phrasebook
 from sayline_schemas.acts import Act, Item
 
 # Act types that dialogue managers share, for a model that was not trained on them.
 _CONVENTIONS: dict[str, tuple[Trait, ...]] = {
-    **dict.fromkeys(["inform", "offer", "recommend", "request", "informcount"], ()),
+    **dict.fromkeys(["inform", "offer", "recommend", "request", "informcount", "compare"], ()),
     **dict.fromkeys(["confirm", "explconf"], ("question",)),
     **dict.fromkeys(["select", "suggest"], ("choice",)),
     **dict.fromkeys(["canthelp", "nooffer", "informnomatch"], ("denial",)),
@@ -51,14 +51,19 @@ class Templates:
         return merged
 
     def _joint_type(self, first: Act, second: Act) -> str | None:
-        traits = self._traits(first)
         items = (*first.items, *second.items)
         if not (first.items and second.items and all(item.value for item in items)):
             return None
+        traits = self._traits(first)
+        subject, counter = self._domain.subject, self._domain.counter
+        former, latter = ({key(item.slot) for item in act.items} for act in (first, second))
         if key(second.type).endswith("exception") and {"denial", "exclusion"} & {*(traits or ())}:
-            return "inform_only_match"
-        is_choice = key(first.type) == key(second.type) and "choice" in (traits or ())
-        return second.type if is_choice or traits == self._traits(second) == () else None
+            return "inform_only_match" if latter == {subject} else None
+        if "choice" in (traits or ()):
+            return second.type if (key(first.type), former) == (key(second.type), latter) else None
+        # With a slot in common, or each with a name or a count, they are about different things.
+        apart = former & latter or (former & {subject, counter} and latter & {subject, counter})
+        return second.type if traits == self._traits(second) == () and not apart else None
 
     def say(self, act: Act) -> str:
         frame = self._phrasebook.get(f"{key(act.type)}()", "")
@@ -67,13 +72,17 @@ class Templates:
         if FACTS in frame and act.items:
             return _sentence(frame.replace(FACTS, _join(list(map(self._clause, act.items)))))
         traits = self._traits(act)
-        if traits is None or not act.items:
+        if traits is None or not (act.items or "denial" in traits):
             # An unknown type may deny or doubt its items, so they are never said as plain fact.
             heading = spaced(act.type)
             facts = _join(list(map(self._clause, act.items)))
             return _sentence(f"{heading}: {facts}" if facts else heading)
-        asked = [item for item in act.items if item.value is None]
-        told = [item for item in act.items if item.value is not None]
+        items = act.items
+        if self._domain.acts.get(key(act.type), ActType()).kinds == (UNKNOWN,):
+            # In a type that only ever says what is not known, a bare slot is no question.
+            items = tuple(i.model_copy(update={"value": i.value or UNKNOWN}) for i in items)
+        asked = [item for item in items if item.value is None]
+        told = [item for item in items if item.value is not None]
         return " ".join([*self._tell(told, traits), *(self._ask(item) for item in asked)])
 
     def _traits(self, act: Act) -> tuple[Trait, ...] | None:
@@ -91,35 +100,49 @@ class Templates:
         counts = [item for item in items if self._is(item, counter, COPIED)]
         if len(counts) == 1 and not traits:
             return self._count(counts[0], [item for item in items if item is not counts[0]])
+        if "denial" in traits:
+            conditions, asides = self._conditions(items)
+            where = _where(list(map(self._clause, conditions)))
+            return [_sentence(f"there is no match {where}".strip()), *asides]
         if not items:
             return []
         if "choice" in traits:
             return self._offer(items)
-        if "denial" in traits:
-            return [_sentence(f"there is no match {_where(list(map(self._clause, items)))}")]
         things = self._things(items)
-        if "question" in traits and len(things) == 1:
-            return [_sentence(f"do you want {_wanted(things[0])}", "?")]
+        if "question" in traits and (len(things) == 1 or not any(t.clauses for t in things)):
+            return [_choose([thing]) for thing in things]
         if "exclusion" in traits:
-            return [_sentence(_only(things))]
+            if sum(bool(thing.clauses) for thing in things) > 1:
+                return [_sentence(_only([thing])) for thing in things]
+            conditions, asides = self._conditions(items)
+            return [_sentence(_only(self._things(conditions))), *asides]
         opening = ["This goes for all of them."] if "generality" in traits else []
         return [*opening, *(sentence for thing in things for sentence in _describe(thing))]
 
+    def _conditions(self, items: list[Item]) -> tuple[list[Item], list[str]]:
+        """What a match must meet, and a sentence for each slot that does not matter."""
+        idle = [item for item in items if self._is(item, key(item.slot), DONTCARE)]
+        return [i for i in items if i not in idle], [_sentence(self._clause(i)) for i in idle]
+
     def _count(self, count: Item, items: list[Item]) -> list[str]:
-        matches = "is 1 match" if count.value == "1" else f"are {count.value} matches"
-        where = _where(list(map(self._clause, items)), plural=count.value != "1")
-        return [_sentence(f"there {matches} {where}".strip())]
+        """Beside a name, the other items are facts of the named match and not of all."""
+        one = english.is_one(count.value or "")
+        matches = f"there is {count.value} match" if one else f"there are {count.value} matches"
+        if (things := self._things(items))[0].name:
+            return [_sentence(matches), *(text for thing in things for text in _describe(thing))]
+        conditions, asides = self._conditions(items)
+        where = _where(list(map(self._clause, conditions)), plural=not one)
+        return [_sentence(f"{matches} {where}".strip()), *asides]
 
     def _offer(self, items: list[Item]) -> list[str]:
-        """The options are the things, or else a repeated slot's values, or else all the items."""
-        options, shared = self._things(items), []
-        if len(options) == 1:
-            counts = Counter(key(item.slot) for item in items)
-            varied = [item for item in items if counts[key(item.slot)] > 1]
-            shared = [item for item in items if varied and item not in varied]
-            options = [self._things([item])[0] for item in varied or items]
-        question = _sentence(f"do you want {_join(list(map(_wanted, options)), 'or')}", "?")
-        return [*_describe(self._things(shared)[0]), question]
+        """The options are the things, or else each repeated slot's values, or else all items."""
+        if len(things := self._things(items)) > 1:
+            return [_choose(things)]
+        counts = Counter(key(item.slot) for item in items)
+        choices = [[i for i in items if key(i.slot) == s] for s in counts if counts[s] > 1]
+        shared = [item for item in items if choices and counts[key(item.slot)] == 1]
+        questions = [_choose([self._things([i])[0] for i in some]) for some in choices or [items]]
+        return [*_describe(self._things(shared)[0]), *questions]
 
     def _things(self, items: list[Item]) -> list[_Thing]:
         """Each name starts a new thing, and what comes before the first belongs to the first."""
@@ -140,27 +163,40 @@ class Templates:
             op, value = "=", NO if value == YES else YES
         if own := self._phrasebook.get(f"{slot}{op}{value}") if value != ASKED else None:
             return own
-        holds = self._phrasebook.get(f"{slot}={YES}")
-        topic = f"whether {holds}" if holds else f"the {label}"
+        question = self._indirect_question(item)
+        topic = question or f"the {label}"
         if value == ASKED:
             return f"I need to know {topic}"
         if value == DONTCARE:
             verb = "does not matter" if op == "=" else "matters"
-            return f"it {verb} {topic}" if holds else f"{topic} {verb}"
+            return f"it {verb} {topic}" if question else f"{topic} {verb}"
         if value == UNKNOWN:
             return f"I do not know {topic}" if op == "=" else f"I know {topic}"
         if value in (YES, NO):
-            return _yes_no(label, value == YES)
+            return _yes_no(label, value == YES) or f"the answer on {label} is {value}"
         default = f"the {label} is {VALUE}" if op == "=" else f"the {label} is not {VALUE}"
         return _fill(self._phrasebook.get(f"{slot}{op}{VALUE}", default), item.value or "")
 
     def _ask(self, item: Item) -> str:
         slot = key(item.slot)
-        holds = self._phrasebook.get(f"{slot}={YES}")
         default = f"what {self._label(item)} would you like"
-        if holds:
+        if holds := self._holds(item):
             default = f"do you want one {_where([holds])}"
         return _sentence(self._phrasebook.get(f"{slot}={ASKED}", default), "?")
+
+    def _holds(self, item: Item) -> str | None:
+        """The clause for yes, if the item's slot is one of yes and no."""
+        return self._phrasebook.get(f"{key(item.slot)}={YES}") or _yes_no(self._label(item), True)
+
+    def _indirect_question(self, item: Item) -> str | None:
+        """For a slot whose label is no noun: "whether it allows dogs", "what it is near"."""
+        if holds := self._holds(item):
+            return f"whether {holds}"
+        label = self._label(item)
+        wording = self._phrasebook.get(f"{key(item.slot)}={VALUE}", "")
+        if label in english.PREPOSITIONS | {"near"} and wording.endswith(f" {label} {VALUE}"):
+            return f"what {wording.removesuffix(f' {VALUE}')}"
+        return None
 
     def _label(self, item: Item) -> str:
         return self._domain.slot(key(item.slot)).label or spaced(item.slot)
@@ -169,17 +205,23 @@ class Templates:
         return (key(item.slot), item.op, self._domain.blank(item)) == (slot, "=", value)
 
 
-def _yes_no(label: str, holds: bool) -> str:
+def _yes_no(label: str, holds: bool) -> str | None:
     """Slots are often named like half a sentence: `is_open`, `has_garden`, `dogs_allowed`."""
-    *before, last = label.split()
-    negation = "" if holds else "not "
-    if before[:1] == ["is"]:
-        return f"it is {negation}{label[3:]}"
-    if before[:1] == ["has"]:
-        return f"it has {'' if holds else 'no '}{label[4:]}"
-    if before and last in english.PERMISSIONS:
-        return f"{' '.join(before)} {'are' if before[-1].endswith('s') else 'is'} {negation}{last}"
-    return f"the answer on {label} is {YES if holds else NO}"
+    words = label.split()
+    plain = [word for word in words if word not in ("no", "not")]
+    if not holds and len(plain) < len(words):  # not "it has no no wifi"
+        words, holds = plain, True
+    if len(words) < 2:
+        return None
+    negation, rest = "" if holds else "not ", " ".join(words[1:])
+    if words[0] == "is":
+        return f"it is {negation}{rest}"
+    if words[0] == "has":
+        return f"it has {'' if holds else 'no '}{rest}"
+    if words[-1] in english.PERMISSIONS:
+        verb = "are" if words[-2].endswith("s") else "is"
+        return f"{' '.join(words[:-1])} {verb} {negation}{words[-1]}"
+    return None
 
 
 def _describe(thing: _Thing) -> list[str]:
@@ -201,6 +243,10 @@ def _only(things: Sequence[_Thing]) -> str:
     return f"there is only one match {where}"
 
 
+def _choose(options: Sequence[_Thing]) -> str:
+    return _sentence(f"do you want {_join(list(map(_wanted, options)), 'or')}", "?")
+
+
 def _wanted(thing: _Thing) -> str:
     return f"{thing.name or 'one'} {_where(thing.clauses)}".strip()
 
@@ -209,6 +255,7 @@ def _where(clauses: Sequence[str], plural: bool = False) -> str:
     """Clauses as a condition: "that serves thai food", or else "where the food is not thai"."""
     if not clauses:
         return ""
+    clauses = sorted(clauses, key=lambda c: "whether" in c.split())  # it would take in what follows
     if all(map(_is_predicate, clauses)) and not plural:
         return "that " + _join([clause.removeprefix("it ") for clause in clauses])
     return "where " + _join([f"each{c[2:]}" if plural and _is_predicate(c) else c for c in clauses])
@@ -229,7 +276,8 @@ def _fill(wording: str, value: str) -> str:
 
 def spaced(name: str) -> str:
     """`priceRange` and `price_range` as `price range`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return " ".join(words).lower() or name
 
 
 def _sentence(text: str, mark: str = ".") -> str:

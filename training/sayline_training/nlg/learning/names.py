@@ -56,6 +56,7 @@ def _with_synonyms(
 ) -> list[str]:
     """Where no placeholder gives the slot away, a text must have named it somehow."""
     values = {e: {fact.value for fact in e.meaning.facts if fact.slot == name} for e in examples}
+    no = domain.slots[name].model_copy(update={"names": chosen}).of_named(NO)
 
     def is_synonym(word: str) -> bool:
         owners, _, evidence = owned[word]
@@ -63,7 +64,7 @@ def _with_synonyms(
             return False
         held = [values[e] for e in examples if word in e.words]
         is_precise = sum(map(bool, held)) >= _LEAST_PRECISION * len(held)
-        says_no = sum(NO in some for some in held) >= _LEAST_PRECISION * len(held)  # "personal"
+        says_no = sum(no in some for some in held) >= _LEAST_PRECISION * len(held)  # "personal"
         return is_precise and not says_no and word not in domain.slots[name].values
 
     usable = {*chosen, *filter(is_synonym, owned)}

@@ -49,7 +49,6 @@ def _phrases(words: Words, taboo: Collection[str]) -> set[Words]:
     return {
         span
         for span in spans
-        if is_content(span[0])
-        and is_content(span[-1])
+        if (span == ("one",) or (is_content(span[0]) and is_content(span[-1])))  # "one star"
         and not any(w in taboo or w in english.JOINTS or slot_of(w) for w in span)
     }
