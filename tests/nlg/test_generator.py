@@ -113,6 +113,14 @@ def copy(tmp_path):
     return shutil.copytree(Path(models.__file__).with_name("restaurant"), tmp_path / "copy")
 
 
+def test_an_act_with_no_facts_needs_networks_that_find_its_usual_text(generator, copy):
+    domain = json.loads((copy / "domain.json").read_text("utf-8"))
+    domain["templates"]["goodbye()"] = "Mind how you go."
+    (copy / "domain.json").write_text(json.dumps(domain))
+    assert [u.text for u in Generator.load(copy).alternatives("goodbye()")] == ["Mind how you go."]
+    assert generator.generate("goodbye()").source == "model"
+
+
 def test_a_user_can_correct_what_the_check_knows(generator, copy):
     act = "inform(name=A;kidsallowed=no)"
     domain = json.loads((copy / "domain.json").read_text("utf-8"))

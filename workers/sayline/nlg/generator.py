@@ -122,7 +122,17 @@ class Generator:
     def _unseen(self, meaning: Meaning, values: dict[str, list[str]]) -> str | None:
         if any(map(english.is_one, values.get(self._model.domain.counter or "", ()))):
             return "a count of one"  # the networks see no values, and would use the plural
-        return beyond_training(meaning, self._model.domain, self._model.vocabulary)
+        unseen = beyond_training(meaning, self._model.domain, self._model.vocabulary)
+        if not unseen and not meaning.facts and not self._recalls_usual_text(meaning):
+            return f"enough of {meaning.type} to learn it"
+        return unseen
+
+    def _recalls_usual_text(self, meaning: Meaning) -> bool:
+        """With no facts to check, the one sign of a learned act is that its usual text is found."""
+        usual = self._model.domain.templates.get(f"{meaning.type}()")
+        vocabulary = self._model.vocabulary
+        found = (spoken_text(words, {}, vocabulary, False) for words in self._wordings(meaning))
+        return usual is None or key(usual) in map(key, found)
 
     def _find_wordings(self, meaning: Meaning) -> list[Words]:
         return best_wordings(meaning, self._model, self._check)
