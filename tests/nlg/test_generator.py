@@ -49,6 +49,8 @@ def test_the_result_does_not_depend_on_what_was_said_before(generator):
         ("inform(name=A;food!=thai)", "food!=<value>"),
         ("inform(name=A;food=a;food=b;food=c)", "inform with 3 of food"),
         ("inform(food=thai)", "inform without name"),
+        ("inform(name=No)", "inform with nothing to say of the name"),
+        ("inform(name=A;food=no)", "food=no"),
         ("?request(food=thai)", "request with value"),
         ("inform_count(type=restaurant;count=1;food=thai)", "a count of one"),
         ("inform_count(type=restaurant;count=One;food=thai)", "a count of one"),
@@ -73,7 +75,9 @@ def test_a_comparison_is_a_question_only_where_it_asks():
     tv = Generator.load("tv")
     for utterance in tv.alternatives("?compare(name=X;ecorating=a;name=Y;ecorating=c)"):
         assert utterance.text.endswith("?") == ("you" in utterance.text.split())
-    assert tv.explain("?compare(name=X;name=Y)")[0].unseen == "things with nothing but names"
+    assert (
+        tv.explain("?compare(name=X;name=Y)")[0].unseen == "compare with nothing to say of the name"
+    )
 
 
 def test_a_bare_slot_is_no_question_in_a_type_that_says_what_is_unknown():

@@ -38,13 +38,13 @@ def beyond_training(meaning: Meaning, domain: Domain, vocabulary: Vocabulary) ->
             return f"{meaning.type} with {count} of {slot}"
     if absent := [slot for slot in act.always if slot not in counts]:
         return f"{meaning.type} without {absent[0]}"
+    if [*counts] == [domain.subject] and len(act.most) > 1 and "choice" not in act.needs:
+        return f"{meaning.type} with nothing to say of the {domain.subject}"
     if unseen := sorted(kinds(meaning) - set(act.kinds)):
         return f"{meaning.type} with {unseen[0]}"
     if sum(fact.value == ASKED for fact in meaning.facts) > 1:
         return "several questions"  # the networks would run them into one
     entities = {fact.entity for fact in meaning.facts}
-    if len(entities) == len(meaning.facts) > 1 and "choice" not in act.needs:
-        return "things with nothing but names"  # they would be said of each other
     if len({tuple(f.slot for f in meaning.facts if f.entity == e) for e in entities}) > 1:
         return "things that have different slots"  # the check could not tell whose a value is
     return None

@@ -102,8 +102,8 @@ class Domain(_Knowledge):
         value = special(item.value) or item.value.lower()
         if value in (DONTCARE, UNKNOWN) or value in slot.paraphrases:
             return value
-        # Where values are copied, "No" is a value like any other: the name of a restaurant, say.
-        return value if special(value) and not slot.values else COPIED
+        # A thing may well be called "No".
+        return value if special(value) and key(item.slot) != self.subject else COPIED
 
 
 _UNKNOWN_SLOT = Slot()
