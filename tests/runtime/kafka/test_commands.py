@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import pytest
 
-from sayline.formats import READERS
+from sayline.formats import read
 from sayline.replay.in_process import replay
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.transport import record_of
@@ -214,7 +214,7 @@ def test_every_dstc2_network_comes_back_in_order_as_it_does_in_process(
     start_worker("punctuation"), start_worker("punctuation")
     wait_for_members(admin, unique("group"), 2)
     sayline("send", topics[0], corpus, "--from", "dstc2")
-    sent = sorted(READERS["dstc2"](corpus), key=lambda request: request.session.encode())
+    sent = sorted(read(corpus, "dstc2"), key=lambda request: request.session.encode())
     in_process = replay(record_of(request, "asr.networks") for request in sent)
 
     sayline("tail", topics[1], "--count", 3_934)

@@ -1,17 +1,17 @@
 """`sayline punctuate`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability
 from sayline.files import STDIN
 from sayline.handlers.settings import HandlerSettings
-from sayline_schemas.errors import InputError
 
-Format = TypeVar("Format")
+WordTable = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="With --from kaldi: its words.txt.")
+]
 
 
 def punctuate(
@@ -22,11 +22,24 @@ def punctuate(
         str, typer.Option(help="A shipped model's name, a model folder or an ARPA file.")
     ] = "english",
     source: Annotated[
-        str, typer.Option("--from", help="The input's format: text, json or dstc2.")
+        str,
+        typer.Option(
+            "--from",
+            help="The input's format: text, json, kaldi, srilm, moses, plf, slf, dstc2, ctm, vosk, "
+            "whisper, deepgram, aws, google or watson.",
+        ),
     ] = "text",
     target: Annotated[
-        str, typer.Option("--to", help="The output's format: text or json.")
+        str,
+        typer.Option(
+            "--to",
+            help="The output's format: text, json, srilm, moses, plf, paths, table, srt or vtt.",
+        ),
     ] = "text",
+    words: WordTable = None,
+    k: Annotated[
+        int | None, typer.Option("--k", help="With --to paths: how many.", show_default="5")
+    ] = None,
     min_probability: MinProbability = HandlerSettings.min_probability,
     hypotheses: Hypotheses = None,
     stream: Annotated[
@@ -36,23 +49,16 @@ def punctuate(
     max_words: MaxWords = HandlerSettings.max_words,
 ) -> None:
     """Punctuate text or confusion networks: one segment a line, or a stream."""
-    from sayline.formats import READERS, WRITERS
+    from sayline.formats import read, write
     from sayline.handlers.in_order import answer_in_order
     from sayline.handlers.punctuation import PunctuationHandler
 
-    read, write = _chosen("--from", source, READERS), _chosen("--to", target, WRITERS)
+    requests = read(file, source, words=words)
     settings = HandlerSettings(
         (model,), min_probability, hypotheses=hypotheses, lookahead=lookahead, max_words=max_words
     )
     handler = PunctuationHandler.load(settings)
-    requests = read(file)
     if stream and source != "json":  # no other format can say where the speech ends
         requests = (request.model_copy(update={"more": True}) for request in requests)
-    for line in write(answer_in_order(handler, requests, file, stream)):
+    for line in write(answer_in_order(handler, requests, file, stream), target, k=k):
         print(line, flush=True)
-
-
-def _chosen(option: str, name: str, formats: Mapping[str, Format]) -> Format:
-    if name not in formats:
-        raise InputError(f"{option} {name}: no such format; give one of {', '.join(formats)}")
-    return formats[name]

@@ -15,6 +15,7 @@ from sayline.cli.cluster import (
     EncodingOption,
     using_cluster,
 )
+from sayline.cli.punctuate import WordTable
 from sayline.files import STDIN, name_of
 from sayline_schemas.errors import InputError
 
@@ -31,11 +32,12 @@ def send(
         str | None,
         typer.Option("--from", metavar="FORMAT", help="Read speech as `sayline punctuate` does."),
     ] = None,
+    words: WordTable = None,
     encoding: EncodingOption = EncodingName.MSGPACK,
     bootstrap_servers: BootstrapServers = LOCAL_BROKER,
 ) -> None:
     """Write messages to a topic, each keyed by its session."""
-    from sayline.formats import READERS
+    from sayline.formats import read
     from sayline.runtime.json_lines import read_records
     from sayline.runtime.kafka.topics import count_partitions
     from sayline.runtime.kafka.writer import Writer
@@ -43,10 +45,9 @@ def send(
 
     if source_format is None:
         records = read_records(file, topic, encoding.value)
-    elif source_format in READERS:
-        records = (record_of(each, topic, encoding.value) for each in READERS[source_format](file))
     else:
-        raise InputError(f"--from {source_format}: no such format; choose {', '.join(READERS)}")
+        requests = read(file, source_format, words=words)
+        records = (record_of(request, topic, encoding.value) for request in requests)
 
     with using_cluster(bootstrap_servers) as cluster:
         count_partitions(cluster, [topic])

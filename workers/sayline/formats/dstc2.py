@@ -6,12 +6,11 @@ from pathlib import Path
 from pydantic import AliasPath, BaseModel, Field, FiniteFloat, model_validator
 
 from sayline.files import read_lines
+from sayline.formats.cleaning import column_of
 from sayline.formats.places import located
-from sayline.formats.scores import normalised, weights_of
+from sayline.formats.scores import weights_of
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import EMPTY, Column
-
-_NON_WORDS = frozenset({"!null", "<s>", "</s>"})
+from sayline_schemas.networks import Column
 
 
 class _Arc(BaseModel):
@@ -63,6 +62,6 @@ def _request(session: str, turn: _Turn) -> NetworkRequest:
 
 
 def _column(slot: _Slot) -> Column:
-    words = [EMPTY if arc.word in _NON_WORDS else arc.word for arc in slot.arcs]
+    words = [arc.word for arc in slot.arcs]
     weights = weights_of([arc.score for arc in slot.arcs])
-    return Column(arcs=normalised(zip(words, weights, strict=True)), start=slot.start, end=slot.end)
+    return column_of(zip(words, weights, strict=True), slot.start, slot.end)

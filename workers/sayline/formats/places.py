@@ -1,4 +1,4 @@
-"""Saying where in a file the bad input is."""
+"""Saying where a segment, or the bad input, comes from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,8 +6,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from sayline.files import name_of
+from sayline.files import STDIN, name_of
 from sayline_schemas.errors import InputError, describe
+
+
+def session_of(path: Path) -> str:
+    """The session of a file that names none."""
+    return "stdin" if path == STDIN else path.name
 
 
 @contextmanager

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sayline.files import STDIN, SURROGATE, read_lines
+from sayline.files import SURROGATE, read_lines
+from sayline.formats.places import session_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
@@ -11,7 +12,7 @@ from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
 
 def read_text(path: Path) -> Iterator[NetworkRequest]:
     """The file is one session, under its own name. A blank line keeps its place."""
-    session = "stdin" if path == STDIN else path.name
+    session = session_of(path)
     for seq, line in enumerate(read_lines(path)):
         yield NetworkRequest(session=session, seq=seq, text=line)
 
