@@ -17,9 +17,9 @@ from sayline.nlg.phrasebook import read_phrasebook
 from sayline.nlg.realise import raw_text, spoken_text, tokenised
 from sayline.nlg.templates import Templates
 from sayline.nlg.wordings import VARIETY, Verdict, all_verdicts, best_wordings
-from sayline_schemas.acts import Act, format_acts, parse_acts
-from sayline_schemas.errors import InputError
+from sayline_schemas.acts import Act, format_acts
 from sayline_schemas.manifest import ModelFolder
+from sayline_schemas.turns import WrittenTurn, read_turn
 
 _CACHED_MEANINGS = 4_096
 
@@ -59,18 +59,18 @@ class Generator:
         """Open a shipped model by name, or a model folder, with a file of your own templates."""
         return cls(open_model(model, [KIND]), Path(templates) if templates else None)
 
-    def generate(self, act: str | Sequence[Act], *, seed: int = 0) -> Utterance:
+    def generate(self, act: WrittenTurn, *, seed: int = 0) -> Utterance:
         """Say a turn in one of its best wordings. Seed 0 gives the very best."""
         utterances = self.alternatives(act)
         return utterances[seed % len(utterances)]
 
-    def alternatives(self, act: str | Sequence[Act]) -> list[Utterance]:
+    def alternatives(self, act: WrittenTurn) -> list[Utterance]:
         """Everything that `generate` could answer, best first."""
         parts = [self._say(part) for part in self._parts(act)]
         count = max(map(len, parts))
         return [_join([part[rank % len(part)] for part in parts]) for rank in range(count)]
 
-    def explain(self, act: str | Sequence[Act]) -> list[Explanation]:
+    def explain(self, act: WrittenTurn) -> list[Explanation]:
         """How the wordings of a turn were chosen."""
         explanations = []
         for part in self._parts(act):
@@ -80,12 +80,9 @@ class Generator:
             explanations.append(Explanation(format_acts(part), unseen, verdicts))
         return explanations
 
-    def _parts(self, act: str | Sequence[Act]) -> list[tuple[Act, ...]]:
+    def _parts(self, act: WrittenTurn) -> list[tuple[Act, ...]]:
         """A turn is said as a whole if the model can, and else an act at a time."""
-        acts = parse_acts(act) if isinstance(act, str) else tuple(act)
-        if not acts:
-            raise InputError("the turn is empty; give at least one act")
-        acts = tuple(part for act in acts for part in self._questions(act))
+        acts = tuple(part for act in read_turn(act) for part in self._questions(act))
         if len(acts) == 1:
             return [acts]
         meaning, values = self._model.domain.delexicalise(acts)

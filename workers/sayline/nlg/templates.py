@@ -1,14 +1,14 @@
 """Plain sentences that say any turn correctly, for when no generated wording passes the check."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayline.nlg import english
 from sayline.nlg.domain import ActType, Domain, Trait
-from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, NO, UNKNOWN, YES, key
-from sayline.nlg.phrasebook import FACTS, VALUE, Phrasebook
+from sayline.nlg.items import Items, spaced
+from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, UNKNOWN, key
+from sayline.nlg.phrasebook import FACTS, Phrasebook
 from sayline_schemas.acts import Act, Item
 
 # Act types that dialogue managers share, for a model that was not trained on them.
@@ -38,6 +38,7 @@ class Templates:
     def __init__(self, domain: Domain, own: Phrasebook) -> None:
         self._domain = domain
         self._phrasebook = _STOCK_PHRASES | domain.templates | own
+        self._items = Items(domain, self._phrasebook)
 
     def merge(self, acts: Sequence[Act]) -> list[Act]:
         """Join neighbouring acts that make one thought: `select(a=x)|select(a=y)`."""
@@ -70,12 +71,12 @@ class Templates:
         if frame and FACTS not in frame and not act.items:
             return _sentence(frame)
         if FACTS in frame and act.items:
-            return _sentence(frame.replace(FACTS, _join(list(map(self._clause, act.items)))))
+            return _sentence(frame.replace(FACTS, _join(list(map(self._items.clause, act.items)))))
         traits = self._traits(act)
         if traits is None or not (act.items or "denial" in traits):
             # An unknown type may deny or doubt its items, so they are never said as plain fact.
             heading = spaced(act.type)
-            facts = _join(list(map(self._clause, act.items)))
+            facts = _join(list(map(self._items.clause, act.items)))
             return _sentence(f"{heading}: {facts}" if facts else heading)
         items = act.items
         if self._domain.acts.get(key(act.type), ActType()).kinds == (UNKNOWN,):
@@ -102,7 +103,7 @@ class Templates:
             return self._count(counts[0], [item for item in items if item is not counts[0]])
         if "denial" in traits:
             conditions, asides = self._conditions(items)
-            where = _where(list(map(self._clause, conditions)))
+            where = _where(list(map(self._items.clause, conditions)))
             return [_sentence(f"there is no match {where}".strip()), *asides]
         if not items:
             return []
@@ -122,7 +123,7 @@ class Templates:
     def _conditions(self, items: list[Item]) -> tuple[list[Item], list[str]]:
         """What a match must meet, and a sentence for each slot that does not matter."""
         idle = [item for item in items if self._is(item, key(item.slot), DONTCARE)]
-        return [i for i in items if i not in idle], [_sentence(self._clause(i)) for i in idle]
+        return [i for i in items if i not in idle], [_sentence(self._items.clause(i)) for i in idle]
 
     def _count(self, count: Item, items: list[Item]) -> list[str]:
         """Beside a name, the other items are facts of the named match and not of all."""
@@ -131,7 +132,7 @@ class Templates:
         if (things := self._things(items))[0].name:
             return [_sentence(matches), *(text for thing in things for text in _describe(thing))]
         conditions, asides = self._conditions(items)
-        where = _where(list(map(self._clause, conditions)), plural=not one)
+        where = _where(list(map(self._items.clause, conditions)), plural=not one)
         return [_sentence(f"{matches} {where}".strip()), *asides]
 
     def _offer(self, items: list[Item]) -> list[str]:
@@ -149,79 +150,22 @@ class Templates:
         things = [_Thing(None, [])]
         for item in items:
             if not self._is(item, self._domain.subject, COPIED):
-                things[-1].clauses.append(self._clause(item))
+                things[-1].clauses.append(self._items.clause(item))
             elif things[-1].name is None:
                 things[-1] = _Thing(item.value, things[-1].clauses)
             else:
                 things.append(_Thing(item.value, []))
         return things
 
-    def _clause(self, item: Item) -> str:
-        slot, value, label = key(item.slot), self._domain.blank(item), self._label(item)
-        op = item.op
-        if op == "!=" and value in (YES, NO):
-            op, value = "=", NO if value == YES else YES
-        if own := self._phrasebook.get(f"{slot}{op}{value}") if value != ASKED else None:
-            return own
-        question = self._indirect_question(item)
-        topic = question or f"the {label}"
-        if value == ASKED:
-            return f"I need to know {topic}"
-        if value == DONTCARE:
-            verb = "does not matter" if op == "=" else "matters"
-            return f"it {verb} {topic}" if question else f"{topic} {verb}"
-        if value == UNKNOWN:
-            return f"I do not know {topic}" if op == "=" else f"I know {topic}"
-        if value in (YES, NO):
-            return _yes_no(label, value == YES) or f"the answer on {label} is {value}"
-        default = f"the {label} is {VALUE}" if op == "=" else f"the {label} is not {VALUE}"
-        return _fill(self._phrasebook.get(f"{slot}{op}{VALUE}", default), item.value or "")
-
     def _ask(self, item: Item) -> str:
         slot = key(item.slot)
-        default = f"what {self._label(item)} would you like"
-        if holds := self._holds(item):
+        default = f"what {self._items.label(item)} would you like"
+        if holds := self._items.holds(item):
             default = f"do you want one {_where([holds])}"
         return _sentence(self._phrasebook.get(f"{slot}={ASKED}", default), "?")
 
-    def _holds(self, item: Item) -> str | None:
-        """The clause for yes, if the item's slot is one of yes and no."""
-        return self._phrasebook.get(f"{key(item.slot)}={YES}") or _yes_no(self._label(item), True)
-
-    def _indirect_question(self, item: Item) -> str | None:
-        """For a slot whose label is no noun: "whether it allows dogs", "what it is near"."""
-        if holds := self._holds(item):
-            return f"whether {holds}"
-        label = self._label(item)
-        wording = self._phrasebook.get(f"{key(item.slot)}={VALUE}", "")
-        if label in english.PREPOSITIONS | {"near"} and wording.endswith(f" {label} {VALUE}"):
-            return f"what {wording.removesuffix(f' {VALUE}')}"
-        return None
-
-    def _label(self, item: Item) -> str:
-        return self._domain.slot(key(item.slot)).label or spaced(item.slot)
-
     def _is(self, item: Item, slot: str | None, value: str) -> bool:
         return (key(item.slot), item.op, self._domain.blank(item)) == (slot, "=", value)
-
-
-def _yes_no(label: str, holds: bool) -> str | None:
-    """Slots are often named like half a sentence: `is_open`, `has_garden`, `dogs_allowed`."""
-    words = label.split()
-    plain = [word for word in words if word not in ("no", "not")]
-    if not holds and len(plain) < len(words):  # not "it has no no wifi"
-        words, holds = plain, True
-    if len(words) < 2:
-        return None
-    negation, rest = "" if holds else "not ", " ".join(words[1:])
-    if words[0] == "is":
-        return f"it is {negation}{rest}"
-    if words[0] == "has":
-        return f"it has {'' if holds else 'no '}{rest}"
-    if words[-1] in english.PERMISSIONS:
-        verb = "are" if words[-2].endswith("s") else "is"
-        return f"{' '.join(words[:-1])} {verb} {negation}{words[-1]}"
-    return None
 
 
 def _describe(thing: _Thing) -> list[str]:
@@ -267,17 +211,6 @@ def _is_predicate(clause: str) -> bool:
 
 def _join(parts: Sequence[str], conjunction: str = "and") -> str:
     return f", {conjunction} ".join(parts)
-
-
-def _fill(wording: str, value: str) -> str:
-    before, after = wording.split(VALUE)
-    return re.sub(r"\ban? $", f"{english.article(value)} ", before) + value + after
-
-
-def spaced(name: str) -> str:
-    """`priceRange` and `price_range` as `price range`."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    return " ".join(words).lower() or name
 
 
 def _sentence(text: str, mark: str = ".") -> str:

@@ -10,10 +10,10 @@ from sayline.nlg import english
 from sayline.nlg.check import Check, is_beside
 from sayline.nlg.clauses import sentences
 from sayline.nlg.domain import ActType, Domain, Slot
+from sayline.nlg.items import spaced
 from sayline.nlg.lexicon import Lexicon
 from sayline.nlg.meaning import NO, YES, Words, key, placeholder, slot_of
 from sayline.nlg.model import MAX_LENGTH
-from sayline.nlg.templates import spaced
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import Example, delexicalise
 from sayline_training.nlg.learning.acts import learn_coverage, learn_traits
