@@ -12,13 +12,13 @@ _NON_WORD = re.compile(
     r"""
       </?s> | <(eps|sil|unk|noise|spoken_noise)>
     | !(null|sent_start|sent_end|enter|exit|sil)    # HTK and Kaldi
-    | \*(eps|delete)\*                              # Moses and SRILM
+    | \*(eps|delete)\* | -pau-                      # Moses and SRILM
     | \[[\w-]+\] | \+\+\w+\+\+                      # noises, such as [laughter] and ++BREATH++
     | %hesitation                                   # Watson
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_PRONUNCIATION = re.compile(r"(?<=.)\(\d+\)$")
+_PRONUNCIATION = re.compile(r"(?<=[^\d)])\(\d+\)$")  # but not the end of 501(c)(3)
 
 
 def spoken(token: str) -> str:

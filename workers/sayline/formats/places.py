@@ -6,13 +6,19 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from sayline.files import STDIN, name_of
+from sayline.files import STDIN, name_of, read_lines
 from sayline_schemas.errors import InputError, describe
 
 
 def session_of(path: Path) -> str:
     """The session of a file that names none."""
     return "stdin" if path == STDIN else path.name
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """The lines that are not blank, each after its place, such as `line 3`."""
+    lines = enumerate(read_lines(path), 1)
+    return ((f"line {number}", line) for number, line in lines if line.strip())
 
 
 @contextmanager

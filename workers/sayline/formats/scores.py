@@ -13,6 +13,11 @@ def weights_of(log_scores: Sequence[float]) -> list[float]:
     return [math.exp(score - best) for score in log_scores]
 
 
+def log_of(probability: float) -> float:
+    """The natural log, which for 0 is minus infinity."""
+    return math.log(probability) if probability else -math.inf
+
+
 def normalised(arcs: Iterable[Arc]) -> tuple[Arc, ...]:
     """Add up the weights of each word, and rescale them to sum to 1."""
     weights: defaultdict[str, float] = defaultdict(float)

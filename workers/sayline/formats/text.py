@@ -18,8 +18,8 @@ def read_text(path: Path) -> Iterator[NetworkRequest]:
 
 
 def write_text(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """Each network's readable text. A line cannot be taken back, so partials are left out."""
-    return (network.text for network in networks if not network.partial)
+    """Each network's readable text."""
+    return (network.text for network in networks)
 
 
 def columns_of(text: str) -> tuple[Column, ...]:
