@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -14,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from sayline_schemas.acts import MAX_ACTS, Act, parse_acts
 from sayline_schemas.networks import Column, Network, Probability
+from sayline_schemas.turns import Turn
 
 FORMAT_VERSION = 1
 MAX_HYPOTHESES = 1_000
@@ -27,15 +26,8 @@ def _known_version(version: int) -> int:
     return version
 
 
-def _read_notation(act: object) -> object:
-    return parse_acts(act) if isinstance(act, str) else act
-
-
 Count = Annotated[int, Strict(), Field(ge=0, lt=2**63)]
 Session = Annotated[str, Strict(), StringConstraints(min_length=1, max_length=1_000)]
-Turn = Annotated[
-    tuple[Act, ...], Field(min_length=1, max_length=MAX_ACTS), BeforeValidator(_read_notation)
-]
 
 
 class Message(BaseModel):

@@ -1,17 +1,17 @@
 """What the system said in a call of the second Dialog State Tracking Challenge."""
 
-from pydantic import AliasPath, BaseModel, Field
+from typing import Annotated
 
-from sayline_schemas.acts import Act, Item, Value
+from pydantic import AliasPath, BaseModel, BeforeValidator, Field
 
-
-class _Act(BaseModel):
-    act: str
-    slots: list[tuple[str, Value]]
+from sayline_schemas.act_rows import from_dstc2
+from sayline_schemas.acts import Act
 
 
 class _Turn(BaseModel):
-    acts: list[_Act] = Field(validation_alias=AliasPath("output", "dialog-acts"))
+    acts: Annotated[tuple[Act, ...], BeforeValidator(from_dstc2)] = Field(
+        validation_alias=AliasPath("output", "dialog-acts")
+    )
     text: str = Field("", validation_alias=AliasPath("output", "transcript"))
 
 
@@ -22,12 +22,4 @@ class _Log(BaseModel):
 def system_turns(log: object) -> list[tuple[tuple[Act, ...], str]]:
     """The acts and the text of each turn in which the system spoke."""
     turns = _Log.model_validate(log).turns
-    return [(tuple(map(_act, turn.acts)), turn.text) for turn in turns if turn.acts and turn.text]
-
-
-def _act(logged: _Act) -> Act:
-    items = (
-        Item(slot=value) if slot == "slot" else Item(slot=slot, value=value)
-        for slot, value in logged.slots
-    )
-    return Act(type=logged.act, items=tuple(items))
+    return [(turn.acts, turn.text) for turn in turns if turn.acts and turn.text]

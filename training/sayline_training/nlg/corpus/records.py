@@ -13,7 +13,7 @@ from pydantic import BaseModel, field_validator
 from sayline.files import name_of
 from sayline.formats.places import located
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Turn
+from sayline_schemas.turns import Turn
 from sayline_training.nlg.corpus.dstc2 import system_turns
 from sayline_training.nlg.corpus.rows import Row
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sayline.files import name_of
 from sayline.formats.places import located
-from sayline_schemas.acts import parse_acts
 from sayline_schemas.errors import InputError
+from sayline_schemas.turns import read_turn
 from sayline_training.nlg.corpus.rows import Row
 
 _DELIMITERS = "\t;,"  # the one least likely to be part of a cell first
@@ -95,7 +95,7 @@ def _evident_columns(cells: list[str]) -> tuple[list[int], list[int]]:
 
 def _is_act(cell: str) -> bool:
     try:
-        return bool(parse_acts(cell))
+        return bool(read_turn(cell))
     except InputError:
         return False
 
@@ -118,4 +118,4 @@ def _row(cells: list[str], layout: _Layout, place: str) -> Row:
     act, text = cells[layout.act], cells[layout.text]
     if not (act and text):
         raise InputError(f"the {'text' if act else 'act'} is empty; fill it in or delete the row")
-    return Row(parse_acts(act), text, place)
+    return Row(read_turn(act), text, place)

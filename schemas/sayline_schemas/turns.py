@@ -1,0 +1,88 @@
+"""A turn, in any of the forms that dialogue managers write: a notation, or JSON."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from sayline_schemas.act_rows import from_dstc2, from_flat, from_sgd, from_unified
+from sayline_schemas.acts import MAX_ACTS, MAX_ITEMS, MAX_NOTATION_LENGTH, Act, parse_acts
+from sayline_schemas.errors import InputError, describe
+
+WrittenTurn = str | Sequence[Any] | Mapping[str, Any]
+"""A string in a notation or in JSON, what `json.loads` makes of that JSON, or a list of `Act`."""
+
+_MAX_ROWS = MAX_ACTS * MAX_ITEMS
+_UNIFIED_LISTS = ("non-categorical", "categorical", "binary")  # names first, and questions last
+
+
+def _acts(written: object) -> object:
+    """Tell the form by its fields. Our own list of acts is left for `Turn` to validate."""
+    if isinstance(written, str):
+        if not written.lstrip().startswith(("[", "{")):
+            return parse_acts(written)
+        written = _decoded(written)
+    rows = _rows(written)
+    if not rows:
+        raise InputError("the turn is empty; give at least one act")
+    if len(rows) > _MAX_ROWS:
+        raise InputError(f"the turn has more than {_MAX_ROWS} rows; split it")
+    if isinstance(rows[0], list | tuple):
+        return from_flat(rows)
+    fields = {field for row in rows if isinstance(row, Mapping) for field in row}
+    if "type" in fields and fields.isdisjoint({"slots", "slot", "values", "value"}):
+        return rows
+    if "intent" in fields:
+        return from_unified(rows)
+    if "act" in fields:
+        return from_dstc2(rows) if "slots" in fields else from_sgd(rows)
+    if fields:
+        raise InputError('not a known form of act; write {"type": …, "items": [{"slot": …}]}')
+    return rows
+
+
+def _decoded(text: str) -> object:
+    if len(text) > MAX_NOTATION_LENGTH:
+        raise InputError(f"the act is longer than {MAX_NOTATION_LENGTH} characters; split the turn")
+    try:
+        return from_json(text.encode(errors="surrogatepass"), allow_inf_nan=False)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+
+
+def _rows(written: object) -> Sequence[Any]:
+    """Take the rows out of what each format keeps them in."""
+    match written:
+        case [*rows] | {"dialog-acts": [*rows]} | {"actions": [*rows]}:
+            return rows
+        case {"frames": [{"actions": [*rows]}]}:
+            return rows
+        case {"frames": [_, _, *_]}:
+            raise InputError("the turn has several frames, whose facts would mix; send each apart")
+        case {"dialogue_acts": {**lists}} | {**lists} if lists.keys() <= {*_UNIFIED_LISTS}:
+            return _joined([lists.get(name, []) for name in _UNIFIED_LISTS])
+        case Mapping():
+            return [written]
+    raise InputError("not a dialogue act; give a string like inform(food=thai), or a list of acts")
+
+
+def _joined(lists: Sequence[object]) -> list[Any]:
+    rows: list[Any] = []
+    for each in lists:
+        if not isinstance(each, list):
+            raise InputError(f"each of {', '.join(_UNIFIED_LISTS)} must be a list")
+        rows += each
+    return rows
+
+
+Turn = Annotated[tuple[Act, ...], Field(min_length=1, max_length=MAX_ACTS), BeforeValidator(_acts)]
+_TURN = TypeAdapter[tuple[Act, ...]](Turn)
+
+
+def read_turn(written: WrittenTurn) -> tuple[Act, ...]:
+    """The acts of a turn, or an `InputError` that names the place and the cause."""
+    try:
+        return _TURN.validate_python(written)
+    except ValidationError as error:
+        raise InputError(describe(error)) from None
