@@ -22,8 +22,10 @@ def answer_in_order(
     try:
         for number, request in enumerate(requests, 1):  # singly: a live pipe must not wait
             with located(file, f"segment {number}"):
+                if request.partial and not stream:
+                    continue  # its final follows, and is all that a whole segment needs
                 if request.needs_stream and not stream:
-                    raise InputError("more, partial and flush belong to streams; give --stream")
+                    raise InputError("more and flush belong to streams; give --stream")
                 yield from handler.answer([request], streams)
     except InputError:
         yield from flushed()

@@ -1,0 +1,246 @@
+"""Each vendor's shapes, in small documents of our own."""
+
+import json
+import re
+
+import pytest
+
+from sayline.formats import read
+from sayline.punctuation.consensus import best_entry
+from sayline_schemas.errors import InputError
+from tests.support import run
+
+TIMED = [("café", 0.0, 0.5), ("open", 0.5, 1.25)]
+
+
+def words(word="word", start="start", end="end", time=float, **more):
+    return [{word: w, start: time(s), end: time(e), **more} for w, s, e in TIMED]
+
+
+def vosk(text):
+    return {"text": text}
+
+
+def deepgram(transcript, **more):
+    return {"type": "Results", "channel": {"alternatives": [{"transcript": transcript}]}, **more}
+
+
+def aws(content, **more):
+    alternatives = [{"Items": [{"Type": "pronunciation", "Content": content}]}]
+    return {"Transcript": {"Results": [{"Alternatives": alternatives, **more}]}}
+
+
+def results(transcript, **more):
+    return {"results": [{"alternatives": [{"transcript": transcript}], **more}]}
+
+
+SAID = {"transcript": "café open"}
+AWS_ITEMS = [
+    {"type": "pronunciation", "start_time": str(start), "end_time": str(end)}
+    | {"alternatives": [{"content": word, "confidence": "0.25"}]}
+    for word, start, end in TIMED
+]
+AWS_LIVE = words("Content", "StartTime", "EndTime", Type="pronunciation", Confidence=0.25)
+GOOGLE_WORDS = words("word", "startOffset", "endOffset", "{}s".format, confidence=0.25)
+DEEPGRAM = {"alternatives": [SAID | {"words": words(confidence=0.25)}]}
+WATSON = SAID | {"timestamps": TIMED, "confidence": 0.25}
+DOCUMENTS = [
+    ("vosk", {"text": "café open", "result": words(conf=0.25)}),
+    ("whisper", {"segments": [{"text": " café open", "words": words(probability=0.25)}]}),
+    ("whisper", {"text": "café open", "words": words(probability=0.25)}),
+    (
+        "whisper",
+        {
+            "segments": [{"text": "café open", "start": 0, "end": 2}],
+            "words": words(confidence=0.25),
+        },
+    ),
+    ("deepgram", {"results": {"channels": [DEEPGRAM]}}),
+    ("deepgram", {"type": "Results", "channel": DEEPGRAM, "is_final": True}),
+    ("aws", {"results": {"items": AWS_ITEMS}}),
+    ("aws", {"Transcript": {"Results": [{"Alternatives": [{"Items": AWS_LIVE}]}]}}),
+    ("google", {"response": {"results": [{"alternatives": [SAID | {"words": GOOGLE_WORDS}]}]}}),
+    ("watson", {"results": [{"final": True, "alternatives": [WATSON]}]}),
+]
+VENDORS = sorted({name for name, _ in DOCUMENTS})
+
+
+@pytest.fixture
+def reading(tmp_path):
+    def reading(name, *documents):
+        lines = (each if isinstance(each, str) else json.dumps(each) for each in documents)
+        (tmp_path / "talk").write_bytes("\n".join(lines).encode())
+        return list(read(tmp_path / "talk", name))
+
+    return reading
+
+
+def timed(request):
+    return [(best_entry(column), column.start, column.end) for column in request.columns]
+
+
+def text(request):
+    return " ".join(filter(None, map(best_entry, request.columns)))
+
+
+@pytest.mark.parametrize(("name", "document"), DOCUMENTS)
+def test_doubtful_words_and_their_times_are_kept_however_the_file_is_saved(reading, name, document):
+    indented = json.dumps(document, indent=2, ensure_ascii=False).replace("\n", "\r\n")
+    for saved in (f"\ufeff{indented}\r\n\r\n{indented}", indented * 2, [document] * 2):
+        assert [(each.seq, timed(each)) for each in reading(name, saved)] == [
+            (0, TIMED),
+            (1, TIMED),
+        ]
+
+
+@pytest.mark.parametrize(("name", "document"), DOCUMENTS)
+def test_bad_input_gets_one_line_with_its_place_and_cause(reading, name, document):
+    line = json.dumps(document)
+    cases = [(name, line.replace("0.25", "NaN"), "finite"), (name, line[:-9], "cut short")]
+    cases += [(name, line.replace("0.25", "-1"), "negative"), (name, "[" * 10**5, "too deeply")]
+    cases += [(other, line, "not .*'s JSON") for other in VENDORS if other != name]
+    for source, bad, cause in [*cases, ("ctm", line, "start: "), (name, "café open", "--from")]:
+        with pytest.raises(InputError, match=f"^[^\n]*talk, line 2: [^\n]*{cause}") as refusal:
+            reading(source, "", bad)
+        assert "open" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "partial", "final", "notice"),
+    [
+        ("vosk", lambda t: {"partial": t}, vosk, {"partial": ""}),
+        (
+            "deepgram",
+            lambda t: deepgram(t, is_final=False),
+            deepgram,
+            {"type": "UtteranceEnd", "channel": [0, 1]},
+        ),
+        ("aws", lambda t: aws(t, IsPartial=True), aws, {"Transcript": {"Results": []}}),
+        (
+            "google",
+            lambda t: results(t, stability=0.1),
+            lambda t: results(t, isFinal=True),
+            {"speechEventType": 1},
+        ),
+        (
+            "watson",
+            lambda t: results(t, final=False),
+            lambda t: results(t, final=True),
+            {"state": "listening"},
+        ),
+    ],
+)
+def test_a_final_replaces_its_partials_and_a_last_partial_is_not_lost(
+    reading, name, partial, final, notice
+):
+    requests = reading(name, notice, partial("a"), partial("b"), final("c"), notice, partial("d"))
+    assert [(each.seq, text(each), each.partial) for each in requests] == [
+        (0, "a", True),
+        (0, "b", True),
+        (0, "c", False),
+        (1, "d", True),
+        (1, "d", False),
+    ]
+
+
+def test_googles_interim_results_are_one_partial(reading):
+    parts = [*results("to be", stability=0.9)["results"], *results(" or", stability=0.1)["results"]]
+    assert text(reading("google", {"results": parts})[0]) == "to be or"
+
+
+@pytest.mark.parametrize(
+    ("name", "documents"),
+    [
+        ("deepgram", [deepgram("a", channel_index=[n, 3]) for n in (1, 2, 1)]),
+        ("aws", [aws("a", ChannelId=n) for n in "121"]),
+        ("google", [results("a", channelTag=n) for n in (1, 2, 1)]),
+        ("ctm", [f"talk {n} 0 1 a" for n in "121"]),
+    ],
+)
+def test_each_channel_is_a_session(reading, name, documents):
+    places = [(each.session, each.seq) for each in reading(name, *documents)]
+    assert places == [("talk/1", 0), ("talk/2", 0), ("talk/1", 1)]
+
+
+@pytest.mark.parametrize("offset", [0, 700, -90_000])
+def test_n_best_scores_in_the_hundreds_make_a_valid_network(reading, offset):
+    rival = {"text": "the café opened", "confidence": offset + 310}
+    best = {"text": "café open", "confidence": offset + 311, "result": words()}
+    [request] = reading("vosk", {"alternatives": [rival, best]})
+    assert timed(request) == [("", None, None), *TIMED]
+    assert dict(request.columns[2].arcs) == pytest.approx({"open": 0.731, "opened": 0.269}, 0.001)
+
+
+def test_n_best_lists_without_scores_make_a_valid_network_that_the_first_leads(reading):
+    alternatives = [SAID | {"words": GOOGLE_WORDS}, *[{"transcript": "café"}] * 9]
+    [request] = reading("google", {"results": [{"alternatives": alternatives}]})
+    assert timed(request) == TIMED
+    assert dict(request.columns[1].arcs) == pytest.approx({"open": 0.5, "": 0.5}, 0.01)
+
+
+def test_whispers_pieces_join_as_in_its_text_and_untimed_words_share_their_segment(reading):
+    pieces = [(" An", 0, 1), (" e", 1, 2), ("-mail.", 2, 3)]
+    pieces = [{"word": word, "start": start, "end": end} for word, start, end in pieces]
+    segments = [
+        {"text": " An e-mail.", "words": pieces},
+        {"text": " Rule 5(2)", "start": 4, "end": 5},
+    ]
+    assert list(map(timed, reading("whisper", {"segments": segments}))) == [
+        [("An", 0, 1), ("e-mail.", 1, 3)],
+        [("Rule", 4, 4.5), ("5(2)", 4.5, 5)],
+    ]
+
+
+def test_watsons_transcript_leads_and_its_slots_add_rivals(reading):
+    stamps = [["so", 0, 1], ["%HESITATION", 1, 2], ["Two", 3, 4], ["ten", 4, 5], ["dollars", 5, 6]]
+    rivals = [{"word": "two", "confidence": 0.6}, {"word": "too", "confidence": 0.2}]
+    result = {
+        "final": True,
+        "alternatives": [{"transcript": "so %HESITATION I Two $10. ", "timestamps": stamps}],
+        "word_alternatives": [{"start_time": 3, "end_time": 4, "alternatives": rivals}],
+    }
+    [request] = reading("watson", {"results": [result]})
+    assert timed(request) == [("so", 0, 1), ("I", 2, 3), ("Two", 3, 4), ("$10.", 4, 6)]
+    assert dict(request.columns[2].arcs) == pytest.approx({"Two": 0.75, "too": 0.25})
+
+
+def test_ctm_drops_comments_and_non_words(reading):
+    lines = [
+        "\ufeff;; by us\r",
+        "r A 0 0.5 café 0.2\r",
+        "\r",
+        "r A 0.5 0 <sil>",
+        "r\tA 0.5 0.75 open(2) NA lex s1",
+    ]
+    assert list(map(timed, reading("ctm", *lines))) == [TIMED]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("r A 0.5", "not a line of CTM"),
+        ("r A 0 -1 a", "duration: "),
+        ("r A 0 1 a nan", "confidence: .*finite"),
+        ("r A 0 1 a -3", "confidence: .*negative"),
+    ],
+)
+def test_a_bad_line_of_ctm_is_named(reading, line, cause):
+    with pytest.raises(InputError, match=f"line 2: {cause}"):
+        reading("ctm", "r A 0 1 a", line)
+
+
+def test_input_past_a_limit_is_refused(reading, monkeypatch):
+    with pytest.raises(InputError, match="over 2,000 words that differs"):
+        reading("vosk", {"text": "a " * 2_001, "result": words()})
+    monkeypatch.setattr("sayline.formats.recognisers.documents.MAX_DOCUMENT_LENGTH", 9)
+    with pytest.raises(InputError, match="line 1: a document of over 9 characters"):
+        reading("vosk", vosk("a"))
+
+
+@pytest.mark.parametrize(("flags", "lines"), [(["--stream"], 1), ([], 2)])
+def test_a_segments_end_is_no_sentences_end_in_a_stream(flags, lines):
+    log = [{"partial": "eye"}, vosk("i want to"), vosk("talk about the economy")]
+    command = ["punctuate", "--model", "english-ngram", "--from", "vosk", *flags]
+    done = run("sayline", *command, stdin="\n".join(map(json.dumps, log)))
+    assert len(done.stdout.splitlines()) == lines
+    assert re.sub(r"\W+", " ", done.stdout).strip().lower() == "i want to talk about the economy"

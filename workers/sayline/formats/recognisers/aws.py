@@ -1,0 +1,107 @@
+"""Amazon Transcribe: the output of a batch job, or the events of a stream."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_pascal
+
+from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
+from sayline.formats.recognisers.transcripts import Word, network
+from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.networks import Column
+
+
+class _Shape(BaseModel):
+    """A stream writes `StartTime` where a job writes `start_time`."""
+
+    model_config = ConfigDict(alias_generator=to_pascal, validate_by_name=True, loc_by_alias=False)
+
+
+class _Item(_Shape):
+    type: Literal["pronunciation", "punctuation"]
+    content: str
+    confidence: Confidence | None = None
+    start_time: Time | None = None
+    end_time: Time | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unnested(cls, fields: Any) -> Any:
+        match fields:
+            case {"alternatives": [{**best}, *_]}:
+                return fields | best
+        return fields
+
+
+class _Alternative(_Shape):
+    items: list[_Item]
+
+
+class _Segment(_Shape):
+    alternatives: list[_Alternative]
+    is_partial: bool = False
+    channel_id: str = ""
+
+
+class _Channel(BaseModel):
+    channel_label: str
+    items: list[_Item]
+
+
+class _Job(BaseModel):
+    items: list[_Item]
+    segments: list[_Segment] = []
+    channels: list[_Channel] = Field([], validation_alias=AliasPath("channel_labels", "channels"))
+
+
+class _Document(BaseModel):
+    results: _Job | None = None
+    live: list[_Segment] | None = Field(
+        None,
+        validation_alias=AliasChoices(
+            AliasPath("Transcript", "Results"),
+            AliasPath("TranscriptEvent", "Transcript", "Results"),
+        ),
+    )
+
+    @model_validator(mode="after")
+    def _holds_results(self) -> Self:
+        if self.results is None and self.live is None:
+            raise ValueError("it has neither results nor Transcript.Results")
+        return self
+
+
+def read_aws(path: Path) -> Iterator[NetworkRequest]:
+    """A job's channel is one segment, unless the job has `segments` with alternatives."""
+    return read_results(path, "Amazon Transcribe", _Document, _results)
+
+
+def _results(document: _Document) -> Iterator[Result]:
+    job = document.results
+    if job and job.channels:
+        yield from (Result(_columns([c.items]), channel=c.channel_label) for c in job.channels)
+    elif job and not job.segments:
+        yield Result(_columns([job.items]))
+    else:
+        for segment in job.segments if job else document.live or []:
+            columns = _columns([each.items for each in segment.alternatives] or [[]])
+            yield Result(columns, segment.is_partial, segment.channel_id)
+
+
+def _columns(alternatives: list[list[_Item]]) -> tuple[Column, ...]:
+    worded = list(map(_words, alternatives))
+    return network([" ".join(word.text for word in words) for words in worded], worded[0])
+
+
+def _words(items: list[_Item]) -> list[Word]:
+    """A mark is an item of its own, and joins the word before it."""
+    words: list[Word] = []
+    for item in items:
+        if item.type == "punctuation" and words:
+            words[-1] = replace(words[-1], text=words[-1].text + item.content)
+        else:
+            words += (Word(word, item.start_time, item.end_time) for word in item.content.split())
+    return words

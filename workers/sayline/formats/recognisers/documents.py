@@ -1,0 +1,62 @@
+"""JSON as recognisers' clients save it: one document, a list of them, or one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sayline.files import name_of, read_lines
+from sayline_schemas.errors import InputError
+
+MAX_DOCUMENT_LENGTH = 100_000_000
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+
+
+def read_documents(path: Path) -> Iterator[tuple[str, object]]:
+    """Yield each document with its place, as soon as its last line has come."""
+    for first_line, text in _balanced_runs(path):
+        for line, value in _values(path, first_line, text):
+            if isinstance(value, list):
+                yield from ((f"line {line}, item {n}", each) for n, each in enumerate(value, 1))
+            else:
+                yield f"line {line}", value
+
+
+def _balanced_runs(path: Path) -> Iterator[tuple[int, str]]:
+    """Runs of lines that close every bracket they open, so that no line is parsed twice."""
+    run: list[str] = []
+    first_line, depth, length = 1, 0, 0
+    for number, line in enumerate(read_lines(path), 1):
+        run.append(line)
+        length += len(line) + 1
+        if length > MAX_DOCUMENT_LENGTH:
+            raise InputError(
+                f"{name_of(path)}, line {first_line}: a document of over "
+                f"{MAX_DOCUMENT_LENGTH:,} characters; split the recording"
+            )
+        signs = _STRING.sub("", line)
+        depth += sum(map(signs.count, "[{")) - sum(map(signs.count, "]}"))
+        if depth <= 0:
+            yield first_line, "\n".join(run)
+            run, first_line, depth, length = [], number + 1, 0, 0
+    yield first_line, "\n".join(run)
+
+
+def _values(path: Path, first_line: int, text: str) -> Iterator[tuple[int, object]]:
+    decoder, visible = json.JSONDecoder(), re.compile(r"\S")
+    line, start, end = first_line, 0, 0
+    while following := visible.search(text, end):
+        line, start = line + text.count("\n", start, following.start()), following.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name_of(path)}, line {first_line + error.lineno - 1}: not valid JSON at column "
+                f"{error.colno}; check --from, and that the file is not cut short"
+            ) from None
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"{name_of(path)}, line {line}: JSON nested too deeply, or a number too long"
+            ) from None
+        yield line, value

@@ -1,0 +1,76 @@
+"""IBM Watson: a response, or the messages of a live connection."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, model_validator
+
+from sayline.formats.cleaning import column_of
+from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
+from sayline.formats.recognisers.transcripts import Word, letters, network
+from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.networks import Column
+
+_NOTICES = frozenset({"state", "speaker_labels", "warnings", "processing_metrics", "audio_metrics"})
+
+
+class _Arc(BaseModel):
+    word: str
+    confidence: Confidence
+
+
+class _Slot(BaseModel):
+    start_time: Time
+    end_time: Time
+    alternatives: list[_Arc] = Field(min_length=1)
+
+
+class _Alternative(BaseModel):
+    transcript: str
+    confidence: Confidence | None = None
+    timestamps: list[tuple[str, Time, Time]] = []
+    word_confidence: list[tuple[str, Confidence]] = []
+
+
+class _Result(BaseModel):
+    final: bool
+    alternatives: list[_Alternative] = Field(min_length=1)
+    word_alternatives: list[_Slot] = []
+
+
+class _Document(BaseModel):
+    results: list[_Result]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _notice(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return fields if _NOTICES.isdisjoint(fields) else {"results": [], **fields}
+
+
+def read_watson(path: Path) -> Iterator[NetworkRequest]:
+    """A result is a segment. Watson's columns miss many words, so its transcript leads."""
+    return read_results(path, "Watson", _Document, _results)
+
+
+def _results(document: _Document) -> Iterator[Result]:
+    for result in document.results:
+        slots = {(slot.start_time, slot.end_time): slot for slot in result.word_alternatives}
+        timed = [Word(*each) for each in result.alternatives[0].timestamps] or [
+            Word(slot.alternatives[0].word, *span) for span, slot in slots.items()
+        ]
+        columns = network([each.transcript for each in result.alternatives], timed)
+        yield Result(tuple(_widened(column, slots) for column in columns), not result.final)
+
+
+def _widened(column: Column, slots: dict[tuple[float, float], _Slot]) -> Column:
+    """Take the rivals of a word from the slot that has it at the same times, if one does."""
+    if column.start is None or column.end is None or (column.start, column.end) not in slots:
+        return column
+    word, rivals = column.arcs[0][0], slots[column.start, column.end].alternatives
+    alike = [arc for arc in rivals if letters(arc.word) == letters(word)]
+    if not alike:
+        return column
+    own = max(alike, key=lambda arc: arc.word == word)  # `were` and `we're` are alike
+    arcs = ((word if arc is own else arc.word, arc.confidence) for arc in rivals)
+    return column_of(arcs, column.start, column.end)
