@@ -106,6 +106,9 @@ def test_a_wording_that_says_its_act_passes(act, wording):
         ("hello()", "what price would you like", "a question about price"),
         ("inform(price=dontcare;area=dontcare)", "at any price , area", "leaves out area"),
         ("request()", "you do not care about the price", "a question about price"),
+        (ANY_PRICE, "there are <count> if you do not care about the price with dogs", "either way"),
+        ("inform(area=a;dogs=dontcare)", "in <area> does not matter if dogs come", "no subject"),
+        ("inform(area=a;price=b)", "it is in <area> price <price>", "the area as the price"),
         ("goodbye()", "come back to <name>", "invents the name"),
     ],
 )

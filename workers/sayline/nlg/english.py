@@ -26,6 +26,8 @@ SUBJECTS = _words("i we you it they there")
 QUESTION_WORDS = _words("what which where how when who")
 QUESTION_TAGS = _words("correct right ok okay")
 PREPOSITIONS = _words("about as at by for from in into of on to than within")
+RELATIONS = PREPOSITIONS | {"near"}
+"""Unlike the other prepositions, "near" can name a slot."""
 
 NEGATIONS = _words("no not non cannot never without neither unable lack lacks lacking")
 PERMISSIONS = _words("allowed permitted accepted welcome welcomed available included provided")

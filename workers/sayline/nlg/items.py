@@ -47,7 +47,7 @@ class Items:
             return f"whether {holds}"
         label = self.label(item)
         wording = self._phrasebook.get(f"{key(item.slot)}={VALUE}", "")
-        if label in english.PREPOSITIONS | {"near"} and wording.endswith(f" {label} {VALUE}"):
+        if label in english.RELATIONS and wording.endswith(f" {label} {VALUE}"):
             return f"what {wording.removesuffix(f' {VALUE}')}"
         return None
 

@@ -21,7 +21,7 @@ class Scope(Enum):
     PLAIN = auto()
     NEGATED = auto()  # "does not allow"
     AFTER_NEGATED = auto()  # "does not allow dogs and": is the next thing negated too?
-    AFTER_WHETHER = auto()  # "whether it has dogs and": is the next thing in question too?
+    AFTER_STANCE = auto()  # "you do not care about the area and": does the next thing matter?
     ANY = auto()  # "in any"
     INDIFFERENT = auto()  # "you do not care about"
     IGNORANT = auto()  # "there is no information on"
@@ -101,15 +101,16 @@ class _SentenceReader:
         embedded = bool(self._clauses[self._at - 1].joints & {"if", "whether"})
         another = "whether" in clause.joints or clause.joints == {"or", "if"}
         restarts = clause.words[0] in {"there", "i", "we", "then"}
+        has_subject = clause.words[0] in english.SUBJECTS or stated(clause.words[0])
         scope = Scope.PLAIN
         if self._scope in _STANCES:
             completes = self._waiting and clause.joints <= {"if", "whether", "with", "which"}
             if completes or listed or another:
                 scope = self._scope
-            elif embedded and not restarts:
-                scope = Scope.AFTER_WHETHER
-        elif self._scope is Scope.AFTER_WHETHER and not restarts:
-            scope = Scope.AFTER_WHETHER
+            elif not restarts and (embedded or not has_subject):
+                scope = Scope.AFTER_STANCE
+        elif self._scope is Scope.AFTER_STANCE and not restarts:
+            scope = Scope.AFTER_STANCE
         elif self._scope is Scope.ANY and listed and self._list_closes():
             scope = Scope.ANY
         elif self._scope is Scope.AFTER_NEGATED:
@@ -152,7 +153,10 @@ class _SentenceReader:
         owners = self._lexicon.named.get(name, ())
         if owners and not is_subject and not self._belongs(name, value.slot):
             is_yes_no = self._lexicon.domain.slot(owners[0]).is_yes_no
-            if not is_yes_no and not stated(following) and following not in english.ARTICLES:
+            leads_on = name in english.RELATIONS and (
+                stated(following) or following in english.ARTICLES
+            )
+            if not is_yes_no and not leads_on:
                 self._doubt(f"it gives the {value.slot} as the {owners[0]}")
         self._mention([value.slot], self._lexicon.domain.slot(value.slot).of_named(value.value))
 
@@ -175,7 +179,7 @@ class _SentenceReader:
         elif self._scope is Scope.NEGATED:
             self._mention(slots, NO)
             self._scope = Scope.AFTER_NEGATED
-        elif self._scope in (Scope.ANY, Scope.AFTER_NEGATED, Scope.AFTER_WHETHER):
+        elif self._scope in (Scope.ANY, Scope.AFTER_NEGATED, Scope.AFTER_STANCE):
             self._doubt(f"the {slots[0]} could be heard either way")
         else:
             self._mention(slots, _STANCES.get(self._scope, YES))
@@ -183,7 +187,11 @@ class _SentenceReader:
     def _take_negation(self, before: Words, after: Words) -> None:
         ahead = set(after[:4])
         here = self._mentions_here()
-        if before in (("does",), ("is",)) and ahead & (english.CARING | english.KNOWING):
+        # "And does not matter" and "in <area> does not matter" lack the "it" that they need.
+        adrift = before[-1:] in (("does",), ("is",)) and (
+            len(before) == 1 or any(map(stated, before))
+        )
+        if adrift and ahead & (english.CARING | english.KNOWING):
             self._doubt("it has no subject for what does not matter")
         elif ahead & english.CARING:
             self._open(Scope.INDIFFERENT)
@@ -192,7 +200,7 @@ class _SentenceReader:
         elif self._scope in _STANCES:
             if self._clauses[self._at].joints != {"or"} or after:  # "... or not" changes nothing
                 self._doubt("it negates what does not matter")
-        elif self._scope is Scope.AFTER_WHETHER and self._shares_subject():
+        elif self._scope is Scope.AFTER_STANCE and self._shares_subject():
             self._doubt("its negation could be part of what does not matter")
         elif english.PERMISSIONS & set(after[:1]) and here and here[-1].value == YES:
             self._apply_backwards(NO)
