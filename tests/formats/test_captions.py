@@ -67,6 +67,12 @@ def test_a_long_pause_ends_a_cue_and_an_untimed_word_follows_on():
     assert [(*cue.lines, cue.start) for cue in cues] == [("One, two", 0), ("three.", 3)]
 
 
+def test_segments_with_no_times_fill_the_pause_that_they_are_in():
+    untimed = network("Really?", [Column(arcs=(("really", 1.0),))])
+    cues = cues_of([untimed, speech("Quite.", 5.0), untimed, speech("Truly.", 5.5), untimed])
+    assert [cue.start for cue in cues] == [0, 5, 5.25, 5.5, 5.75]
+
+
 @given(
     st.lists(
         st.sampled_from(["a", "word,", "end.", "--", "é" * 20, "x" * 50]), min_size=1, max_size=80
@@ -96,7 +102,7 @@ def test_missing_or_impossible_times_are_refused(networks, cause):
 
 
 def test_captions_have_the_marks_of_the_text_in_the_same_places(data):
-    speech = data / "watson-speeches/obama-weekly-address-2015-10-31/00000-00190.json.xz"
+    speech = data / "watson-speeches/dem-debate-2016-02-11-wisco/00000-00300.json.xz"
     command = ["punctuate", speech, "--model", "english-ngram", "--from", "watson", "--stream"]
     text, captions = (run("sayline", *command, "--to", to).stdout for to in ("text", "vtt"))
     assert re.sub("WEBVTT|.* --> .*", "", captions).split() == text.split() != []

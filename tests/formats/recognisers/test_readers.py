@@ -40,12 +40,13 @@ AWS_ITEMS = [
     | {"alternatives": [{"content": word, "confidence": "0.25"}]}
     for word, start, end in TIMED
 ]
+AWS_CHANNEL = {"channel_label": "ch_0", "items": AWS_ITEMS}
 AWS_LIVE = words("Content", "StartTime", "EndTime", Type="pronunciation", Confidence=0.25)
 GOOGLE_WORDS = words("word", "startOffset", "endOffset", "{}s".format, confidence=0.25)
 DEEPGRAM = {"alternatives": [SAID | {"words": words(confidence=0.25)}]}
 WATSON = SAID | {"timestamps": TIMED, "confidence": 0.25}
 DOCUMENTS = [
-    ("vosk", {"text": "café open", "result": words(conf=0.25)}),
+    ("vosk", {"text": "café open", "result": words(conf=0.25), "spk": []}),
     ("whisper", {"segments": [{"text": " café open", "words": words(probability=0.25)}]}),
     ("whisper", {"text": "café open", "words": words(probability=0.25)}),
     (
@@ -58,6 +59,7 @@ DOCUMENTS = [
     ("deepgram", {"results": {"channels": [DEEPGRAM]}}),
     ("deepgram", {"type": "Results", "channel": DEEPGRAM, "is_final": True}),
     ("aws", {"results": {"items": AWS_ITEMS}}),
+    ("aws", {"results": {"items": [], "channel_labels": {"channels": [AWS_CHANNEL]}}}),
     ("aws", {"Transcript": {"Results": [{"Alternatives": [{"Items": AWS_LIVE}]}]}}),
     ("google", {"response": {"results": [{"alternatives": [SAID | {"words": GOOGLE_WORDS}]}]}}),
     ("watson", {"results": [{"final": True, "alternatives": [WATSON]}]}),

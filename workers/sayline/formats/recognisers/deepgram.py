@@ -69,7 +69,8 @@ def _results(document: _Document) -> Iterator[Result]:
 
 
 def _columns(alternatives: list[_Alternative]) -> tuple[Column, ...]:
-    timed = [Word(each.written, each.start, each.end) for each in alternatives[0].words]
+    words = alternatives[0].words
+    timed = [Word(part, each.start, each.end) for each in words for part in each.written.split()]
     return network([each.text for each in alternatives], timed)
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validator
 
 from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
 from sayline.formats.recognisers.transcripts import Word, network
@@ -24,14 +25,19 @@ class _Alternative(BaseModel):
 
 
 class _Document(BaseModel):
-    model_config = ConfigDict(extra="forbid")  # or any JSON with a `text` would pass for Vosk's
-
     text: str = ""
     partial: str | None = None
     result: list[_Word] = Field([], validation_alias=AliasChoices("result", "partial_result"))
     alternatives: list[_Alternative] = []
-    spk: object = None
-    spk_frames: object = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_vosks(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields.keys().isdisjoint({"text", "partial", "alternatives"}):
+            raise ValueError("it has no text, partial or alternatives")
+        if fields.keys() & {"segments", "words"}:
+            raise ValueError("it has segments or words; try --from whisper")
+        return fields
 
 
 def read_vosk(path: Path) -> Iterator[NetworkRequest]:
