@@ -51,6 +51,7 @@ def test_the_result_does_not_depend_on_what_was_said_before(generator):
         ("inform(food=thai)", "inform without name"),
         ("inform(name=No)", "inform with nothing to say of the name"),
         ("inform(name=A;food=no)", "food=no"),
+        ("inform_count(type=restaurant;count=4)", "a count of nothing in particular"),
         ("?request(food=thai)", "request with value"),
         ("inform_count(type=restaurant;count=1;food=thai)", "a count of one"),
         ("inform_count(type=restaurant;count=One;food=thai)", "a count of one"),

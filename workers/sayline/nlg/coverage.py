@@ -40,6 +40,8 @@ def beyond_training(meaning: Meaning, domain: Domain, vocabulary: Vocabulary) ->
         return f"{meaning.type} without {absent[0]}"
     if [*counts] == [domain.subject] and len(act.most) > 1 and "choice" not in act.needs:
         return f"{meaning.type} with nothing to say of the {domain.subject}"
+    if [slot for slot in counts if not domain.slot(slot).constant] == [domain.counter]:
+        return "a count of nothing in particular"
     if unseen := sorted(kinds(meaning) - set(act.kinds)):
         return f"{meaning.type} with {unseen[0]}"
     if sum(fact.value == ASKED for fact in meaning.facts) > 1:
