@@ -120,6 +120,7 @@ def test_htk_times_end_words_and_sphinx_times_start_them(parse):
         ("kaldi", "u1 [ 1 1 ]\nu2 [ 1 0.", "line 2: cut short"),
         ("kaldi", "u1 [ 9 1 ]", "line 1: an id that the word table lacks"),
         ("kaldi", "u1 [ 1 nan ]", "line 1: a probability is nan"),
+        pytest.param("kaldi", "u1" + " [ 1 1 ]" * 100_001, "line 1: over 100,000", id="long"),
         ("moses", "tea 1\nsecret words", "line 2: a probability is not a number"),
         ("moses", "tea 0.5 secret", "line 1: not pairs"),
         ("moses", "tea 1 secret -0.1", "line 1: a negative probability"),

@@ -58,7 +58,11 @@ def punctuate(
         (model,), min_probability, hypotheses=hypotheses, lookahead=lookahead, max_words=max_words
     )
     handler = PunctuationHandler.load(settings)
-    if stream and source != "json":  # no other format can say where the speech ends
-        requests = (request.model_copy(update={"more": True}) for request in requests)
+    if source != "json":  # in no other format does a message choose to be part of a stream
+        requests = (
+            request.model_copy(update={"more": stream})
+            for request in requests
+            if stream or not request.partial
+        )
     for line in write(answer_in_order(handler, requests, file, stream), target, k=k):
         print(line, flush=True)

@@ -10,7 +10,7 @@ from sayline.formats.fields import arcs_of, index
 from sayline.formats.places import located, numbered_lines, session_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import EMPTY, Column
+from sayline_schemas.networks import EMPTY, MAX_COLUMNS, Column
 
 _SAUSAGE = re.compile(r"\s*+(?P<key>[^\s\[]\S*+)(?P<columns>(?:\s*+\[[^\[\]]*+\])*+)\s*+")
 _COLUMN = re.compile(r"\[(.*?)\]")
@@ -25,6 +25,8 @@ def read_kaldi(path: Path, words: Path | str | None = None) -> Iterator[NetworkR
         with located(path, place):
             if not (sausage := _SAUSAGE.fullmatch(line)):
                 raise InputError("cut short or not a sausage; write KEY [ ID POSTERIOR ... ] ...")
+            if line.count("[") > MAX_COLUMNS:
+                raise InputError(f"over {MAX_COLUMNS:,} columns; split the speech into segments")
             columns = tuple(_column(each, table) for each in _COLUMN.findall(sausage["columns"]))
             request = NetworkRequest(
                 session=session_of(path), seq=seq, meta={"name": sausage["key"]}, columns=columns
