@@ -5,9 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayline import InputError, Stream
+from sayline import InputError, Punctuator, Stream
+from sayline.formats.text import columns_of
 from sayline.punctuation.limits import MAX_SILENCE
+from sayline.punctuation.sentences import SentenceFinder
 from sayline_schemas.networks import Column
+from sayline_schemas.streams import Held
 from tests.punctuation.scripted import COMMA, STOP, scripted
 
 SILENCE = Column(arcs=(("", 0.9), ("uh", 0.1)))
@@ -88,7 +91,33 @@ def test_a_preview_is_left_open_and_changes_nothing():
     assert texts(stream.feed("goodbye") + stream.flush()) == ["Thank you.", "And goodbye."]
 
 
-@pytest.mark.parametrize("setting", [{"lookahead": -1}, {"max_words": 0}])
+@pytest.mark.parametrize("setting", [{"lookahead": -1}, {"lookahead": 101}, {"max_words": 0}])
 def test_a_setting_out_of_range_is_refused(setting):
-    with pytest.raises(InputError, match="or more"):
+    with pytest.raises(InputError, match=r"give (0 to 100|1 or more)"):
         Stream(scripted(), **setting)
+
+
+@pytest.mark.parametrize(
+    ("speech", "sentences"),
+    [
+        ("- hello there", ["- Hello there."]),
+        ("thank you. \N{EM DASH} hello", ["Thank you. \N{EM DASH}", "Hello."]),
+        ("thank you. \N{EIGHTH NOTE}", ["Thank you. \N{EIGHTH NOTE}"]),
+        ("on main st hello", ["On main st.", "Hello."]),
+        ("u.s., too", ["U.S., too."]),
+    ],
+)
+def test_signs_neither_hide_nor_double_the_end_of_a_sentence(speech, sentences):
+    punctuator = scripted(st=STOP)
+    stream = Stream(punctuator)
+    assert texts(stream.feed(speech) + stream.flush()) == sentences
+    assert punctuator.punctuate(speech).text == " ".join(sentences)
+
+
+def test_a_model_that_takes_a_stream_over_has_all_its_context():
+    successor = SentenceFinder(Punctuator.load("english-ngram"))
+    speech = columns_of("thank you. " * 20 + "are there any comments")
+    _, inherited = SentenceFinder(scripted()).advance(Held(), 0, speech)
+    _, own = successor.advance(Held(), 0, speech)
+    assert inherited == own
+    assert inherited.last_words == ("thank", "you") * 10

@@ -28,7 +28,8 @@ def consensus(columns: Sequence[Column]) -> list[Word]:
         if text:
             words.append(Word(place, text, marked, marked and ends_sentence(entry)))
         elif words and marked:  # a mark in a column of its own
-            words[-1] = replace(words[-1], marked=True, ends_sentence=ends_sentence(entry))
+            is_last = words[-1].ends_sentence or ends_sentence(entry)
+            words[-1] = replace(words[-1], marked=True, ends_sentence=is_last)
     return words
 
 

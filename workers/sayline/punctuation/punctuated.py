@@ -45,5 +45,5 @@ def assemble(
     if not words:
         return Punctuated("", tuple(network))
     columns = merge(network, words, [row.gap for row in rows], min_probability)
-    closing = closing_mark(rows[-1].gap) if closes else None
+    closing = closing_mark(rows[-1].gap) if closes and not words[-1].marked else None
     return Punctuated(readable(columns, [row.case for row in rows], opens, closing), columns)

@@ -11,7 +11,6 @@ from sayline.punctuation.spelling import (
     INITIALS,
     KNOWN_MARKS,
     POSSESSIVE,
-    ends_in_sign,
     ends_sentence,
     split_mark,
 )
@@ -28,13 +27,8 @@ def readable(
 
     `cases` has one entry for each word of the consensus. `closing` overrules the last gap.
     """
-    words = _written(merged[:-1] if closing and merged[-1].punctuation else merged, cases)
-    if closing and not ends_in_sign(words[-1]):
-        words[-1] += closing
-    begins = [opens, *map(ends_sentence, words[:-1])]
-    return " ".join(
-        _capitalised(word) if first else word for word, first in zip(words, begins, strict=True)
-    )
+    spoken = merged[:-1] if closing and merged[-1].punctuation else merged
+    return " ".join(_written(spoken, cases, opens)) + (closing or "")
 
 
 def closing_mark(last_gap: Gap) -> str:
@@ -42,7 +36,8 @@ def closing_mark(last_gap: Gap) -> str:
     return max(filter(ends_sentence, last_gap), key=last_gap.__getitem__, default=FULL_STOP)
 
 
-def _written(merged: Sequence[Column], cases: Sequence[int]) -> list[str]:
+def _written(merged: Sequence[Column], cases: Sequence[int], begins: bool) -> list[str]:
+    """A sentence's capital waits for its first word, past any dash or other sign."""
     words: list[str] = []
     remaining = iter(cases)
     for entry in filter(None, map(best_entry, merged)):
@@ -50,9 +45,14 @@ def _written(merged: Sequence[Column], cases: Sequence[int]) -> list[str]:
             words[-1] += entry
         elif spoken := split_mark(entry)[0]:
             case = next(remaining)
-            words.append(entry if INITIALS.fullmatch(spoken) else _cased(entry, case))
+            if INITIALS.fullmatch(spoken):
+                case = Case.UPPER if begins else Case.AS_GIVEN
+            word = _cased(entry, case)
+            words.append(_capitalised(word) if begins else word)
+            begins = False
         else:
             words.append(entry)
+        begins = begins or ends_sentence(entry)
     return words
 
 
@@ -67,6 +67,4 @@ def _capitalised(word: str) -> str:
     """A word that has capitals of its own, such as `iPhone`, stays as it is."""
     if not word.islower():
         return word
-    if INITIALS.fullmatch(word):
-        return word.upper()
     return _FIRST_LETTER.sub(lambda first: first[0].title(), word, count=1)

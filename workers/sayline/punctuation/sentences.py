@@ -9,7 +9,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from sayline.punctuation.consensus import Word, consensus
-from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS, MAX_SILENCE
+from sayline.punctuation.limits import (
+    DEFAULT_LOOKAHEAD,
+    DEFAULT_MAX_WORDS,
+    LAST_WORDS,
+    MAX_LOOKAHEAD,
+    MAX_SILENCE,
+)
 from sayline.punctuation.merge import likeliest_mark
 from sayline.punctuation.punctuated import Punctuated, Row, assemble, rows_of
 from sayline.punctuation.punctuator import Punctuator
@@ -36,8 +42,8 @@ class SentenceFinder:
     max_words: int = DEFAULT_MAX_WORDS
 
     def __post_init__(self) -> None:
-        if self.lookahead < 0:
-            raise InputError(f"a lookahead of {self.lookahead} words; give 0 or more")
+        if not 0 <= self.lookahead <= MAX_LOOKAHEAD:
+            raise InputError(f"a lookahead of {self.lookahead} words; give 0 to {MAX_LOOKAHEAD}")
         if self.max_words < 1:
             raise InputError(f"a maximum length of {self.max_words} words; give 1 or more")
 
@@ -95,7 +101,7 @@ class SentenceFinder:
                 sentences.append(self._sentence(part, rows[first_word:next_word]))
                 first_word, first_column, mid_sentence = next_word, next_column, not is_last
         said = (*held.last_words, *(word.text for word in words[:first_word]))
-        last_words = said[-self.punctuator.model.context :]
+        last_words = said[-max(LAST_WORDS, self.punctuator.model.context) :]
         return sentences, _part(held, slice(first_column, None), last_words, mid_sentence)
 
     def _rows(
