@@ -198,6 +198,13 @@ def test_a_speaker_who_sends_partials_is_not_idle():
     assert flushes(MemoryBroker(), *turns) == []
 
 
+def test_a_recogniser_that_counts_from_0_again_is_not_refused_for_ever():
+    broker = MemoryBroker()
+    turns = [0, chunk(900, "good")], [3, chunk(0, "a")], [6, chunk(1, "b")], [6]
+    assert flushes(broker, *turns, [9, message(seq=2, text="day")]) == [900]
+    assert (outputs(broker), codes(broker)) == (["Good.", "Day."], ["out_of_order"] * 2)
+
+
 def test_a_worker_that_is_behind_flushes_nothing():
     turns = [0, chunk(0, "good")], [60, message("b", text="hello"), chunk(1, "day")], [60]
     assert flushes(MemoryBroker(), *turns) == []

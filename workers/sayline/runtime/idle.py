@@ -1,8 +1,8 @@
 """Noticing that a stream has gone quiet. This is the only place where the clock counts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container
 
-from sayline.runtime.transport import Received, Record, Transport, record_of
+from sayline.runtime.transport import Record, Transport, record_of
 from sayline_schemas.codec import Encoding, decode
 from sayline_schemas.streams import StreamState
 
@@ -16,13 +16,15 @@ class IdleWatch:
         self._encoding = encoding
         self._heard_at: dict[str, float] = {}
 
-    def flushes(self, transport: Transport, batch: Sequence[Received]) -> list[Record]:
-        """Note who spoke in the batch, if only in a partial, and give the flushes that are due."""
+    def flushes(self, transport: Transport, heard: Container[str]) -> list[Record]:
+        """Note who was just heard, if only in a partial, and give the flushes that are due.
+
+        A dead letter is not heard, or a stream that refuses its messages would never end.
+        """
         now, states = self._clock(), transport.states or {}
-        spoke = {each.record.key for each in batch}
         # A stream that another worker left behind is timed from when it is first seen here.
         self._heard_at = {
-            session: now if session.encode() in spoke else self._heard_at.get(session, now)
+            session: now if session in heard else self._heard_at.get(session, now)
             for session in states
         }
         idle = [session for session, at in self._heard_at.items() if now - at >= self._seconds]

@@ -14,11 +14,13 @@ from sayline_schemas.streams import StreamState
 class Streams:
     """Changes laid over the stored states, which only a commit alters.
 
-    `stored` is None where no state can be kept. In `changes`, None ends a stream.
+    `stored` is None where no state can be kept. In `changes`, None ends a stream. `heard` has
+    the sessions of the messages that did not fail.
     """
 
     def __init__(self, stored: Mapping[str, bytes] | None, encoding: Encoding = "msgpack") -> None:
         self.changes: dict[str, bytes | None] = {}
+        self.heard: set[str] = set()
         self._may_open = stored is not None
         self._stored = stored or {}
         self._encoding = encoding

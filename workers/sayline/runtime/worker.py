@@ -38,11 +38,12 @@ class Worker:
         """
         idle = IdleWatch(self.flush_after, self.clock, self.encoding)
         while not until():
-            if batch := transport.receive():
-                streams = Streams(transport.states, self.encoding)
+            batch = transport.receive()
+            streams = Streams(transport.states, self.encoding)
+            if batch:
                 transport.write(self._handle(batch, streams))
                 transport.commit(batch, streams.changes)
-            if flushes := idle.flushes(transport, batch):
+            if flushes := idle.flushes(transport, streams.heard):
                 transport.write(flushes)
                 transport.commit([], {})
 
@@ -52,7 +53,9 @@ class Worker:
             requests = [decode(self.handler.request_type, each.record.value) for each in batch]
             streams.check_keys(requests, [each.record.key for each in batch])
             with streams.undone_on_failure():
-                return self._records(self.handler.answer(requests, streams))
+                records = self._records(self.handler.answer(requests, streams))
+            streams.heard.update(request.session for request in requests)
+            return records
         except Exception as error:
             if len(batch) == 1:
                 return self._fail(batch[0], error)
