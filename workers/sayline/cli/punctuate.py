@@ -58,11 +58,6 @@ def punctuate(
         (model,), min_probability, hypotheses=hypotheses, lookahead=lookahead, max_words=max_words
     )
     handler = PunctuationHandler.load(settings)
-    if source != "json":  # in no other format does a message choose to be part of a stream
-        requests = (
-            request.model_copy(update={"more": stream})
-            for request in requests
-            if stream or not request.partial
-        )
-    for line in write(answer_in_order(handler, requests, file, stream), target, k=k):
+    answers = answer_in_order(handler, requests, file, stream=stream, messages=source == "json")
+    for line in write(answers, target, k=k):
         print(line, flush=True)
