@@ -78,3 +78,9 @@ def test_a_corpus_with_nothing_to_learn_is_refused():
     rows = [Row(parse_acts(f"a(b=c{n})"), "Something else.", f"line {n}") for n in range(20)]
     with pytest.raises(InputError, match=r"no text says its act.*line 0: it leaves out the b"):
         study(Corpus(rows, []))
+
+
+def test_a_word_that_hints_at_one_copied_value_is_banned():
+    act = parse_acts("inform(name=Juniper;street=Quay Road)")
+    rows = [Row(act, "Juniper is on Quay Road, by the water.", "")] * 30
+    assert study(Corpus([*cafes.corpus().training, *rows], [])).domain.words["water"] == ()

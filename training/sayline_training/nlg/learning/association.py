@@ -1,13 +1,16 @@
 """Which slots, values and act types a word belongs to, going by the texts that it occurs in."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sayline.nlg import english
+from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import COPIED, Words, slot_of
 from sayline_training.nlg.delexicalise import Example
 
@@ -18,6 +21,11 @@ _LEAST_GAIN = 3.0
 """In nats: what one more owner must add to the likelihood of where the word occurs."""
 _LEAST_RATE = 0.25
 """A further owner uses the word at least this share as readily as the first."""
+_HINT_SHARE = 0.85
+_HINT_PRESENCE = 0.25
+_MOST_USUAL = 0.75
+_LEAST_HINT_EVIDENCE = 10.0
+_ANY_WORD = ""
 
 
 class Ownership(NamedTuple):
@@ -47,6 +55,31 @@ def ownerships(examples: Sequence[Example]) -> dict[str, Ownership]:
         for word in sorted(rows)
     }
     return {word: ownership for word, ownership in found.items() if ownership.owners}
+
+
+def hints_at_values(examples: Sequence[Example], domain: Domain) -> set[str]:
+    """Words that go with one copied value, as "river" does with riverside.
+
+    The networks see no copied value, so they would use such a word with the wrong one too.
+    """
+    texts: Counter[str] = Counter()
+    slots: Counter[tuple[str, str]] = Counter()
+    values: Counter[tuple[str, str, str]] = Counter()
+    for example in examples:
+        words = {_ANY_WORD, *filter(is_content, example.words)}
+        texts.update(words)
+        for slot, given in domain.delexicalise(example.row.acts)[1].items():
+            slots.update((word, slot) for word in words)
+            values.update(product(words, [slot], {value.lower() for value in given}))
+
+    def is_hint(word: str, slot: str, value: str) -> bool:
+        hits, tries = values[word, slot, value], slots[word, slot]
+        usual = values[_ANY_WORD, slot, value] / slots[_ANY_WORD, slot]
+        is_bound = hits >= max(_HINT_SHARE * tries, _HINT_PRESENCE * texts[word])
+        evidence = hits * math.log(hits / tries / usual)
+        return is_bound and usual <= _MOST_USUAL and evidence >= _LEAST_HINT_EVIDENCE
+
+    return {word for word, slot, value in values if is_hint(word, slot, value)}
 
 
 def cover(

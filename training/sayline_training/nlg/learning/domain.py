@@ -17,7 +17,7 @@ from sayline.nlg.model import MAX_LENGTH
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import Example, delexicalise
 from sayline_training.nlg.learning.acts import learn_coverage, learn_traits
-from sayline_training.nlg.learning.association import ownerships
+from sayline_training.nlg.learning.association import hints_at_values, ownerships
 from sayline_training.nlg.learning.names import learn_names
 from sayline_training.nlg.learning.paraphrases import learn_phrases
 from sayline_training.nlg.learning.phrasebook import learn_label
@@ -51,7 +51,7 @@ def learn_domain(rows: Sequence[Row]) -> tuple[Domain, Sifted]:
     domain = _updated(domain, acts=learn_traits(sift(examples, domain).kept, domain))
 
     sifted = sift(examples, domain)
-    domain = _with_habits(domain, sifted.kept)
+    domain = _with_bans(_with_habits(domain, sifted.kept), examples)
     return _updated(domain, acts=learn_coverage(sifted.kept, domain)), sifted
 
 
@@ -157,6 +157,14 @@ def _with_habits(domain: Domain, examples: Sequence[Example]) -> Domain:
         beside = () if name == domain.subject else next(usual, ())
         slots[name] = _updated(slot, follows=tuple(sorted(follows[name])), beside=beside)
     return _updated(domain, slots=slots, words=dict(sorted((words | domain.words).items())))
+
+
+def _with_bans(domain: Domain, examples: Sequence[Example]) -> Domain:
+    """It takes the rows left out to show what a word hints at: they use it for the value."""
+    phrases = (p for slot in domain.slots.values() for ps in slot.paraphrases.values() for p in ps)
+    needed = {*Lexicon(domain).named, *(word for phrase in phrases for word in phrase.split())}
+    banned = dict.fromkeys(sorted(hints_at_values(examples, domain) - needed), ())
+    return _updated(domain, words=domain.words | banned)
 
 
 def _updated(known: Known, **changes: object) -> Known:
