@@ -163,6 +163,17 @@ def test_a_message_that_opens_a_stream_is_a_dead_letter(sayline, topics, start_w
     assert (letter["code"], "exactly-once" in letter["reason"]) == ("unsupported", True)
 
 
+def test_send_leaves_out_a_recognisers_partials(sayline, topics, start_worker):
+    requests, answers, dead_letters = topics
+    results = [{"partial": "yet"}, {"text": "yes"}, {"partial": "thank"}, {"partial": "thank you"}]
+    sent = sayline("send", requests, "--from", "vosk", stdin=json_lines(results))
+    assert sent.stderr == f"{requests}: sent 2\n"
+    start_worker("punctuation", "--model", "english-ngram")
+    received = parsed(sayline("tail", answers, "--count", 2).stdout)
+    assert [(each["seq"], each["text"]) for each in received] == [(0, "Yes."), (1, "Thank you.")]
+    assert sayline("tail", dead_letters, "--no-follow").stdout == ""
+
+
 def test_kcat_is_a_client_and_the_log_holds_nothing_said(cluster, topics, start_worker, tmp_path):
     if not shutil.which("kcat"):
         missing("kcat")

@@ -47,6 +47,8 @@ def send(
         records = read_records(file, topic, encoding.value)
     else:
         requests = read(file, source_format, words=words)
+        if source_format != "json":  # a partial belongs to a stream, and its final follows it
+            requests = (request for request in requests if not request.partial)
         records = (record_of(request, topic, encoding.value) for request in requests)
 
     with using_cluster(bootstrap_servers) as cluster:
