@@ -1,5 +1,6 @@
 """Time and memory of readers and writers on a long segment, and on one ten times as long."""
 
+import json
 import time
 import tracemalloc
 from collections import deque
@@ -14,7 +15,9 @@ import typer
 from sayline.cli.exits import run
 from sayline.files import read_lines
 from sayline.formats import network_of, read, write
+from sayline.formats.nbest import align
 from sayline.punctuation.punctuated import Punctuated
+from sayline_schemas.messages import Hypothesis
 
 Job = Callable[[], Iterable[object]]
 
@@ -35,7 +38,7 @@ def format_scaling(data: Annotated[Path, typer.Argument(help="The folder of corp
 
 
 def _jobs(data: Path, folder: Path, times: int) -> Iterator[tuple[str, Job]]:
-    """The largest real lattices and DSTC2 network, each joined to itself end to end."""
+    """The largest real lattices, network and n-best list, each joined to itself end to end."""
     plf = max(read_lines(data / "fisher/fisher_dev.plf.xz"), key=len)
     slf = max((data / "asr-samples/htk-slf").glob("*.slf"), key=lambda file: file.stat().st_size)
     network = max(map(network_of, read(data / "dstc2/dev.jsonl.xz", "dstc2")), key=len)
@@ -51,6 +54,17 @@ def _jobs(data: Path, folder: Path, times: int) -> Iterator[tuple[str, Job]]:
         yield f"Read `{name}`", partial(read, folder / name, name)
     for name in ("plf", "paths", "table"):
         yield f"Write `{name}`", partial(write, results, name)
+    texts = _largest_nbest(data)
+    longer = [Hypothesis(text=f"{text} " * times) for text in texts]
+    yield "Align, longer hypotheses", partial(align, longer)
+    yield "Align, more hypotheses", partial(align, [Hypothesis(text=t) for t in texts] * times)
+
+
+def _largest_nbest(data: Path) -> list[str]:
+    job = json.loads("".join(read_lines(data / "asr-samples/aws/04-alternative-results.json.xz")))
+    segments = job["results"]["segments"]
+    lists = ([each["transcript"] for each in segment["alternatives"]] for segment in segments)
+    return max(lists, key=lambda texts: len(" ".join(texts).split()))
 
 
 def _joined(lines: list[str], times: int) -> Iterator[str]:

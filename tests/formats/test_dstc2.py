@@ -27,12 +27,19 @@ def test_non_words_become_the_empty_word_and_columns_sum_to_1(write, tmp_path):
     assert dict(column.arcs) == pytest.approx({"": 0.75, "hi": 0.25, "no": 0})
 
 
+def test_indented_logs_may_follow_one_another(tmp_path):
+    logs = (json.dumps(log({word: 0}), indent=4) for word in ("hi", "bye"))
+    (tmp_path / "logs").write_text("\n".join(logs))
+    arcs = [request.columns[0].arcs for request in read_dstc2(tmp_path / "logs")]
+    assert arcs == [(("hi", 1),), (("bye", 1),)]
+
+
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
         (json.dumps(log({"hi": math.nan})), r"arcs\[0\]\.score: .* finite"),
         (json.dumps(log({})), "arcs: .* at least 1"),
-        (json.dumps(log({"hi": 0}))[:-9], "Invalid JSON"),
+        (json.dumps(log({"hi": 0}))[:-9], "not valid JSON"),
         ('{"session": "s", "text": "hi"}', "session-id: Field required"),
     ],
 )

@@ -34,7 +34,7 @@ SAMPLES = {
     "kaldi": "u1 [ 0 1 ] [ 1 0.6 2 0.4 ]\nu2 [ 2 1 ]\n",
     "srilm": MESH * 2,
     "moses": "café 0.6 it&apos;s 0.4\n*EPS* 0.5 tea|NN 0.5\n\ntea 1\n",
-    "plf": "((('café',0.6,2),('a',0.4,1),),(('\\'',1,1),),)\n((('tea', -0.1, 1),),)\n",
+    "plf": "((('café',0.6,2),('a',0.4,1),),(('\\'',1,1),),)\n((('tea', 0.1, 1),),)\n",
     "slf": HTK + SPHINX,
     "dstc2": lines(log({"café": -0.5, "!null": -1})),
     "ctm": ";; a comment\ncall A 0.5 0.4 café 0.6\ncall A 0.9 0.2 <sil>\ncall B 1 1 tea(2)\n",

@@ -58,6 +58,12 @@ def test_weights_come_from_probabilities_or_logs_or_else_ranks(first, second, sh
     assert dict(column.arcs) == pytest.approx({"yes": share, "yeah": 1 - share})
 
 
+@pytest.mark.parametrize("other", ["a", "b"])
+def test_the_longest_hypotheses_align_word_for_word(other):
+    columns = align([Hypothesis(text=f"{word} " * MAX_HYPOTHESIS_WORDS) for word in ("a", other)])
+    assert [{*dict(each.arcs)} for each in columns] == [{"a", other}] * MAX_HYPOTHESIS_WORDS
+
+
 @pytest.mark.parametrize(("count", "words"), [(1, MAX_HYPOTHESIS_WORDS + 1), (600, 100)])
 def test_a_list_past_the_limits_is_refused(count, words):
     with pytest.raises(InputError, match="send shorter segments"):

@@ -105,6 +105,32 @@ def test_a_blank_plf_line_keeps_its_place(parse):
     assert [(each.seq, len(each.columns)) for each in requests] == [(0, 0), (1, 0), (2, 1)]
 
 
+@pytest.mark.parametrize(("first", "share"), [("-1", 0.5), ("1", 1)])
+def test_earlier_plf_lines_settle_what_a_score_of_0_is(first, share, parse):
+    _, request = parse("plf", f"((('a',{first},1),),)\n((('tea',1e-12,1),('tree',0,1),),)")
+    assert dict(request.columns[0].arcs)["tea"] == pytest.approx(share)
+
+
+@pytest.mark.parametrize(("name", "text"), [("moses", "| 1"), ("plf", "((('|',1,1),),)")])
+def test_a_bare_bar_is_a_word_and_not_an_empty_factor(name, text, parse):
+    [request] = parse(name, text)
+    assert entries(request) == [{"|": 1}]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "J=0 S=0 E=1 W=tea;J=1 S=1 E=3 W=!NULL;J=2 S=0 E=2 W=tree;J=3 S=2 E=3 W=<sil>",
+        "I=0;I=1 W=tea;I=2 W=tree;I=3 W=<sil>;I=4 W=!NULL;I=5;"
+        "J=0 S=0 E=1;J=1 S=1 E=4;J=2 S=4 E=5;J=3 S=0 E=2;J=4 S=2 E=3;J=5 S=3 E=5",
+    ],
+)
+def test_a_null_link_pays_no_word_penalty(lines, parse):
+    header = f"N={lines.count('I=')} L={lines.count('J=')} wdpenalty={-math.log(3)}\n"
+    [request] = parse("slf", header + lines.replace(";", "\n"))
+    assert entries(request) == [{"tea": 0.75, "tree": 0.25}]
+
+
 def test_htk_times_end_words_and_sphinx_times_start_them(parse):
     htk, sphinx, again = parse("slf", HTK + SPHINX + HTK)
     assert entries(htk) == [{"café": 10 / 11, "o'er": 1 / 11}]
@@ -127,6 +153,10 @@ def test_htk_times_end_words_and_sphinx_times_start_them(parse):
         ("moses", "tea 0", "line 1: a column whose probabilities are all 0"),
         ("plf", "((('secret',1,1),),", "line 1: cut short or not PLF at character 20"),
         ("plf", "((('a',0.5,1),('b',-0.5,1),),)", "line 1: a negative probability"),
+        ("plf", "((('a',1,1),),)\n((('b',-1,1),),)", "line 2: a negative probability"),
+        ("plf", "((('a',-1,1),),)\n((('b',0.5,1),),)", "line 2: .* logs mixed with"),
+        ("plf", "((('a',0.0005,1),('b',0,1),),)", "line 1: .* could be logs or probabilities"),
+        ("plf", "((('a',0,1),('b',0,1),),)", "line 1: .* could be logs or probabilities"),
         ("plf", "((('a',nan,1),),)", "line 1: a score is nan"),
         ("plf", "((('a',1,0),('b',1,1),),)", "line 1: a cycle through node 0"),
         ("plf", "((('a',1,2),),)", "line 1: a link leads past the last node"),
@@ -140,6 +170,7 @@ def test_htk_times_end_words_and_sphinx_times_start_them(parse):
         ("slf", HTK.replace("END=3", "END=7"), "the lattice at line 1: .* no I= line"),
         ("slf", SPHINX.replace("p=0.7", "p=1"), r"the lattice at line 2: .* call hyp\(\)"),
         ("slf", SPHINX.replace("p=0.7", "p=-1"), "line 8: a negative probability"),
+        ("slf", "N=2 L=1\nJ=0 S=0 E=1 W=secret\\351", "line 2: .* not UTF-8"),
         ("slf", "secret words", "line 1: cut short or not SLF"),
     ],
 )

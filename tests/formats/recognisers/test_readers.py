@@ -246,3 +246,26 @@ def test_a_segments_end_is_no_sentences_end_in_a_stream(flags, lines):
     done = run("sayline", *command, stdin="\n".join(map(json.dumps, log)))
     assert len(done.stdout.splitlines()) == lines
     assert re.sub(r"\W+", " ", done.stdout).strip().lower() == "i want to talk about the economy"
+
+
+@pytest.mark.parametrize("texts", [["it was(2)"], ["it was(2)", "it was"]])
+def test_a_pronunciations_number_is_dropped(texts, reading):
+    [request] = reading("vosk", {"alternatives": [{"text": t, "confidence": 1} for t in texts]})
+    assert [column.arcs for column in request.columns] == [(("it", 1),), (("was", 1),)]
+
+
+def test_a_whisper_word_without_times_gets_the_pause_that_it_is_in(reading):
+    first, last = {"word": "in", "start": 0, "end": 1}, {"word": "too", "start": 2, "end": 3}
+    [request] = reading(
+        "whisper", {"text": "in 2014 too", "words": [first, {"word": "2014"}, last]}
+    )
+    timed = [(each.arcs[0][0], each.start, each.end) for each in request.columns]
+    assert timed == [("in", 0, 1), ("2014", 1, 2), ("too", 2, 3)]
+
+
+def test_an_opening_mark_of_aws_joins_the_next_word(reading):
+    opening, closing = ({"type": "punctuation", "content": mark} for mark in "¿?")
+    items = [each for word in AWS_ITEMS for each in (opening, word, closing)]
+    [request] = reading("aws", {"results": {"items": items}})
+    timed = [(each.arcs[0][0], each.start, each.end) for each in request.columns]
+    assert timed == [(f"¿{word}?", start, end) for word, start, end in TIMED]

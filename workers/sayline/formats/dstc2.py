@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import AliasPath, BaseModel, Field, FiniteFloat, model_validator
 
-from sayline.files import read_lines
 from sayline.formats.cleaning import column_of
 from sayline.formats.places import located
+from sayline.formats.recognisers.documents import read_documents
 from sayline.formats.scores import weights_of
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
@@ -40,21 +40,12 @@ class _Call(BaseModel):
 
 
 def read_dstc2(path: Path) -> Iterator[NetworkRequest]:
-    """A call's `log.json`, or one call a line with its log under `log`. A turn is a segment."""
-    for number, document in _documents(path):
-        with located(path, f"the DSTC2 call at line {number}"):
-            call = _Call.model_validate_json(document)
+    """Calls in a row, each a `log.json` or with its log under `log`. A turn is a segment."""
+    for place, document in read_documents(path):
+        with located(path, f"the DSTC2 call at {place}"):
+            call = _Call.model_validate(document)
             requests = [_request(call.id, turn) for turn in call.turns]
         yield from requests
-
-
-def _documents(path: Path) -> Iterator[tuple[int, str]]:
-    lines = read_lines(path)
-    for number, line in enumerate(lines, 1):
-        if line.strip() == "{":  # an indented log, which takes the rest of the file
-            yield number, "\n".join([line, *lines])
-        elif line.strip():
-            yield number, line
 
 
 def _request(session: str, turn: _Turn) -> NetworkRequest:

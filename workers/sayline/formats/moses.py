@@ -57,7 +57,7 @@ def escaped_columns(network: PunctuatedNetwork) -> list[list[Arc]]:
 
 def unescaped(token: str) -> str:
     """The word of a token: its first factor, as in `house|NN`, without the escapes."""
-    return _ESCAPE.sub(lambda escape: _SIGNS[escape[0]], token.partition("|")[0])
+    return _ESCAPE.sub(lambda escape: _SIGNS[escape[0]], token.partition("|")[0] or token)
 
 
 def _columns(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[Column]:

@@ -64,14 +64,14 @@ def _pairs_from_the_end(
     columns: Sequence[Votes], words: Sequence[str]
 ) -> Iterator[tuple[Votes | None, str]]:
     """Walk back along a cheapest alignment. A word that needs a new column is paired with None."""
-    distances = _edit_distances(columns, words)
+    costs = _costs(columns, words)
     i, j = len(words), len(columns)
     while i or j:
-        here = distances[i, j]
-        if i and j and here == distances[i - 1, j - 1] + _cost(words[i - 1], columns[j - 1]):
+        here = costs[i, j]
+        if i and j and here == costs[i - 1, j - 1] + _cost(words[i - 1], columns[j - 1]) - _GAP:
             i, j = i - 1, j - 1
             yield columns[j], words[i]
-        elif j and here == distances[i, j - 1] + _GAP:
+        elif j and here == costs[i, j - 1]:
             j -= 1
             yield columns[j], EMPTY
         else:
@@ -83,19 +83,20 @@ def _cost(word: str, column: Votes) -> int:
     return 0 if word in column else _SUBSTITUTION
 
 
-def _edit_distances(columns: Sequence[Votes], words: Sequence[str]) -> NDArray[np.int64]:
-    """[i, j]: the cost of aligning the first i words to the first j columns."""
+def _costs(columns: Sequence[Votes], words: Sequence[str]) -> NDArray[np.int16]:
+    """[i, j]: the cost of aligning the first i words to the first j columns, less j gaps.
+
+    Skipping a column is then free, and no cost is further than i gaps from 0, which 16 bits hold.
+    """
     places: dict[str, list[int]] = {word: [] for word in words}
     for place, column in enumerate(columns):
         for word in column.keys() & places.keys():
             places[word].append(place)
-    skips = _GAP * np.arange(len(columns) + 1)
-    distances = np.empty((len(words) + 1, len(skips)), np.int64)
-    distances[0] = skips
+    costs = np.zeros((len(words) + 1, len(columns) + 1), np.int16)
     for i, word in enumerate(words):
-        paired = distances[i, :-1] + _SUBSTITUTION
+        paired = costs[i, :-1] + (_SUBSTITUTION - _GAP)
         paired[places[word]] -= _SUBSTITUTION
-        row = distances[i] + _GAP
+        row = costs[i] + _GAP
         row[1:] = np.minimum(row[1:], paired)
-        distances[i + 1] = np.minimum.accumulate(row - skips) + skips
-    return distances
+        costs[i + 1] = np.minimum.accumulate(row)
+    return costs

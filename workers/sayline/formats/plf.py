@@ -1,12 +1,13 @@
 """The Python lattice format of Moses: a tuple of nodes, each a tuple of the links that leave it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from sayline.files import read_lines
-from sayline.formats.cleaning import checked, spoken
+from sayline.formats.cleaning import spoken
 from sayline.formats.fields import index, number
 from sayline.formats.lattice import Link, check_size, columns_of_lattice
 from sayline.formats.moses import escaped_columns, unescaped
@@ -14,7 +15,7 @@ from sayline.formats.places import located, session_of
 from sayline.formats.scores import log_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
-from sayline_schemas.networks import Arc, Column
+from sayline_schemas.networks import Arc
 
 _OPEN = re.compile(r"\s*\(")
 _CLOSE = re.compile(r"\s*\)\s*,?")
@@ -28,12 +29,17 @@ _BACKSLASHED = re.compile(r"\\(.)")
 # Recognisers' rounding puts the log of a certain word a little above 0.
 _LARGEST_LOG = 1e-3
 
+_Scale = Literal["probabilities", "logs"]
+
 
 def read_plf(path: Path) -> Iterator[NetworkRequest]:
     """One lattice a line. A blank line is an empty network, and keeps its place."""
+    scale = None
     for seq, line in enumerate(read_lines(path)):
         with located(path, f"line {seq + 1}"):
-            columns = _columns(line) if line.strip() else ()
+            links, last = _parse(line) if line.strip() else ([], 0)
+            scale = _scale(links, scale)
+            columns = columns_of_lattice(_in_logs(links, scale), 0, last)
             request = NetworkRequest(session=session_of(path), seq=seq, columns=columns)
         yield request
 
@@ -44,14 +50,30 @@ def write_plf(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
         yield _tuple(_tuple(map(_written, arcs)) for arcs in escaped_columns(network))
 
 
-def _columns(line: str) -> tuple[Column, ...]:
-    links, last = _parse(line)
-    if any(link.target > last for link in links):
-        raise InputError("a link leads past the last node; check its distance")
-    scores = [link.score for link in links]
-    if not (min(scores, default=0) <= 0 and max(scores, default=0) <= _LARGEST_LOG):
-        links = [replace(link, score=log_of(checked(link.score))) for link in links]
-    return columns_of_lattice(links, 0, last)
+def _scale(links: Sequence[Link], so_far: _Scale | None) -> _Scale | None:
+    """What the file's scores have shown themselves to be. One near 0 could be either."""
+    is_logs = so_far == "logs" or any(link.score < 0 for link in links)
+    if so_far == "probabilities" or any(link.score > _LARGEST_LOG for link in links):
+        if is_logs:
+            raise InputError(
+                "a negative probability, or logs mixed with probabilities; use one kind in a file"
+            )
+        return "probabilities"
+    return "logs" if is_logs else None
+
+
+def _in_logs(links: Sequence[Link], scale: _Scale | None) -> Sequence[Link]:
+    """On an unknown scale, a 0 is certain or impossible. Only a lone path leaves no doubt."""
+    if scale == "logs":
+        return links
+    if scale == "probabilities" or all(link.score for link in links):
+        return [replace(link, score=log_of(link.score)) for link in links]
+    if len({link.source for link in links}) < len(links):
+        raise InputError(
+            "scores that are all 0 or nearly could be logs or probabilities; "
+            "write probabilities that sum to 1"
+        )
+    return links
 
 
 def _parse(line: str) -> tuple[list[Link], int]:
@@ -67,6 +89,8 @@ def _parse(line: str) -> tuple[list[Link], int]:
         node, at = node + 1, _past(_CLOSE, line, at)
     if line[_past(_CLOSE, line, at) :].strip():
         raise InputError("text after the lattice's last bracket; write one lattice a line")
+    if any(link.target > node for link in links):
+        raise InputError("a link leads past the last node; check its distance")
     return links, node
 
 

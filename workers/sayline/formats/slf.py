@@ -38,12 +38,13 @@ Fields = dict[str, str]
 
 @dataclass(slots=True)
 class _Lattice:
-    """What has been read of one lattice. `words` and `times` are the nodes'."""
+    """What has been read of one lattice. `words`, `penalised` and `times` are the nodes'."""
 
     place: str
     header: Fields = field(default_factory=dict)
     from_sphinx: bool = False
     words: dict[int, str] = field(default_factory=dict)
+    penalised: set[int] = field(default_factory=set)
     times: dict[int, float] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     posteriors: list[float] = field(default_factory=list)
@@ -85,16 +86,19 @@ def _fields(line: str) -> Fields:
 
 
 def _take(lattice: _Lattice, fields: Fields) -> None:
+    is_word = fields.get("W", "!NULL") != "!NULL"  # to the decoder, for which a silence is one
     if "J" in fields:
         source, target = (index(fields.get(name, ""), f"{name}=") for name in "SE")
-        word = _word(fields)
-        lattice.links.append(Link(source, target, word, _score(fields, lattice.header)))
+        score = _score(fields, lattice.header, is_word or target in lattice.penalised)
+        lattice.links.append(Link(source, target, _word(fields), score))
         if "p" in fields:
             lattice.posteriors.append(checked(number(fields["p"], "p=")))
         check_size(lattice.links)
     elif "I" in fields:
         node = index(fields["I"], "I=")
         lattice.words[node] = _word(fields)
+        if is_word:
+            lattice.penalised.add(node)
         if "t" in fields:
             lattice.times[node] = number(fields["t"], "t=")
     elif fields.keys() & {"SUBLAT", "S"}:
@@ -110,10 +114,13 @@ def _word(fields: Fields) -> str:
     if len(token) > 1 and token[0] == token[-1] == '"':
         token = token[1:-1]
     raw = _ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 8)]), token.encode())
-    return spoken(raw.decode(errors="replace"))
+    try:
+        return spoken(raw.decode())
+    except UnicodeDecodeError:
+        raise InputError("a word whose octal escapes are not UTF-8; convert the words") from None
 
 
-def _score(link: Fields, header: Fields) -> float:
+def _score(link: Fields, header: Fields, is_word: bool) -> float:
     """The decoder's score over its `lmscale`, without which one path would take all the mass."""
     base, acscale, lmscale, penalty = (
         number(header[name], f"the header's {name}=") if name in header else default
@@ -122,7 +129,8 @@ def _score(link: Fields, header: Fields) -> float:
     if base <= 1:
         raise InputError("the header's base= is not above 1; write the scores as logs")
     acoustic, language = (number(link.get(name, "0"), f"{name}=") for name in "al")
-    return math.log(base) * (acscale * acoustic + lmscale * language + penalty) / (lmscale or 1)
+    total = acscale * acoustic + lmscale * language + (penalty if is_word else 0)
+    return math.log(base) * total / (lmscale or 1)
 
 
 def _columns(lattice: _Lattice) -> tuple[Column, ...]:

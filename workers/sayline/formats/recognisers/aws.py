@@ -13,6 +13,8 @@ from sayline.formats.recognisers.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
+_OPENING_MARKS = frozenset("¿¡")
+
 
 class _Shape(BaseModel):
     """A stream writes `StartTime` where a job writes `start_time`."""
@@ -97,10 +99,12 @@ def _columns(alternatives: list[list[_Item]]) -> tuple[Column, ...]:
 
 
 def _words(items: list[_Item]) -> list[Word]:
-    """A mark is an item of its own, and joins the word before it."""
+    """A mark is an item of its own, and joins the word before it or, if it opens, the next."""
     words: list[Word] = []
     for item in items:
-        if item.type == "punctuation" and words:
+        if words and words[-1].text in _OPENING_MARKS:
+            words[-1] = Word(words[-1].text + item.content, item.start_time, item.end_time)
+        elif item.type == "punctuation" and words and item.content not in _OPENING_MARKS:
             words[-1] = replace(words[-1], text=words[-1].text + item.content)
         else:
             words += (Word(word, item.start_time, item.end_time) for word in item.content.split())

@@ -31,10 +31,11 @@ def network(
     """
     if len(texts) > MAX_HYPOTHESES:
         raise InputError(f"over {MAX_HYPOTHESES:,} alternatives; ask the recogniser for fewer")
-    best = (word for word in _timed(words_of(texts[0]), timed) if spoken(word.text))
+    cleaned = (replace(word, text=spoken(word.text)) for word in _timed(words_of(texts[0]), timed))
+    best = (word for word in cleaned if word.text)
     if len(texts) == 1:
         return tuple(Column(arcs=((w.text, 1.0),), start=w.start, end=w.end) for w in best)
-    said = [" ".join(filter(spoken, words_of(text))) for text in texts]
+    said = [" ".join(filter(None, map(spoken, words_of(text)))) for text in texts]
     hypotheses = (
         [Hypothesis(text=text, probability=0.5**rank) for rank, text in enumerate(said)]
         if log_scores is None

@@ -15,8 +15,8 @@ from sayline_schemas.messages import NetworkRequest
 
 class _Word(BaseModel):
     word: str = Field(validation_alias=AliasChoices("word", "text"))
-    start: Time
-    end: Time
+    start: Time | None = None  # WhisperX has none for what it cannot align, such as figures
+    end: Time | None = None
     probability: Confidence | None = Field(
         None, validation_alias=AliasChoices("probability", "confidence")
     )
@@ -46,13 +46,17 @@ def read_whisper(path: Path) -> Iterator[NetworkRequest]:
 
 
 def _results(document: _Document) -> Iterator[Result]:
+    apart = _timed(document.words)
     for segment in document.segments:
-        words = segment.words or _during(segment, document.words or [])
-        timed = [Word(each.word, each.start, each.end) for each in words]
+        timed = _timed(segment.words) or _during(segment, apart)
         yield Result(network([segment.text], timed or [Word("", segment.start, segment.end)]))
 
 
-def _during(segment: _Segment, words: list[_Word]) -> list[_Word]:
+def _timed(words: list[_Word] | None) -> list[Word]:
+    return [Word(each.word, each.start, each.end) for each in words or [] if each.start is not None]
+
+
+def _during(segment: _Segment, words: list[Word]) -> list[Word]:
     first, last = (
         bisect_left(words, time or 0, key=attrgetter("start"))
         for time in (segment.start, segment.end)
