@@ -7,13 +7,11 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import MANIFEST, ModelFolder, read_model
 
 _HERE = Path(__file__).parent
-_ALIASES = {"english": "english-ngram"}
 
 
 def open_model(model: str | Path, kinds: Collection[str]) -> ModelFolder:
     """Read a shipped model, or else a folder. `./restaurant` names a folder in any case."""
     shipped = {manifest.parent.name: manifest.parent for manifest in _HERE.glob(f"*/{MANIFEST}")}
-    shipped |= {alias: _HERE / name for alias, name in _ALIASES.items()}
     path = shipped.get(model, Path(model)) if isinstance(model, str) else model
     if not path.is_dir():
         choices = ", ".join(sorted(shipped))

@@ -34,7 +34,7 @@ class _Window:
 class Tagger:
     """A `GapModel` that knows letter case too. The edges of the speech are words to it."""
 
-    context = 24
+    context = 20
 
     def __init__(self, graph: bytes, vocabulary: Sequence[str], marks: Sequence[str]) -> None:
         self._graph = Graph(graph)
