@@ -36,7 +36,8 @@ class Recipe(BaseModel):
 
     def adjusted(self, seed: int, epochs: int | None, brevity: float | None) -> "Recipe":
         """The recipe with the settings that a user gave."""
-        settings = self.model_dump() | {"seed": seed, "epochs": epochs or self.epochs}
+        settings = self.model_dump()
+        settings.update(seed=seed, epochs=epochs or self.epochs)
         if brevity is not None:
             settings["decoding"]["weights"]["brevity"] = brevity
         return Recipe.model_validate(settings)
