@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from sayline.handlers.nlg import NlgHandler, seed_of
+from sayline.handlers.settings import HandlerSettings
 from sayline.nlg.generator import Generator
 from sayline.replay.in_process import replay
 from sayline.runtime.streams import Streams
@@ -75,3 +76,17 @@ def test_a_failing_act_gets_an_error_in_place_of_text(fault, code, complaint):
     assert response == {"v": 1, "session": "call", "turn": 3, "meta": {"n": 1}}
     assert error["code"] == code
     assert complaint in error["message"]
+
+
+def test_each_domain_gets_its_own_model_and_templates(tmp_path):
+    files = (tmp_path / "restaurant.json", tmp_path / "hotel.json")
+    for file in files:
+        file.write_text(json.dumps({"hello()": f"Welcome to the {file.stem}"}))
+    handler = NlgHandler.load(HandlerSettings(("restaurant", "hotel"), templates=files))
+    requests = [ActRequest(session="s", turn=0, act="hello()", domain=d) for d in ("hotel", None)]
+    assert [(r.model.split("@")[0], r.text) for r in handler.answer(requests, Streams(None))] == [
+        ("hotel", "Welcome to the hotel."),
+        ("restaurant", "Welcome to the restaurant."),
+    ]
+    with pytest.raises(InputError, match="one templates file for all"):
+        NlgHandler.load(HandlerSettings(("restaurant",), templates=files))

@@ -92,7 +92,7 @@ def test_any_turn_gets_a_plain_correct_text(act, text):
 def test_a_users_wordings_go_before_the_learned_ones(tmp_path):
     file = tmp_path / "own.json"
     wordings = {
-        "Dogs=false": "it is no place for dogs",
+        " Dogs=false ": " it is no place\nfor dogs ",
         "Bed size={value}": "it has {value} beds",
         "area=?": "Which part of town",
         "warn()": "Mind you, {facts}",

@@ -76,7 +76,7 @@ def test_a_member_put_out_of_its_group_in_mid_batch_carries_on(cluster, admin, n
         [described] = admin.describe_groups([group]).values()
         admin.remove_group_members(group, [MemberToRemove(described["members"][0]["member_id"])])
         with capture_logs() as events:
-            member.commit(batch)
+            member.commit(batch, {})
         assert "may be repeated" in events[0]["event"]
         member.write([Record(topic, b"key", b"second")])
         values = []

@@ -15,7 +15,7 @@ FACTS = "{facts}"
 
 
 def _normalise(phrasebook: dict[str, str]) -> dict[str, str]:
-    return {_pattern(pattern, wording): wording for pattern, wording in phrasebook.items()}
+    return {_pattern(p.strip(), text): " ".join(text.split()) for p, text in phrasebook.items()}
 
 
 def _pattern(pattern: str, wording: str) -> str:
