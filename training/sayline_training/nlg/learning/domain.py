@@ -27,6 +27,7 @@ Known = TypeVar("Known", Domain, Slot)
 
 _LEAST_COVERED = 0.97
 _NEARLY_ALWAYS = 0.8
+_LEAST_EVIDENCE = 10.0
 _LEAST_OPENINGS = 0.25
 
 
@@ -160,11 +161,20 @@ def _with_habits(domain: Domain, examples: Sequence[Example]) -> Domain:
 
 
 def _with_bans(domain: Domain, examples: Sequence[Example]) -> Domain:
-    """It takes the rows left out to show what a word hints at: they use it for the value."""
+    """It takes the rows left out to show what some words mean: they use them for the value.
+
+    In the rows kept, "mid priced" is rare, and mostly where the act has no price at all.
+    """
+    lexicon = Lexicon(domain)
     phrases = (p for slot in domain.slots.values() for ps in slot.paraphrases.values() for p in ps)
-    needed = {*Lexicon(domain).named, *(word for phrase in phrases for word in phrase.split())}
-    banned = dict.fromkeys(sorted(hints_at_values(examples, domain) - needed), ())
-    return _updated(domain, words=domain.words | banned)
+    needed = {*lexicon.named, *(word for phrase in phrases for word in phrase.split())}
+    mostly_owned = {
+        word: owners
+        for word, (owners, covered, evidence) in ownerships(examples).items()
+        if covered >= _NEARLY_ALWAYS and evidence >= _LEAST_EVIDENCE and word not in needed
+    }
+    banned = dict.fromkeys(hints_at_values(examples, domain) - needed, ())
+    return _updated(domain, words=dict(sorted((mostly_owned | domain.words | banned).items())))
 
 
 def _updated(known: Known, **changes: object) -> Known:
