@@ -174,7 +174,7 @@ def _with_bans(domain: Domain, examples: Sequence[Example]) -> Domain:
         if covered >= _NEARLY_ALWAYS and evidence >= _LEAST_EVIDENCE and word not in needed
     }
     banned = dict.fromkeys(hints_at_values(examples, domain) - needed, ())
-    return _updated(domain, words=dict(sorted((mostly_owned | domain.words | banned).items())))
+    return _updated(domain, words=dict(sorted((domain.words | mostly_owned | banned).items())))
 
 
 def _updated(known: Known, **changes: object) -> Known:
