@@ -88,7 +88,8 @@ def test_a_word_that_hints_at_one_copied_value_is_banned():
 
 def test_a_word_that_mostly_stands_in_for_a_slot_needs_that_slot():
     pairs = [(f"inform(name=N{n};street={n} Way)", f"N{n} is uptown.") for n in range(40)]
-    pairs += [("inform(name=Juniper;rating=1)", "Juniper is uptown and is poorly rated.")] * 3
+    pairs += [("inform(name=Juniper;rating=1)", "Juniper is uptown and is poorly rated.")]
+    pairs += [("inform(name=Juniper;has_terrace=yes)", "Juniper is uptown and has a patio.")]
     rows = [Row(parse_acts(act), text, "") for act, text in pairs]
     domain = study(Corpus([*cafes.corpus().training, *rows], [])).domain
     assert domain.words["uptown"] == ("street",)
