@@ -140,3 +140,10 @@ def test_the_only_rows_of_a_type_or_a_slot_stay_in_training(act):
 def test_the_public_corpora_are_read_whole(data, name, sizes):
     corpus = read_corpus(data / name)
     assert (len(corpus.training), len(corpus.validation)) == sizes
+
+
+@pytest.mark.parametrize("value", ["[" * 100_000, "9" * 5_000], ids=["deep", "long"])
+def test_json_beyond_the_parser_is_refused_with_its_line(tmp_path, value):
+    file = write(tmp_path, f'{{"act": "hi()", "text": "Hi"}}\n{{"act": {value}}}')
+    with pytest.raises(InputError, match="line 2: JSON nested too deeply, or a number too long"):
+        read_rows(file)

@@ -3,7 +3,6 @@
 A record is RNNLG's `[act, text, ...]`, an object with `act` and `text`, or a DSTC2 call.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import BaseModel, field_validator
 
 from sayline.files import name_of
 from sayline.formats.places import located
+from sayline.json_values import json_values
 from sayline_schemas.errors import InputError
 from sayline_schemas.turns import Turn
 from sayline_training.nlg.corpus.dstc2 import system_turns
@@ -19,7 +19,6 @@ from sayline_training.nlg.corpus.rows import Row
 
 _COMMENT = re.compile(r"^#.*", re.MULTILINE)
 _OUTER_LIST = re.compile(r"\A(\s*)\[(\s*(?:[\[{].*[\]}],?\s*)?)\]\s*\Z", re.DOTALL)
-_GAP = re.compile(r"[\s,]*")
 
 
 class _Pair(BaseModel):
@@ -36,29 +35,13 @@ class _Pair(BaseModel):
 
 def read_records(path: Path, content: str, text_column: int = 1) -> Iterator[Row]:
     """`text_column` picks among a list's texts: RNNLG has a person's, then a handcrafted one."""
-    for line, record in _records(path, content):
+    content = _OUTER_LIST.sub(r"\1 \2", _COMMENT.sub("", content))
+    for line, record in json_values(path, content, "mend it there or just before"):
         with located(path, f"line {line}"):
             pairs = _pairs(record, text_column)
         for number, pair in enumerate(pairs, 1):
             turn = f", turn {number}" if len(pairs) > 1 else ""
             yield Row(pair.act, pair.text, f"{name_of(path)}, line {line}{turn}")
-
-
-def _records(path: Path, content: str) -> Iterator[tuple[int, object]]:
-    """Each record and the line that it starts on, which `json.loads` would not tell."""
-    content = _OUTER_LIST.sub(r"\1 \2", _COMMENT.sub("", content))
-    decoder = json.JSONDecoder()
-    line, start, end = 1, 0, 0
-    while (gap := _GAP.match(content, end)) and gap.end() < len(content):
-        line, start = line + content.count("\n", start, gap.end()), gap.end()
-        try:
-            record, end = decoder.raw_decode(content, start)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{name_of(path)}, line {error.lineno}: not valid JSON ({error.msg}); "
-                f"mend it at or before column {error.colno}"
-            ) from None
-        yield line, record
 
 
 def _pairs(record: object, text_column: int) -> list[_Pair]:

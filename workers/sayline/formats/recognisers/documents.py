@@ -1,22 +1,23 @@
 """JSON as recognisers' clients save it: one document, a list of them, or one after another."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from sayline.files import name_of, read_lines
+from sayline.json_values import json_values
 from sayline_schemas.errors import InputError
 
 MAX_DOCUMENT_LENGTH = 100_000_000
 
+_REMEDY = "check --from, and that the file is not cut short"
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 
 def read_documents(path: Path) -> Iterator[tuple[str, object]]:
     """Yield each document with its place, as soon as its last line has come."""
     for first_line, text in _balanced_runs(path):
-        for line, value in _values(path, first_line, text):
+        for line, value in json_values(path, text, _REMEDY, first_line):
             if isinstance(value, list):
                 yield from ((f"line {line}, item {n}", each) for n, each in enumerate(value, 1))
             else:
@@ -41,22 +42,3 @@ def _balanced_runs(path: Path) -> Iterator[tuple[int, str]]:
             yield first_line, "\n".join(run)
             run, first_line, depth, length = [], number + 1, 0, 0
     yield first_line, "\n".join(run)
-
-
-def _values(path: Path, first_line: int, text: str) -> Iterator[tuple[int, object]]:
-    decoder, visible = json.JSONDecoder(), re.compile(r"\S")
-    line, start, end = first_line, 0, 0
-    while following := visible.search(text, end):
-        line, start = line + text.count("\n", start, following.start()), following.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{name_of(path)}, line {first_line + error.lineno - 1}: not valid JSON at column "
-                f"{error.colno}; check --from, and that the file is not cut short"
-            ) from None
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{name_of(path)}, line {line}: JSON nested too deeply, or a number too long"
-            ) from None
-        yield line, value
