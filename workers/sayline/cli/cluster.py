@@ -3,24 +3,26 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sayline.cli.settings import setting
+
 if TYPE_CHECKING:
     from sayline.runtime.kafka.cluster import Cluster
 
-LOCAL_BROKER = "127.0.0.1:9092"
 
-BootstrapServers = Annotated[
-    str,
-    typer.Option(
-        envvar="SAYLINE_BOOTSTRAP_SERVERS",
-        metavar="HOST:PORT",
-        help="Kafka brokers, with commas between.",
-    ),
-]
+@dataclass(frozen=True)
+class ClusterOptions:
+    """How to reach the brokers."""
+
+    bootstrap_servers: Annotated[
+        str,
+        setting("BOOTSTRAP_SERVERS", "Kafka brokers, with commas between.", metavar="HOST:PORT"),
+    ] = "127.0.0.1:9092"
 
 
 class EncodingName(StrEnum):
@@ -35,12 +37,12 @@ EncodingOption = Annotated[
 
 
 @contextmanager
-def using_cluster(bootstrap_servers: str) -> Iterator["Cluster"]:
+def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
     """End the command with one line and status 1 if the cluster fails it."""
     from sayline.runtime.kafka.cluster import Cluster
     from sayline.runtime.transport import TransportError
 
     try:
-        yield Cluster(bootstrap_servers)
+        yield Cluster(options.bootstrap_servers)
     except TransportError as error:
-        sys.exit(f"sayline: {bootstrap_servers}: {error}")
+        sys.exit(f"sayline: {options.bootstrap_servers}: {error}")

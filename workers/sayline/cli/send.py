@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayline.cli.cluster import (
-    LOCAL_BROKER,
-    BootstrapServers,
+    ClusterOptions,
     EncodingName,
     EncodingOption,
     using_cluster,
 )
+from sayline.cli.groups import with_groups
 from sayline.cli.punctuate import WordTable
 from sayline.files import STDIN, name_of
 from sayline_schemas.errors import InputError
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from sayline.runtime.transport import Record
 
 
+@with_groups
 def send(
+    brokers: ClusterOptions,
     topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as dialogue.acts.")],
     file: Annotated[
         Path, typer.Argument(metavar="[FILE]", help="One JSON object a line; - is standard input.")
@@ -34,7 +36,6 @@ def send(
     ] = None,
     words: WordTable = None,
     encoding: EncodingOption = EncodingName.MSGPACK,
-    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
 ) -> None:
     """Write messages to a topic, each keyed by its session."""
     from sayline.formats import read
@@ -51,7 +52,7 @@ def send(
             requests = (request for request in requests if not request.partial)
         records = (record_of(request, topic, encoding.value) for request in requests)
 
-    with using_cluster(bootstrap_servers) as cluster:
+    with using_cluster(brokers) as cluster:
         count_partitions(cluster, [topic])
         with closing(Writer(cluster)) as writer:
             count = writer.write(_fitting(records, file))

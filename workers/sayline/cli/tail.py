@@ -6,14 +6,16 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.cluster import LOCAL_BROKER, BootstrapServers, using_cluster
+from sayline.cli.cluster import ClusterOptions, using_cluster
+from sayline.cli.groups import with_groups
 
 
+@with_groups
 def tail(
+    brokers: ClusterOptions,
     topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as dialogue.responses.")],
     follow: Annotated[bool, typer.Option(help="Wait for new messages, until Ctrl-C.")] = True,
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
-    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
 ) -> None:
     """Print a topic from its beginning, one JSON object a line, without joining a group."""
     from sayline.runtime.json_lines import json_line
@@ -21,7 +23,7 @@ def tail(
 
     with (
         suppress(KeyboardInterrupt),
-        using_cluster(bootstrap_servers) as cluster,
+        using_cluster(brokers) as cluster,
         closing(read_topic(cluster, topic, follow=follow)) as messages,
     ):
         for received in islice(messages, count):

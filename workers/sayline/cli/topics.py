@@ -4,13 +4,16 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.cluster import LOCAL_BROKER, BootstrapServers, using_cluster
+from sayline.cli.cluster import ClusterOptions, using_cluster
+from sayline.cli.groups import with_groups
 
 topics = typer.Typer(no_args_is_help=True, help="Set up the workers' topics.")
 
 
 @topics.command()
+@with_groups
 def create(
+    brokers: ClusterOptions,
     names: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TOPIC]...", help="By default, all that the workers use."),
@@ -18,13 +21,12 @@ def create(
     partitions: Annotated[
         int, typer.Option(min=1, max=10_000, help="The most workers that can share a topic.")
     ] = 12,
-    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
 ) -> None:
     """Create the topics that are missing, with the broker's replication factor."""
     from sayline.handlers.kinds import default_topics
     from sayline.runtime.kafka.topics import count_partitions, create_topic
 
-    with using_cluster(bootstrap_servers) as cluster:
+    with using_cluster(brokers) as cluster:
         for name in names or default_topics():
             outcome = "created" if create_topic(cluster, name, partitions) else "already there"
             print(f"{name}: {outcome}, partitions: {count_partitions(cluster, [name])[name]}")

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from sayline.cli.cluster import (
-    LOCAL_BROKER,
-    BootstrapServers,
+    ClusterOptions,
     EncodingName,
     EncodingOption,
     using_cluster,
 )
+from sayline.cli.groups import with_groups
 from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, setting
 from sayline.handlers.settings import HandlerSettings
 from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, DEFAULT_MAX_BATCH
@@ -27,7 +27,9 @@ class LogLevel(StrEnum):
     ERROR = "error"
 
 
+@with_groups
 def worker(
+    brokers: ClusterOptions,
     kind: Annotated[str, typer.Argument(metavar="KIND", help="nlg or punctuation.")],
     model: Annotated[
         list[str] | None,
@@ -37,7 +39,6 @@ def worker(
         list[Path] | None,
         setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
     ] = None,
-    bootstrap_servers: BootstrapServers = LOCAL_BROKER,
     input_topic: Annotated[str | None, setting("INPUT_TOPIC", "Requests.", "by kind")] = None,
     output_topic: Annotated[str | None, setting("OUTPUT_TOPIC", "Answers.", "by kind")] = None,
     dead_letter_topic: Annotated[
@@ -78,7 +79,7 @@ def worker(
     dead_letters = dead_letter_topic or DEAD_LETTER_TOPIC
     if reads in (writes, dead_letters):
         raise InputError(f"{reads}: the worker would read what it writes; give different topics")
-    with using_cluster(bootstrap_servers) as cluster:
+    with using_cluster(brokers) as cluster:
         settings = HandlerSettings(
             models=tuple(model or [defaults.model]),
             min_probability=min_probability,

@@ -27,11 +27,12 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Received:
-    """A record, and the place in its topic where it was read."""
+    """A record, its place in its topic, and when it was written, in seconds since 1970."""
 
     record: Record
     partition: int
     offset: int
+    time: float = 0.0
 
 
 def record_of(message: Message, topic: str, encoding: Encoding = "msgpack") -> Record:
@@ -41,6 +42,10 @@ def record_of(message: Message, topic: str, encoding: Encoding = "msgpack") -> R
 
 class TransportError(Exception):
     """The broker failed us. What was not committed will be received again."""
+
+
+class UnreachableError(TransportError):
+    """No broker answered."""
 
 
 class Transport(Protocol):

@@ -62,4 +62,5 @@ def _received(record: Any) -> Received:
         Record(record.topic, record.key, record.value or b"", headers),
         record.partition,
         record.offset,
+        record.timestamp / 1000,
     )
