@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayline.cli.settings import setting
+from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
     from sayline.runtime.kafka.cluster import Cluster
@@ -38,11 +39,13 @@ EncodingOption = Annotated[
 
 @contextmanager
 def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
-    """End the command with one line and status 1 if the cluster fails it."""
+    """End the command with one line: status 2 if no broker answers, 1 if the cluster fails it."""
     from sayline.runtime.kafka.cluster import Cluster
-    from sayline.runtime.transport import TransportError
+    from sayline.runtime.transport import TransportError, UnreachableError
 
     try:
         yield Cluster(options.bootstrap_servers)
+    except UnreachableError as error:
+        raise InputError(str(error)) from None
     except TransportError as error:
         sys.exit(f"sayline: {options.bootstrap_servers}: {error}")

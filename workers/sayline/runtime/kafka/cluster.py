@@ -8,7 +8,7 @@ from typing import Any
 
 from kafka.errors import KafkaError, KafkaTimeoutError
 
-from sayline.runtime.transport import TransportError
+from sayline.runtime.transport import TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 
 
@@ -33,16 +33,17 @@ class Cluster:
 
     def connect(self, client: Any, **settings: object) -> Any:
         """Make a kafka-python consumer, producer or admin client."""
+        shared = {
+            "bootstrap_servers": self._servers,
+            "bootstrap_timeout_ms": self.connect_seconds * 1000,
+            "client_id": "sayline",
+            "request_timeout_ms": 10_000,
+            "reconnect_backoff_max_ms": 1000,  # or a broker that is back goes unnoticed for 30 s
+        }
         try:
-            return client(
-                bootstrap_servers=self._servers,
-                bootstrap_timeout_ms=self.connect_seconds * 1000,
-                client_id="sayline",
-                reconnect_backoff_max_ms=1000,  # or a broker that is back goes unnoticed for 30 s
-                **settings,
-            )
+            return client(**shared | settings)
         except KafkaTimeoutError:
-            raise InputError(
+            raise UnreachableError(
                 f"{self.bootstrap_servers}: no Kafka broker answered in {self.connect_seconds:g} s;"
                 " start one, or give --bootstrap-servers"
             ) from None
