@@ -2,6 +2,7 @@
 
 import typer
 
+from sayline.cli.dead_letters import dead_letters
 from sayline.cli.demo import demo
 from sayline.cli.exits import run
 from sayline.cli.generate import generate
@@ -26,6 +27,7 @@ app.command()(worker)
 app.command()(send)
 app.command()(tail)
 app.add_typer(topics, name="topics")
+app.add_typer(dead_letters, name="dead-letters")
 
 
 def main() -> None:

@@ -28,9 +28,9 @@ def read_records(path: Path, topic: str, encoding: Encoding) -> Iterator[Record]
             ) from None
 
 
-def json_line(record: Record) -> str:
+def json_line(record: Record, **more_notes: str) -> str:
     """A record's message or, for a dead letter, its place and failure around the message."""
-    notes = notes_on(record)
+    notes = more_notes | notes_on(record)
 
     def line(message: dict[str, Any]) -> str:
         return pack({**notes, "message": message} if notes else message, "json").decode()
