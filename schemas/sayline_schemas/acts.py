@@ -13,6 +13,7 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -20,6 +21,7 @@ from sayline_schemas.errors import InputError, describe
 
 MAX_ACTS = 16
 MAX_ITEMS = 64
+MAX_NAME_LENGTH = 100
 MAX_VALUE_LENGTH = 1_000
 MAX_NOTATION_LENGTH = 10_000
 
@@ -31,10 +33,14 @@ def _spell(value: object) -> object:
     return str(value) if isinstance(value, int | float) else value
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"\w")]
-Value = Annotated[
-    str, StringConstraints(max_length=MAX_VALUE_LENGTH, pattern=r"\S"), BeforeValidator(_spell)
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=MAX_NAME_LENGTH, pattern=r"\w"),
+    # In JSON Schema \w is ASCII only, and would refuse a name in another script.
+    WithJsonSchema({"type": "string", "maxLength": MAX_NAME_LENGTH, "pattern": r"\S"}),
 ]
+_Spelled = Annotated[str, StringConstraints(max_length=MAX_VALUE_LENGTH, pattern=r"\S")]
+Value = Annotated[_Spelled, BeforeValidator(_spell, json_schema_input_type=_Spelled | float | bool)]
 
 
 class Item(BaseModel):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, WithJsonSchema
 from pydantic_core import from_json
 
 from sayline_schemas.act_rows import from_dstc2, from_flat, from_sgd, from_unified
@@ -76,7 +76,26 @@ def _joined(lists: Sequence[object]) -> list[Any]:
     return rows
 
 
-Turn = Annotated[tuple[Act, ...], Field(min_length=1, max_length=MAX_ACTS), BeforeValidator(_acts)]
+_FOREIGN_ROW = [{"type": "object", "required": [field]} for field in ("act", "intent")]
+_HOLDERS = ("dialog-acts", "actions", "frames", "dialogue_acts", *_UNIFIED_LISTS)
+_FOREIGN_SCHEMA = {
+    "description": "A turn as DSTC2, ConvLab or Schema-Guided Dialogue write it, in outline.",
+    "anyOf": [
+        {"type": "array", "minItems": 1, "items": {"anyOf": [*_FOREIGN_ROW, {"type": "array"}]}},
+        *_FOREIGN_ROW,
+        *({"type": "object", "required": [field]} for field in _HOLDERS),
+    ],
+}
+_Notation = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_NOTATION_LENGTH, examples=["inform(name=Zuni;food=thai)"]),
+]
+_Acts = Annotated[tuple[Act, ...], Field(min_length=1, max_length=MAX_ACTS)]
+_Foreign = Annotated[object, WithJsonSchema(_FOREIGN_SCHEMA)]
+
+Turn = Annotated[
+    _Acts, BeforeValidator(_acts, json_schema_input_type=_Notation | _Acts | Act | _Foreign)
+]
 _TURN = TypeAdapter[tuple[Act, ...]](Turn)
 
 
