@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
@@ -74,9 +74,18 @@ def new_cluster_id() -> str:
 
 
 class Node:
-    """One Kafka process. Its data and log are in `folder`, so it can stop and start again."""
+    """One Kafka process. Its data and log are in `folder`, so it can stop and start again.
 
-    def __init__(self, folder: Path, properties: Mapping[str, str], cluster_id: str) -> None:
+    Each of `scram_users` is written as `SCRAM-SHA-512=[name=NAME,password=PASSWORD]`.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        properties: Mapping[str, str],
+        cluster_id: str,
+        scram_users: Sequence[str] = (),
+    ) -> None:
         self._java = [_program("java", "Java 17"), "-Xmx512m", "-cp", str(JARS / "*")]
         fetch_jars()
         self.log = folder / "kafka.log"
@@ -84,6 +93,7 @@ class Node:
         lines = {**properties, "log.dirs": (folder / "data").as_posix()}.items()
         self._config.write_text("".join(f"{name}={value}\n" for name, value in lines))
         arguments = ["format", f"--cluster-id={cluster_id}", f"--config={self._config}"]
+        arguments += [f"--add-scram={user}" for user in scram_users]
         storage = _run([*self._java, "kafka.tools.StorageTool", *arguments])
         if storage.returncode:
             raise BrokerError(f"Kafka could not format its storage:\n{_tail(storage.stdout)}")

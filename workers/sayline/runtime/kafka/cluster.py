@@ -1,15 +1,25 @@
 """Connecting to a cluster."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaConfigurationError, KafkaError
 
+from sayline.runtime.kafka.probe import find_broker
+from sayline.runtime.kafka.security import Sasl, Tls, security_settings
 from sayline.runtime.transport import TransportError, UnreachableError
 from sayline_schemas.errors import InputError
+
+# The broker says which kind of resource it denied, but not which operation.
+_NEEDED = {
+    "Topic": "Read on the {} to read it, or Write and DescribeConfigs to write it",
+    "Group": "Read on the group",
+    "TransactionalId": "Write on the transactional ids prefixed with the group's name and a hyphen",
+    "Cluster": "Write on a topic or, before Kafka 2.8, IdempotentWrite on the cluster",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,9 @@ class Cluster:
 
     bootstrap_servers: str
     connect_seconds: float = 10
+    tls: Tls | None = None
+    sasl: Sasl | None = None
+    client_settings: Mapping[str, object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for server in self._servers:
@@ -32,27 +45,44 @@ class Cluster:
         return [server.strip() for server in self.bootstrap_servers.split(",")]
 
     def connect(self, client: Any, **settings: object) -> Any:
-        """Make a kafka-python consumer, producer or admin client."""
-        shared = {
-            "bootstrap_servers": self._servers,
+        """Make a kafka-python consumer, producer or admin client. The user's settings win.
+
+        Raises InputError if the broker refuses us, and UnreachableError if none answers.
+        """
+        users = {
+            name: value
+            for name, value in self.client_settings.items()
+            if name in client.DEFAULT_CONFIG
+        }
+        chosen: dict[str, Any] = {
             "bootstrap_timeout_ms": self.connect_seconds * 1000,
             "client_id": "sayline",
             "request_timeout_ms": 10_000,
             "reconnect_backoff_max_ms": 1000,  # or a broker that is back goes unnoticed for 30 s
+            **settings,
+            **users,
         }
+        security = security_settings(self.tls, self.sasl)
+        server = find_broker(self._servers, security, chosen["bootstrap_timeout_ms"] / 1000)
         try:
-            return client(**shared | settings)
-        except KafkaTimeoutError:
-            raise UnreachableError(
-                f"{self.bootstrap_servers}: no Kafka broker answered in {self.connect_seconds:g} s;"
-                " start one, or give --bootstrap-servers"
-            ) from None
+            return client(bootstrap_servers=server, **security, **chosen)
+        except (KafkaConfigurationError, ValueError, RuntimeError) as error:
+            if not users:
+                raise
+            raise InputError(f"--client-setting: {error}") from None
+        except KafkaError as error:
+            raise UnreachableError(f"{server}: the broker stopped answering: {error}") from None
 
 
 @contextmanager
 def trying_to(action: str) -> Iterator[None]:
-    """Turn the client's errors into ours."""
+    """Turn the client's errors into ours. A missing ACL is bad input: waiting will not cure it."""
     try:
         yield
     except KafkaError as error:
+        # By its text, since a producer that has failed raises a plain KafkaError that quotes it.
+        if denied := re.search(rf"({'|'.join(_NEEDED)})AuthorizationFailedError(.*)", str(error)):
+            names = re.findall(r"[\w.-]+", denied[2]) if denied[1] == "Topic" else []
+            needed = _NEEDED[denied[1]].format(" ".join(["topic", *names]))
+            raise InputError(f"could not {action}: an ACL is missing; allow {needed}") from error
         raise TransportError(f"could not {action}: {error}") from error
