@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import core_schema
 
-from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS
+from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC
 from sayline.runtime.failures import HEADER_PREFIX
 from sayline_schemas.acts import Item
 from sayline_schemas.messages import (
@@ -25,7 +25,6 @@ from sayline_schemas.streams import StreamState
 
 Json = dict[str, Any]
 
-STATE_TOPIC = "sayline.stream-state"
 MESSAGES: dict[str, tuple[type[Message], type[Message]]] = {  # what each kind reads, and writes
     "nlg": (ActRequest, Response),
     "punctuation": (NetworkRequest, PunctuatedNetwork),

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,11 @@ def run(command, *arguments, stdin="", timeout=300, **options):
         timeout=timeout,
         **options,
     )
+
+
+def get(port, path):
+    """The status and the text of a page on loopback."""
+    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()

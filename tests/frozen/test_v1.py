@@ -74,7 +74,7 @@ def test_a_stream_resumes_and_gives_back_its_held_columns(model, encoding):
     handler = PunctuationHandler.load(HandlerSettings(models=(str(V1 / "models" / model),)))
     streams = Streams({"deck": (V1 / f"stream-state.{encoding}").read_bytes()})
     last = NetworkRequest(session="deck", seq=3, text="yes it is calm")
-    held, new = handler.answer([last], streams)
+    [[held, new]] = handler.answer([last], streams)
     assert (held.seq, held.column, held.text) == (1, 5, "Is the sea calm today?")
     assert [column for column in held.columns if not column.punctuation] == [
         *(Column(arcs=[(word, 1.0)]) for word in ("is", "the", "sea", "calm")),

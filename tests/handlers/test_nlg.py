@@ -50,7 +50,7 @@ def test_the_default_seed_never_changes_since_the_wording_rests_on_it():
 def test_the_domain_picks_the_model_and_none_means_the_first():
     handler = NlgHandler([speaker_of("hotel"), speaker_of("tv")])
     requests = [ActRequest(session="s", turn=0, act=ACT, domain=d) for d in ("tv", None, "hotel")]
-    assert [each.model for each in handler.answer(requests, Streams(None))] == [
+    assert [each.model for [each] in handler.answer(requests, Streams(None))] == [
         "tv",
         "hotel",
         "hotel",
@@ -84,7 +84,7 @@ def test_each_domain_gets_its_own_model_and_templates(tmp_path):
         file.write_text(json.dumps({"hello()": f"Welcome to the {file.stem}"}))
     handler = NlgHandler.load(HandlerSettings(("restaurant", "hotel"), templates=files))
     requests = [ActRequest(session="s", turn=0, act="hello()", domain=d) for d in ("hotel", None)]
-    assert [(r.model.split("@")[0], r.text) for r in handler.answer(requests, Streams(None))] == [
+    assert [(r.model.split("@")[0], r.text) for [r] in handler.answer(requests, Streams(None))] == [
         ("hotel", "Welcome to the hotel."),
         ("restaurant", "Welcome to the restaurant."),
     ]

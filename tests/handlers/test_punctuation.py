@@ -37,7 +37,7 @@ def test_min_probability_reaches_the_model():
     def columns(min_probability):
         handler = PunctuationHandler.load(HandlerSettings(("english",), min_probability))
         request = NetworkRequest(session="s", text="well i think so thank you")
-        [answer] = handler.answer([request], Streams(None))
+        [[answer]] = handler.answer([request], Streams(None))
         return len(answer.columns)
 
     assert columns(0.9) < columns(0.0001)

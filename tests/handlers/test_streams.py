@@ -159,7 +159,7 @@ def test_a_transport_that_keeps_no_state_refuses_only_what_would_open_a_stream()
 
 def test_a_successor_carries_on_from_the_last_commit():
     class CannotCommit(MemoryTransport):
-        def commit(self, batch, states):
+        def commit(self, states):
             raise TransportError
 
     broker = served([chunk(0, "good")])

@@ -6,7 +6,9 @@ import pytest
 from kafka import KafkaAdminClient
 
 from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.route import Route
 from sayline.runtime.kafka.topics import create_topic
+from sayline.runtime.kafka.writer import Writer
 from tests.brokers import running_broker
 
 
@@ -35,8 +37,20 @@ def unique():
 
 @pytest.fixture
 def new_topic(cluster, unique):
-    def new_topic(name, partitions=3):
-        create_topic(cluster, unique(name), partitions)
+    def new_topic(name, partitions=3, compact=False):
+        create_topic(cluster, unique(name), partitions, compact)
         return unique(name)
 
     return new_topic
+
+
+@pytest.fixture
+def route(new_topic, unique):
+    topics = map(new_topic, ["in", "out", "dead"])
+    return Route(unique("group"), *topics, new_topic("state", compact=True))
+
+
+@pytest.fixture
+def send(cluster):
+    with closing(Writer(cluster)) as writer:
+        yield writer.write

@@ -3,9 +3,10 @@
 import json
 
 from sayline.runtime.transport import Record
-from sayline_schemas.codec import validate
+from sayline_schemas.codec import encode, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Response, TurnMessage
+from sayline_schemas.streams import Held, StreamState
 
 
 class Say(TurnMessage):
@@ -27,7 +28,7 @@ class Echo:
             if request.text.startswith("crash"):
                 raise RuntimeError(request.text)
             text = request.text * 1_000_000 if request.text == "swell" else request.text
-            yield Response(session=request.session, turn=request.turn, text=text)
+            yield [Response(session=request.session, turn=request.turn, text=text)]
 
     def answer_failure(self, fields, failure):
         turn = validate(TurnMessage, fields)
@@ -37,3 +38,7 @@ class Echo:
 def say(turn, text="hello", topic="in", **fields):
     value = json.dumps({"session": "call", "turn": turn, "text": text, **fields})
     return Record(topic, b"call", value.encode())
+
+
+def state(session, seq):
+    return encode(StreamState(session=session, seq=seq, held=Held()))

@@ -6,7 +6,7 @@ from structlog.testing import capture_logs
 from sayline.runtime.failures import notes_on
 from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.transport import Record, TransportError
+from sayline.runtime.transport import NotCommittedError, Record, TransportError
 from sayline.runtime.worker import Worker
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import Response
@@ -101,7 +101,7 @@ def test_a_failed_write_commits_nothing():
 
 def test_a_failed_commit_repeats_the_same_bytes():
     class CannotCommit(MemoryTransport):
-        def commit(self, batch, states):
+        def commit(self, states):
             raise TransportError
 
     broker = broker_with([say(0)])
@@ -125,3 +125,36 @@ def test_failures_are_logged_without_what_was_said():
     assert failures == [(0, "invalid"), (1, "internal")]
     assert "echo.py" in str(events)
     assert "secret" not in str(events)
+
+
+TRACEPARENT = b"00-" + b"ab" * 16 + b"-" + b"cd" * 8 + b"-01"
+
+
+def test_each_answer_and_failure_carries_the_trace_of_its_own_request():
+    trace = (("traceparent", TRACEPARENT), ("tracestate", b"vendor=1"))
+    requests = [
+        replace(say(0), headers=(*trace, ("other", b"x"))),
+        say(1),
+        replace(say(2, "refuse"), headers=trace),
+        replace(say(3), headers=(("traceparent", b"my secret"), trace[1])),
+    ]
+    with capture_logs() as events:
+        broker = drain(broker_with(requests))
+    assert [record.headers for record in broker.topics["out"]] == [trace, (), trace, ()]
+    assert [event["traceparent"] for event in events] == [TRACEPARENT.decode()]
+
+
+def test_a_batch_that_was_not_committed_is_not_counted_and_the_loop_goes_on():
+    class LosesOneCommit(MemoryTransport):
+        lost = False
+
+        def commit(self, states):
+            if not self.lost:
+                self.lost, self._position = True, 0
+                raise NotCommittedError
+            super().commit(states)
+
+    seen = []
+    broker = broker_with([say(0)])
+    drain(broker, None, LosesOneCommit, observe=lambda outcomes, _: seen.extend(outcomes))
+    assert ([each.name for each in seen], broker.committed["group", "in"]) == (["answered"], 1)

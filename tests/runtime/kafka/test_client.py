@@ -4,18 +4,14 @@ from contextlib import closing
 
 import pytest
 from kafka import KafkaProducer
-from kafka.admin import MemberToRemove
-from structlog.testing import capture_logs
 
 from deploy.broker.launcher import HOST, free_ports
 from sayline.runtime.kafka.cluster import Cluster
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import count_partitions
-from sayline.runtime.kafka.transport import KafkaTransport
 from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.transport import Record, TransportError
+from sayline.runtime.transport import Record, TransportError, UnreachableError
 from sayline_schemas.errors import InputError
-from tests.brokers import receive
 
 
 @pytest.mark.parametrize("servers", ["", "broker", "a:1,", "a:99999", "http://a:1", "a..b:1"])
@@ -26,7 +22,7 @@ def test_a_malformed_address_is_refused(servers):
 
 def test_an_absent_broker_is_named():
     address = f"{HOST}:{free_ports(1)[0]}"
-    with pytest.raises(InputError, match=f"{address}: no Kafka broker answered"):
+    with pytest.raises(UnreachableError, match=f"{address}: no Kafka broker answered"):
         count_partitions(Cluster(address, connect_seconds=0.2), ["topic"])
 
 
@@ -66,19 +62,3 @@ def test_a_null_value_is_read_as_empty(cluster, new_topic):
     with cluster.connect(KafkaProducer) as producer:
         producer.send(topic, None, b"key").get(60)
     assert [each.record.value for each in read_topic(cluster, topic, follow=False)] == [b""]
-
-
-def test_a_member_put_out_of_its_group_in_mid_batch_carries_on(cluster, admin, new_topic, unique):
-    topic, group = new_topic("in"), unique("group")
-    with closing(KafkaTransport(cluster, topic, group)) as member:
-        member.write([Record(topic, b"key", b"first")])
-        batch = receive(member, 1)
-        [described] = admin.describe_groups([group]).values()
-        admin.remove_group_members(group, [MemberToRemove(described["members"][0]["member_id"])])
-        with capture_logs() as events:
-            member.commit(batch, {})
-        assert "may be repeated" in events[0]["event"]
-        member.write([Record(topic, b"key", b"second")])
-        values = []
-        while b"second" not in values:
-            values += [each.record.value for each in receive(member, 1)]

@@ -4,11 +4,14 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from contextlib import ExitStack
 from operator import itemgetter
 
 import pytest
+from kafka import KafkaProducer
 
+from deploy.broker.launcher import HOST, free_ports
 from sayline.formats import read
 from sayline.replay.in_process import replay
 from sayline.runtime.kafka.reader import read_topic
@@ -16,7 +19,7 @@ from sayline.runtime.transport import record_of
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import PunctuatedNetwork
 from tests.brokers import PATIENCE_SECONDS, patiently
-from tests.support import BIN, missing, run
+from tests.support import BIN, get, missing, run
 
 
 @pytest.fixture
@@ -40,9 +43,10 @@ def topics(new_topic):
 
 
 @pytest.fixture
-def start_worker(environment, topics, unique, tmp_path):
+def start_worker(environment, topics, new_topic, unique, tmp_path):
     names = ["SAYLINE_INPUT_TOPIC", "SAYLINE_OUTPUT_TOPIC", "SAYLINE_DEAD_LETTER_TOPIC"]
     settings = environment | dict(zip(names, topics, strict=True))
+    settings["SAYLINE_STATE_TOPIC"] = new_topic("state", 12, compact=True)
     with ExitStack() as stack:
         log = stack.enter_context((tmp_path / "workers.log").open("w"))
 
@@ -155,12 +159,58 @@ def test_sigterm_finishes_the_batch_commits_and_leaves_the_group(
     assert [each["seq"] for each in by_session(received)] == [s["seq"] for s in by_session(sent)]
 
 
-def test_a_message_that_opens_a_stream_is_a_dead_letter(sayline, topics, start_worker):
+def test_a_stream_outlives_its_worker_and_is_flushed_by_the_next(sayline, topics, start_worker):
+    requests, answers, _ = topics
+    chunk = {"session": "s", "text": "good morning everybody i want to talk", "more": True}
+    sayline("send", requests, stdin=json_lines([chunk]))
+    first = start_worker("punctuation", "--flush-after", "600")
+    sayline("tail", answers, "--count", 1)
+    stop(first)
+    start_worker("punctuation", "--flush-after", "0.1")
+    texts = [each["text"] for each in parsed(sayline("tail", answers, "--count", 2).stdout)]
+    assert texts == ["Good morning, everybody.", "I want to talk."]
+
+
+def test_at_least_once_a_message_that_opens_a_stream_is_a_dead_letter(
+    sayline, topics, start_worker
+):
     requests, _, dead_letters = topics
     sayline("send", requests, stdin=json_lines([{"session": "s", "text": "so", "more": True}]))
-    start_worker("punctuation")
+    start_worker("punctuation", "--delivery", "at-least-once")
     [letter] = parsed(sayline("tail", dead_letters, "--count", 1).stdout)
-    assert (letter["code"], "exactly-once" in letter["reason"]) == ("unsupported", True)
+    assert (letter["code"], "--delivery exactly-once" in letter["reason"]) == ("unsupported", True)
+
+
+def test_an_old_act_expires_and_the_endpoints_tell_of_it(cluster, sayline, topics, start_worker):
+    requests, answers, _ = topics
+    [port] = free_ports(1)
+    start_worker("nlg", "--max-age", "600", "--http-port", str(port))
+    with cluster.connect(KafkaProducer) as producer:
+        for turn, age in enumerate([601, 0]):
+            value = json.dumps({"session": "s", "turn": turn, "act": "?request(area)"}).encode()
+            producer.send(requests, value, b"s", timestamp_ms=int(time.time() - age) * 1000)
+    stale, fresh = parsed(sayline("tail", answers, "--count", 2).stdout)
+    assert (stale["error"]["code"], "text" in stale, "text" in fresh) == ("expired", False, True)
+    assert get(port, "/healthz") == get(port, "/readyz") == (200, "ok\n")
+    wanted = {
+        'sayline_messages_total{outcome="expired"} 1.0',
+        'sayline_messages_total{outcome="answered"} 1.0',
+        f'sayline_model_info{{model="{fresh["model"]}"}} 1.0',
+        *(f'sayline_lag{{partition="{number}"}} 0.0' for number in range(12)),
+    }
+    assert any(wanted <= {*get(port, "/metrics")[1].splitlines()} for _ in patiently())
+
+
+def test_an_absent_broker_is_waited_for_alive_but_not_ready(start_worker, tmp_path):
+    absent, port = free_ports(2)
+    worker = start_worker(
+        *("nlg", "--bootstrap-servers", f"{HOST}:{absent}", "--http-port", str(port)),
+        *("--client-setting", "bootstrap_timeout_ms=200"),
+    )
+    log = tmp_path / "workers.log"
+    assert any(log.read_text().count("waiting for the broker") > 1 for _ in patiently())
+    assert (get(port, "/healthz")[0], get(port, "/readyz")[0]) == (200, 503)
+    stop(worker)
 
 
 def test_send_leaves_out_a_recognisers_partials(sayline, topics, start_worker):

@@ -17,6 +17,7 @@ from sayline.cli.cluster import (
 from sayline.cli.groups import with_groups
 from sayline.cli.punctuate import WordTable
 from sayline.files import STDIN, name_of
+from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,6 +62,6 @@ def send(
 
 def _fitting(records: Iterable["Record"], file: Path) -> Iterator["Record"]:
     for number, record in enumerate(records, start=1):
-        if not record.fits:
+        if record.size > MAX_RECORD_BYTES:
             raise InputError(f"{name_of(file)}, message {number}: too large for Kafka; split it")
         yield record

@@ -21,12 +21,17 @@ def create(
     partitions: Annotated[
         int, typer.Option(min=1, max=10_000, help="The most workers that can share a topic.")
     ] = 12,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="The named topics are for the state of streams.")
+    ] = False,
 ) -> None:
     """Create the topics that are missing, with the broker's replication factor."""
-    from sayline.handlers.kinds import default_topics
+    from sayline.handlers.kinds import STATE_TOPIC, default_topics
     from sayline.runtime.kafka.topics import count_partitions, create_topic
 
     with using_cluster(brokers) as cluster:
         for name in names or default_topics():
-            outcome = "created" if create_topic(cluster, name, partitions) else "already there"
+            for_state = name == STATE_TOPIC or (compact and bool(names))
+            created = create_topic(cluster, name, partitions, for_state)
+            outcome = "created" if created else "already there"
             print(f"{name}: {outcome}, partitions: {count_partitions(cluster, [name])[name]}")

@@ -1,23 +1,28 @@
 """`sayline worker`"""
 
-from contextlib import closing
+import math
+from contextlib import nullcontext
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayline.cli.cluster import (
-    ClusterOptions,
-    EncodingName,
-    EncodingOption,
-    using_cluster,
-)
+from sayline.cli.cluster import ClusterOptions, EncodingName, EncodingOption, using_cluster
 from sayline.cli.groups import with_groups
 from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, setting
 from sayline.handlers.settings import HandlerSettings
 from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, DEFAULT_MAX_BATCH
-from sayline_schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from sayline.handlers.kinds import Kind
+    from sayline.runtime.kafka.route import Route
+
+
+class Delivery(StrEnum):
+    EXACTLY_ONCE = "exactly-once"
+    AT_LEAST_ONCE = "at-least-once"
 
 
 class LogLevel(StrEnum):
@@ -27,35 +32,89 @@ class LogLevel(StrEnum):
     ERROR = "error"
 
 
-@with_groups
-def worker(
-    brokers: ClusterOptions,
-    kind: Annotated[str, typer.Argument(metavar="KIND", help="nlg or punctuation.")],
+@dataclass(frozen=True)
+class ModelOptions:
+    """What decides the answers."""
+
     model: Annotated[
         list[str] | None,
         setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
-    ] = None,
+    ] = None
     templates: Annotated[
         list[Path] | None,
         setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
-    ] = None,
-    input_topic: Annotated[str | None, setting("INPUT_TOPIC", "Requests.", "by kind")] = None,
-    output_topic: Annotated[str | None, setting("OUTPUT_TOPIC", "Answers.", "by kind")] = None,
+    ] = None
+    min_probability: MinProbability = HandlerSettings.min_probability
+    hypotheses: Hypotheses = None
+    lookahead: Lookahead = HandlerSettings.lookahead
+    max_words: MaxWords = HandlerSettings.max_words
+
+    def settings(self, kind: "Kind") -> HandlerSettings:
+        return HandlerSettings(
+            models=tuple(self.model or [kind.model]),
+            min_probability=self.min_probability,
+            templates=tuple(self.templates or ()),
+            hypotheses=self.hypotheses,
+            lookahead=self.lookahead,
+            max_words=self.max_words,
+        )
+
+
+@dataclass(frozen=True)
+class RouteOptions:
+    """Where the messages come from and go to, and under which guarantee."""
+
+    delivery: Annotated[
+        Delivery, setting("DELIVERY", "At least once is quicker, but repeats and has no streams.")
+    ] = Delivery.EXACTLY_ONCE
+    group: Annotated[str | None, setting("GROUP", "The consumer group.", "sayline-KIND")] = None
+    input_topic: Annotated[str | None, setting("INPUT_TOPIC", "Requests.", "by kind")] = None
+    output_topic: Annotated[str | None, setting("OUTPUT_TOPIC", "Answers.", "by kind")] = None
     dead_letter_topic: Annotated[
         str | None, setting("DEAD_LETTER_TOPIC", "Failed requests.", "sayline.dead-letters")
-    ] = None,
-    group: Annotated[str | None, setting("GROUP", "The consumer group.", "sayline-KIND")] = None,
+    ] = None
+    state_topic: Annotated[
+        str | None, setting("STATE_TOPIC", "Open streams.", "sayline.stream-state")
+    ] = None
+
+    def route(self, name: str, kind: "Kind") -> "Route":
+        from sayline.handlers.kinds import DEAD_LETTER_TOPIC, STATE_TOPIC
+        from sayline.runtime.kafka.route import Route
+
+        keeps_streams = kind.streams and self.delivery is Delivery.EXACTLY_ONCE
+        return Route(
+            group=self.group or f"sayline-{name}",
+            input=self.input_topic or kind.input_topic,
+            output=self.output_topic or kind.output_topic,
+            dead_letters=self.dead_letter_topic or DEAD_LETTER_TOPIC,
+            state=(self.state_topic or STATE_TOPIC) if keeps_streams else None,
+        )
+
+
+@with_groups
+def worker(
+    name: Annotated[str, typer.Argument(metavar="KIND", help="nlg or punctuation.")],
+    models: ModelOptions,
+    routing: RouteOptions,
+    brokers: ClusterOptions,
     encoding: EncodingOption = EncodingName.MSGPACK,
     max_batch: Annotated[
         int, setting("MAX_BATCH", "The most messages to take at once.", min=1)
     ] = DEFAULT_MAX_BATCH,
-    min_probability: MinProbability = HandlerSettings.min_probability,
-    hypotheses: Hypotheses = None,
-    lookahead: Lookahead = HandlerSettings.lookahead,
-    max_words: MaxWords = HandlerSettings.max_words,
     flush_after: Annotated[
         float, setting("FLUSH_AFTER", "End a stream that is idle for this many seconds.", min=0.1)
     ] = DEFAULT_FLUSH_AFTER,
+    max_age: Annotated[
+        float | None,
+        setting(
+            "MAX_AGE", "For nlg, refuse an act older than this many seconds.", "off", min=0.001
+        ),
+    ] = None,
+    http_port: Annotated[
+        int | None,
+        setting("HTTP_PORT", "Serve /healthz, /readyz and /metrics.", "off", min=1, max=65_535),
+    ] = None,
+    http_host: Annotated[str, setting("HTTP_HOST", "The address to serve on.")] = "127.0.0.1",
     log_level: Annotated[LogLevel, setting("LOG_LEVEL", "The least to log.")] = LogLevel.INFO,
 ) -> None:
     """Run one worker on Kafka, until SIGTERM or Ctrl-C."""
@@ -63,42 +122,32 @@ def worker(
 
     stop_asked = catch_stop_signals()  # before the slow imports, so an early stop is a clean one
 
-    import structlog
-
-    from sayline.handlers.kinds import DEAD_LETTER_TOPIC, kind_named
-    from sayline.runtime.kafka.topics import count_partitions
-    from sayline.runtime.kafka.transport import KafkaTransport
+    from sayline.handlers.kinds import kind_named
+    from sayline.runtime.endpoints import serving_endpoints
+    from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
     from sayline.runtime.logs import configure_logs
-    from sayline.runtime.transport import TransportError
+    from sayline.runtime.metrics import Metrics
+    from sayline.runtime.service import serve
+    from sayline.runtime.vitals import Vitals
     from sayline.runtime.worker import Worker
 
-    defaults = kind_named(kind)
-    group = group or f"sayline-{kind}"
-    reads = input_topic or defaults.input_topic
-    writes = output_topic or defaults.output_topic
-    dead_letters = dead_letter_topic or DEAD_LETTER_TOPIC
-    if reads in (writes, dead_letters):
-        raise InputError(f"{reads}: the worker would read what it writes; give different topics")
-    with using_cluster(brokers) as cluster:
-        settings = HandlerSettings(
-            models=tuple(model or [defaults.model]),
-            min_probability=min_probability,
-            templates=tuple(templates or ()),
-            hypotheses=hypotheses,
-            lookahead=lookahead,
-            max_words=max_words,
+    kind, vitals = kind_named(name), Vitals()
+    route, metrics = routing.route(name, kind), Metrics(vitals)
+    transport = ExactlyOnce if routing.delivery is Delivery.EXACTLY_ONCE else AtLeastOnce
+    max_age = max_age if max_age and kind.expires else math.inf
+    configure_logs(log_level)
+    with (
+        using_cluster(brokers) as cluster,
+        serving_endpoints(http_host, http_port, vitals, metrics) if http_port else nullcontext(),
+    ):
+        handler = kind.load(models.settings(kind))
+        loop = Worker(
+            handler,
+            route.output,
+            route.dead_letters,
+            encoding.value,
+            flush_after,
+            max_age,
+            metrics.observe,
         )
-        handler = defaults.load(settings)
-        count_partitions(cluster, [reads, writes, dead_letters])
-
-    configure_logs(log_level)  # only now, so that a mistake in the settings is a single line
-    log = structlog.get_logger()
-    loop = Worker(handler, writes, dead_letters, encoding.value, flush_after)
-    try:
-        with closing(KafkaTransport(cluster, reads, group, max_batch)) as transport:
-            log.info("started", models=handler.models, group=group, reads=reads, writes=writes)
-            loop.run(transport, until=stop_asked)
-    except TransportError as error:
-        log.error("failed", reason=str(error))
-        raise typer.Exit(1) from None
-    log.info("stopped")
+        serve(loop, lambda: transport(cluster, route, max_batch, vitals), vitals, stop_asked)

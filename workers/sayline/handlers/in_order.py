@@ -1,6 +1,7 @@
 """Answering a file's requests as they come, with no broker."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from sayline.formats.places import located
@@ -25,7 +26,7 @@ def answer_in_order(
     streams, recording = Streams({}), None
 
     def flushed() -> list[PunctuatedNetwork]:
-        return handler.answer([state.flush() for state in streams], streams)
+        return [*chain(*handler.answer([state.flush() for state in streams], streams))]
 
     # A partial's final follows, and is all that a whole segment needs.
     wanted = (request for request in requests if stream or not request.partial)
@@ -39,7 +40,7 @@ def answer_in_order(
             with located(file, f"segment {number}"):
                 if request.needs_stream and not stream:
                     raise InputError("more and flush belong to streams; give --stream")
-                yield from handler.answer([request], streams)
+                yield from handler.answer([request], streams)[0]
     except (InputError, KeyboardInterrupt):
         yield from flushed()
         raise

@@ -19,13 +19,18 @@ class Kind:
     model: str
     input_topic: str
     output_topic: str
+    streams: bool = False  # it keeps state from message to message
+    expires: bool = False  # a late answer is worse than none
 
 
 KINDS = {
-    "nlg": Kind(NlgHandler.load, "restaurant", "dialogue.acts", "dialogue.responses"),
-    "punctuation": Kind(PunctuationHandler.load, "english", "asr.networks", "translation.networks"),
+    "nlg": Kind(NlgHandler.load, "restaurant", "dialogue.acts", "dialogue.responses", expires=True),
+    "punctuation": Kind(
+        PunctuationHandler.load, "english", "asr.networks", "translation.networks", streams=True
+    ),
 }
 DEAD_LETTER_TOPIC = "sayline.dead-letters"
+STATE_TOPIC = "sayline.stream-state"
 
 
 def kind_named(name: str) -> Kind:
@@ -37,4 +42,4 @@ def kind_named(name: str) -> Kind:
 def default_topics() -> list[str]:
     """Every topic that the workers use unless told otherwise."""
     topics = [topic for kind in KINDS.values() for topic in (kind.input_topic, kind.output_topic)]
-    return [*dict.fromkeys(topics), DEAD_LETTER_TOPIC]
+    return [*dict.fromkeys(topics), DEAD_LETTER_TOPIC, STATE_TOPIC]

@@ -32,10 +32,13 @@ class NlgHandler:
         if len(files) not in (0, 1, len(models)):
             raise InputError("give one templates file for all the models, or one for each in order")
         pairs = zip(models, cycle(files or [None]))
-        return cls([Generator.load(model, templates=file) for model, file in pairs])
+        generators = [Generator.load(model, templates=file) for model, file in pairs]
+        for generator in generators:
+            generator.warm_up()
+        return cls(generators)
 
-    def answer(self, requests: Sequence[ActRequest], streams: Streams) -> list[Response]:
-        return [self._respond(request) for request in requests]
+    def answer(self, requests: Sequence[ActRequest], streams: Streams) -> list[list[Response]]:
+        return [[self._respond(request)] for request in requests]
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Response]:
         """A caller must never wait on silence, even one who speaks a later format version."""

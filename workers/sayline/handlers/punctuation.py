@@ -29,11 +29,12 @@ class PunctuationHandler:
             raise InputError("a punctuation worker runs one model; start a worker for each")
         [model] = settings.models
         punctuator = Punctuator.load(model, settings.min_probability, settings.hypotheses)
+        punctuator.punctuate("warm up")  # a first run is slow, and no caller should wait for it
         return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words))
 
     def answer(
         self, requests: Sequence[NetworkRequest], streams: Streams
-    ) -> list[PunctuatedNetwork]:
+    ) -> list[list[PunctuatedNetwork]]:
         """The lone messages wait for the end, to go through the model in one pass."""
         answers: dict[int, list[PunctuatedNetwork]] = {}
         lone: dict[int, NetworkRequest] = {}
@@ -47,7 +48,7 @@ class PunctuationHandler:
         for (place, request), result in zip(lone.items(), results, strict=True):
             whole = Sentence(result.text, result.columns, request.seq, column=0)
             answers[place] = [self._message(request, whole)]
-        return [answer for place in sorted(answers) for answer in answers[place]]
+        return [answers[place] for place in range(len(requests))]
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
         """Nobody waits on a network, so its dead letter is enough."""

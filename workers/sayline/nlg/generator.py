@@ -80,6 +80,11 @@ class Generator:
             explanations.append(Explanation(format_acts(part), unseen, verdicts))
         return explanations
 
+    def warm_up(self) -> None:
+        """Run the networks, so that no caller waits for their first run."""
+        for act_type in list(self._model.domain.acts)[:1]:
+            self._wordings(self._model.domain.delexicalise([Act(type=act_type)])[0])
+
     def _parts(self, act: WrittenTurn) -> list[tuple[Act, ...]]:
         """A turn is said as a whole if the model can, and else an act at a time."""
         acts = tuple(part for act in read_turn(act) for part in self._questions(act))

@@ -5,13 +5,16 @@ from dataclasses import replace
 
 import structlog
 
+from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.refusal import RefusedError
-from sayline.runtime.transport import Received, Record
+from sayline.runtime.tracing import trace_fields
+from sayline.runtime.transport import Headers, Received, Record
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure
 
 HEADER_PREFIX = "sayline."
 MAX_REASON_LENGTH = 1_000
+SHORT_REASON = 100
 
 log = structlog.get_logger()
 
@@ -29,7 +32,9 @@ def failure_of(error: Exception) -> Failure:
 
 def log_failure(received: Received, error: Exception) -> None:
     """Log where and how a message failed. An error's text stays out: it may quote speech."""
-    here = log.bind(**_place(received), code=failure_of(error).code)
+    here = log.bind(
+        **_place(received), **trace_fields(received.record), code=failure_of(error).code
+    )
     if isinstance(error, InputError):
         here.warning("dead letter")
     else:
@@ -38,13 +43,16 @@ def log_failure(received: Received, error: Exception) -> None:
         here.error("dead letter", error=type(error).__name__, calls=calls)
 
 
-def dead_letter(received: Received, failure: Failure, topic: str) -> Record:
+def dead_letter(
+    received: Received, failure: Failure, topic: str, room: int = MAX_RECORD_BYTES
+) -> Record:
     """The original record, with its place and its failure in headers."""
-    notes = {**_place(received), "code": failure.code, "reason": failure.message}
-    headers = tuple((HEADER_PREFIX + name, str(note).encode()) for name, note in notes.items())
-    letter = replace(received.record, topic=topic, headers=received.record.headers + headers)
+    notes = _notes(received, failure.code, failure.message)
+    letter = replace(received.record, topic=topic, headers=received.record.headers + notes)
+    if letter.size <= room:
+        return letter
     # A letter that the broker refused would stop the partition. The headers lead to the original.
-    return letter if letter.fits else Record(topic, None, b"", headers)
+    return Record(topic, None, b"", _notes(received, failure.code, failure.message[:SHORT_REASON]))
 
 
 def notes_on(record: Record) -> dict[str, str]:
@@ -54,6 +62,11 @@ def notes_on(record: Record) -> dict[str, str]:
         for name, value in record.headers
         if name.startswith(HEADER_PREFIX)
     }
+
+
+def _notes(received: Received, code: str, reason: str) -> Headers:
+    notes = {**_place(received), "code": code, "reason": reason}
+    return tuple((HEADER_PREFIX + name, str(note).encode()) for name, note in notes.items())
 
 
 def _place(received: Received) -> dict[str, str | int]:

@@ -20,8 +20,8 @@ class Handler(Protocol[Request]):
     def models(self) -> Sequence[str]:
         """The ids of the models that answer."""
 
-    def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Message]:
-        """Answer a batch in order, or raise if any request fails.
+    def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Sequence[Message]]:
+        """Give each request its answers, in order, or raise if any request fails.
 
         It must change nothing but `streams`: after a failure that is undone, and it is asked
         again, a request at a time.

@@ -1,10 +1,14 @@
-"""Noticing that a stream has gone quiet. This is the only place where the clock counts."""
+"""Noticing that a stream has gone quiet."""
 
-from collections.abc import Callable, Container
+import math
+from collections.abc import Callable, Collection
+from itertools import chain
 
 from sayline.runtime.transport import Record, Transport, record_of
 from sayline_schemas.codec import Encoding, decode
 from sayline_schemas.streams import StreamState
+
+LOOK_SECONDS = 0.2  # a look at every stream after every batch would cost more than the batch
 
 
 class IdleWatch:
@@ -15,18 +19,20 @@ class IdleWatch:
         self._clock = clock
         self._encoding = encoding
         self._heard_at: dict[str, float] = {}
+        self._looked_at = -math.inf
 
-    def flushes(self, transport: Transport, heard: Container[str]) -> list[Record]:
+    def flushes(self, transport: Transport, heard: Collection[str]) -> list[Record]:
         """Note who was just heard, if only in a partial, and give the flushes that are due.
 
         A dead letter is not heard, or a stream that refuses its messages would never end.
         """
         now, states = self._clock(), transport.states or {}
+        self._heard_at |= dict.fromkeys(heard, now)
+        if now - self._looked_at < LOOK_SECONDS:
+            return []
+        self._looked_at = now
         # A stream that another worker left behind is timed from when it is first seen here.
-        self._heard_at = {
-            session: now if session in heard else self._heard_at.get(session, now)
-            for session in states
-        }
+        self._heard_at = {each: self._heard_at.get(each, now) for each in chain(states, heard)}
         idle = [session for session, at in self._heard_at.items() if now - at >= self._seconds]
         if not idle or not transport.drained():  # the rest of the speech may be waiting unread
             return []

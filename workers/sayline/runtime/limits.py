@@ -11,3 +11,12 @@ MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
 
 DEFAULT_FLUSH_AFTER = 5.0
 """Seconds without a message after which a stream is idle: longer than a speaker's pause."""
+
+CALL_SECONDS = 10
+"""The longest wait for any one thing of the broker."""
+
+SILENT_SECONDS = 30
+"""With no answer from a broker for this long, a worker is not ready, and connects anew."""
+
+STUCK_SECONDS = 90
+"""A turn of the loop that takes longer is stuck: this exceeds all of its waits in a row."""

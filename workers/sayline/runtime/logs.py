@@ -1,11 +1,14 @@
 """Logs on standard error: JSON lines, or readable on a terminal."""
 
 import logging
+import math
 import sys
 
 import structlog
 from structlog.stdlib import ProcessorFormatter
 from structlog.typing import Processor
+
+REPEAT_SECONDS = 30
 
 
 def configure_logs(level: str) -> None:
@@ -22,6 +25,7 @@ def configure_logs(level: str) -> None:
         wrapper_class=structlog.make_filtering_bound_logger(level),
     )
     handler = logging.StreamHandler()
+    handler.addFilter(_Seldom())
     handler.setFormatter(
         ProcessorFormatter(
             foreign_pre_chain=stamps,
@@ -31,6 +35,22 @@ def configure_logs(level: str) -> None:
     # Libraries stay at warnings, whatever our level: at DEBUG, kafka-python logs every message.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("sayline").setLevel(level.upper())
+
+
+class _Seldom(logging.Filter):
+    """Lets a library say each thing now and then. In an outage it would say it without end."""
+
+    def __init__(self) -> None:
+        self._said_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("sayline"):
+            return True
+        place = record.pathname, record.lineno
+        if record.created - self._said_at.get(place, -math.inf) < REPEAT_SECONDS:
+            return False
+        self._said_at[place] = record.created
+        return True
 
 
 def _renderer() -> list[Processor]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from sayline.runtime.limits import DEFAULT_MAX_BATCH
+from sayline.runtime.limits import DEFAULT_MAX_BATCH, MAX_RECORD_BYTES
 from sayline.runtime.transport import Received, Record
 
 
@@ -34,6 +34,9 @@ class MemoryTransport:
         self._position = broker.committed[self._reader]
         self._max_batch = max_batch
 
+    def room(self, topic: str) -> int:
+        return MAX_RECORD_BYTES
+
     def drained(self) -> bool:
         return self._position == len(self._records)
 
@@ -45,9 +48,8 @@ class MemoryTransport:
     def write(self, records: Sequence[Record]) -> None:
         self._broker.write(records)
 
-    def commit(self, batch: Sequence[Received], states: Mapping[str, bytes | None]) -> None:
-        if batch:
-            self._broker.committed[self._reader] = batch[-1].offset + 1
+    def commit(self, states: Mapping[str, bytes | None]) -> None:
+        self._broker.committed[self._reader] = self._position
         for session, state in states.items():
             if state is None:
                 del self.states[session]

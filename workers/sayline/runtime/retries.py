@@ -14,6 +14,7 @@ from sayline.runtime.failures import HEADER_PREFIX
 from sayline.runtime.kafka.cluster import Cluster
 from sayline.runtime.kafka.history import read_since, record_at
 from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.transport import Record, TransportError
 from sayline_schemas.errors import InputError
 
@@ -82,7 +83,7 @@ class Retry:
         try:
             writer.write([record])
         except TransportError as error:
-            if record.fits:  # so the fault is the cluster's, and the next would fare no better
+            if record.size <= MAX_RECORD_BYTES:  # the cluster is at fault, and would be again
                 raise
             return Outcome(letter, f"failed: {error}", True)
         return Outcome(letter, f"sent to {origin.topic}")

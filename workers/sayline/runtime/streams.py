@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from sayline.runtime.limits import MAX_STATE_BYTES
+from sayline.runtime.limits import MAX_RECORD_BYTES, MAX_STATE_BYTES
 from sayline.runtime.refusal import RefusedError
 from sayline_schemas.codec import Encoding, decode, encode
 from sayline_schemas.errors import InputError
@@ -15,15 +15,21 @@ class Streams:
     """Changes laid over the stored states, which only a commit alters.
 
     `stored` is None where no state can be kept. In `changes`, None ends a stream. `heard` has
-    the sessions of the messages that did not fail.
+    the sessions of the messages that did not fail. `room` is that of the output topic.
     """
 
-    def __init__(self, stored: Mapping[str, bytes] | None, encoding: Encoding = "msgpack") -> None:
+    def __init__(
+        self,
+        stored: Mapping[str, bytes] | None,
+        encoding: Encoding = "msgpack",
+        room: int = MAX_RECORD_BYTES,
+    ) -> None:
         self.changes: dict[str, bytes | None] = {}
         self.heard: set[str] = set()
         self._may_open = stored is not None
         self._stored = stored or {}
         self._encoding = encoding
+        self._max_bytes = MAX_STATE_BYTES * room // MAX_RECORD_BYTES
 
     def __iter__(self) -> Iterator[StreamState]:
         return filter(None, map(self.get, [*{**self._stored, **self.changes}]))
@@ -38,14 +44,14 @@ class Streams:
         if not self._may_open:
             raise RefusedError(
                 "unsupported",
-                "more: a stream needs exactly-once delivery, which this worker lacks; "
-                "send whole segments",
+                "more: a stream needs exactly-once delivery; "
+                "run the workers with --delivery exactly-once, or send whole segments",
             )
         value = encode(state, self._encoding)
-        if len(value) > MAX_STATE_BYTES:
+        if len(value) > self._max_bytes:
             raise RefusedError(
                 "too_large",
-                f"the stream would hold over {MAX_STATE_BYTES:,} bytes; cut down arcs or meta",
+                f"the stream would hold over {self._max_bytes:,} bytes; cut down arcs or meta",
             )
         self.changes[state.session] = value
 

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline_schemas.codec import Encoding, encode
 from sayline_schemas.messages import Message
+
+Headers = tuple[tuple[str, bytes], ...]
+
+_HEADER_FRAMING = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,13 +19,13 @@ class Record:
     topic: str
     key: bytes | None
     value: bytes
-    headers: tuple[tuple[str, bytes], ...] = ()
+    headers: Headers = ()
 
     @property
-    def fits(self) -> bool:
-        """Whether a broker will take it."""
-        headers = sum(len(name.encode()) + len(value) for name, value in self.headers)
-        return len(self.key or b"") + len(self.value) + headers <= MAX_RECORD_BYTES
+    def size(self) -> int:
+        """Its bytes, to set against the room in a topic."""
+        headers = sum(len(n.encode()) + len(value) + _HEADER_FRAMING for n, value in self.headers)
+        return len(self.key or b"") + len(self.value) + headers
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +38,11 @@ class Received:
     time: float = 0.0
 
 
-def record_of(message: Message, topic: str, encoding: Encoding = "msgpack") -> Record:
+def record_of(
+    message: Message, topic: str, encoding: Encoding = "msgpack", headers: Headers = ()
+) -> Record:
     """Key a message by its session, so that the session stays in order on one partition."""
-    return Record(topic, message.session.encode(), encode(message, encoding))
+    return Record(topic, message.session.encode(), encode(message, encoding), headers)
 
 
 class TransportError(Exception):
@@ -46,6 +51,10 @@ class TransportError(Exception):
 
 class UnreachableError(TransportError):
     """No broker answered."""
+
+
+class NotCommittedError(TransportError):
+    """A batch failed, and the transport has gone back to the last commit. It can go on."""
 
 
 class Transport(Protocol):
@@ -66,8 +75,11 @@ class Transport(Protocol):
         None if the transport cannot commit states together with offsets.
         """
 
+    def room(self, topic: str) -> int:
+        """The size of the largest record that a topic takes."""
+
     def drained(self) -> bool:
-        """Whether it is known that nothing is waiting to be received."""
+        """Whether, as far as is known, nothing is waiting to be received."""
 
     def receive(self) -> Sequence[Received]:
         """Take what is waiting, each key in order. If nothing is, give up within a moment."""
@@ -75,10 +87,10 @@ class Transport(Protocol):
     def write(self, records: Sequence[Record]) -> None:
         """Store the records, each key in order, and return once all of them are safe."""
 
-    def commit(self, batch: Sequence[Received], states: Mapping[str, bytes | None]) -> None:
-        """Mark the batch as done and store the states that it changed: both, or neither.
+    def commit(self, states: Mapping[str, bytes | None]) -> None:
+        """Mark all that was received as done and store the states that changed: both, or neither.
 
-        The group's next member starts from there. None deletes a state. The batch may be empty.
+        The group's next member starts from there. None deletes a state.
         """
 
     def close(self) -> None:

@@ -1,21 +1,25 @@
 """The worker loop."""
 
+import math
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sayline.runtime.failures import dead_letter, failure_of, log_failure
+import structlog
+
+from sayline.runtime.answering import Answering, Outcome, Outlet
 from sayline.runtime.handler import Handler
 from sayline.runtime.idle import IdleWatch
-from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, MAX_RECORD_BYTES
-from sayline.runtime.refusal import RefusedError
+from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
 from sayline.runtime.streams import Streams
-from sayline.runtime.transport import Received, Record, Transport, record_of
-from sayline_schemas.codec import Encoding, decode, unpack
-from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Failure, Message
+from sayline.runtime.transport import NotCommittedError, Transport
+from sayline_schemas.codec import Encoding
+
+log = structlog.get_logger()
+
+Observer = Callable[[Sequence[Outcome], float], None]
+"""Told of each committed batch, and of the seconds that its handling took."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Worker:
     dead_letter_topic: str
     encoding: Encoding = "msgpack"
     flush_after: float = DEFAULT_FLUSH_AFTER
+    max_age: float = math.inf
+    observe: Observer = lambda outcomes, seconds: None
     clock: Callable[[], float] = time.monotonic
 
     def run(self, transport: Transport, until: Callable[[], bool]) -> None:
@@ -39,46 +45,21 @@ class Worker:
         idle = IdleWatch(self.flush_after, self.clock, self.encoding)
         while not until():
             batch = transport.receive()
-            streams = Streams(transport.states, self.encoding)
-            if batch:
-                transport.write(self._handle(batch, streams))
-                transport.commit(batch, streams.changes)
-            if flushes := idle.flushes(transport, streams.heard):
-                transport.write(flushes)
-                transport.commit([], {})
+            began = self.clock()
+            answering = self._answering(transport)
+            outcomes, streams = answering.outcomes(batch), answering.streams
+            seconds = self.clock() - began
+            records = [record for outcome in outcomes for record in outcome.records]
+            try:
+                transport.write(records + idle.flushes(transport, streams.heard))
+                transport.commit(streams.changes)
+            except NotCommittedError as error:
+                log.warning("not committed; going back to the last commit", reason=str(error))
+            else:
+                self.observe(outcomes, seconds)
 
-    def _handle(self, batch: Sequence[Received], streams: Streams) -> list[Record]:
-        """Answer the batch as a whole or, should that fail, each message by itself."""
-        try:
-            requests = [decode(self.handler.request_type, each.record.value) for each in batch]
-            streams.check_keys(requests, [each.record.key for each in batch])
-            with streams.undone_on_failure():
-                records = self._records(self.handler.answer(requests, streams))
-            streams.heard.update(request.session for request in requests)
-            return records
-        except Exception as error:
-            if len(batch) == 1:
-                return self._fail(batch[0], error)
-        return [record for each in batch for record in self._handle([each], streams)]
-
-    def _fail(self, received: Received, error: Exception) -> list[Record]:
-        log_failure(received, error)
-        failure = failure_of(error)
-        letter = dead_letter(received, failure, self.dead_letter_topic)
-        return [letter, *self._error_answers(received.record, failure)]
-
-    def _error_answers(self, request: Record, failure: Failure) -> list[Record]:
-        # The fault may lie in `meta`, and an answer without it is better than silence.
-        for override in ({}, {"meta": None}):
-            with suppress(InputError):
-                fields = unpack(request.value) | override
-                return self._records(self.handler.answer_failure(fields, failure))
-        return []
-
-    def _records(self, answers: Iterable[Message]) -> list[Record]:
-        records = [record_of(answer, self.output_topic, self.encoding) for answer in answers]
-        if not all(record.fits for record in records):
-            raise RefusedError(
-                "too_large", f"the answer is over {MAX_RECORD_BYTES:,} bytes; send less at a time"
-            )
-        return records
+    def _answering(self, transport: Transport) -> Answering:
+        output = Outlet(self.output_topic, transport.room(self.output_topic))
+        dead_letters = Outlet(self.dead_letter_topic, transport.room(self.dead_letter_topic))
+        streams = Streams(transport.states, self.encoding, output.room)
+        return Answering(self.handler, streams, output, dead_letters, self.encoding, self.max_age)

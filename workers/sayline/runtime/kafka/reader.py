@@ -7,32 +7,35 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
+from sayline.runtime.kafka.defects import mend_the_consumer
 from sayline.runtime.kafka.topics import count_partitions
 from sayline.runtime.transport import Received, Record
 
 # A poll returns as soon as there is a record. It may not be much shorter than this, since
 # kafka-python discards a group join that finishes between two polls.
 POLL_MS = 500
+FETCH_BYTES = 4 * 2**20  # of each broker at a time, and so the memory that a backlog takes
 
 
 def open_consumer(cluster: Cluster, **settings: object) -> Any:
     """A consumer that skips nothing, and commits nothing unasked."""
+    mend_the_consumer()
     return cluster.connect(
         KafkaConsumer,
         auto_offset_reset="earliest",
         enable_auto_commit=False,
         isolation_level="read_committed",
         allow_auto_create_topics=False,
-        fetch_max_wait_ms=100,  # a new partition waits for the fetch in flight
+        fetch_max_bytes=FETCH_BYTES,
         metrics_enabled=False,
         **settings,
     )
 
 
-def poll(consumer: Any) -> list[Received]:
+def poll(consumer: Any, milliseconds: int = POLL_MS) -> list[Received]:
     """Take what is waiting."""
     with trying_to("read"):
-        partitions = consumer.poll(POLL_MS)
+        partitions = consumer.poll(milliseconds)
     return [_received(record) for records in partitions.values() for record in records]
 
 
@@ -40,18 +43,21 @@ def read_topic(cluster: Cluster, topic: str, *, follow: bool) -> Generator[Recei
     """Yield what a topic holds and, with `follow`, what comes after, without joining a group."""
     count = count_partitions(cluster, [topic])[topic]
     partitions = [TopicPartition(topic, number) for number in range(count)]
-    with closing(open_consumer(cluster)) as consumer, trying_to(f"read {topic}"):
+    with (
+        closing(open_consumer(cluster, fetch_max_wait_ms=100)) as consumer,
+        trying_to(f"read {topic}"),
+    ):
         consumer.assign(partitions)
         ends = consumer.end_offsets(partitions)
-        while follow or _is_behind(consumer, ends):
+        while follow or is_behind(consumer, ends):
             batch = poll(consumer)
             if not batch and not follow:
                 consumer.end_offsets(partitions)  # raises if the broker is gone; a poll never does
             yield from batch
 
 
-def _is_behind(consumer: Any, ends: dict[Any, int]) -> bool:
-    # Transaction markers take offsets too: the position reaches the end, a record may not.
+def is_behind(consumer: Any, ends: dict[Any, int]) -> bool:
+    """Transaction markers take offsets too: the position reaches the end, a record may not."""
     return any((consumer.position(each, POLL_MS) or 0) < end for each, end in ends.items())
 
 

@@ -1,22 +1,37 @@
-"""Creating topics, and checking that they exist."""
+"""Creating topics, and looking them up."""
 
 import re
 from collections.abc import Sequence
 from contextlib import closing
+from typing import Any
 
 from kafka import KafkaAdminClient
-from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+from kafka.admin import ConfigResource
+from kafka.errors import (
+    RetriableError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
+from sayline.runtime.transport import TransportError
 from sayline_schemas.errors import InputError
 
+COMPACTED = {
+    "cleanup.policy": "compact",
+    # A restore reads all that is not compacted yet, and the open segment never is.
+    "segment.ms": "60000",
+    "delete.retention.ms": "3600000",
+}
 
-def create_topic(cluster: Cluster, name: str, partitions: int) -> bool:
+
+def create_topic(cluster: Cluster, name: str, partitions: int, compact: bool = False) -> bool:
     """Create a topic with the broker's replication factor. Return False if it was there."""
     _check_name(name)
+    topic = {"num_partitions": partitions, "configs": COMPACTED if compact else {}}
     with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to(f"create {name}"):
-        reply = admin.create_topics({name: {"num_partitions": partitions}}, raise_errors=False)
-        [outcome] = reply["topics"]
+        [outcome] = admin.create_topics({name: topic}, raise_errors=False)["topics"]
         if outcome["error_code"] == TopicAlreadyExistsError.errno:
             return False
         if outcome["error_code"]:
@@ -27,21 +42,45 @@ def create_topic(cluster: Cluster, name: str, partitions: int) -> bool:
 
 def count_partitions(cluster: Cluster, names: Sequence[str]) -> dict[str, int]:
     """Each topic's partitions. A missing topic is an error: a consumer would only wait."""
-    for name in names:
+    with closing(cluster.connect(KafkaAdminClient)) as admin:
+        return partitions_of(admin, names)
+
+
+def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ()) -> dict[str, int]:
+    """The same through a client that is at hand. The `compact` topics have their own remedy."""
+    for name in (*names, *compact):
         _check_name(name)
-    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("look the topics up"):
-        topics = admin.describe_topics(list(names))
-    errors = {
-        topic["name"]: for_code(topic["error_code"]) for topic in topics if topic["error_code"]
-    }
-    if missing := [name for name in names if errors.get(name) is UnknownTopicOrPartitionError]:
-        raise InputError(
-            f"{cluster.bootstrap_servers} has no topic {' or '.join(missing)}; "
-            f"run: sayline topics create {' '.join(missing)}"
-        )
+    with trying_to("look the topics up"):
+        topics = admin.describe_topics([*{*names, *compact}])
+    errors = {each["name"]: for_code(each["error_code"]) for each in topics if each["error_code"]}
+    counts = {each["name"]: len(each["partitions"]) for each in topics}
+    missing = [n for n in (*names, *compact) if errors.get(n) is UnknownTopicOrPartitionError]
+    if missing:
+        remedy = _creating(missing, compact, counts[names[0]])
+        raise InputError(f"the cluster has no topic {' or '.join(missing)}; run: {remedy}")
     for name, error in errors.items():
-        raise InputError(f"{name}: the broker answered {error.message}; check the topic's access")
-    return {topic["name"]: len(topic["partitions"]) for topic in topics}
+        fault = TransportError if issubclass(error, RetriableError) else InputError
+        raise fault(f"{name}: the broker answered {error.message}; check the topic's ACLs")
+    return counts
+
+
+def settings_of(admin: Any, names: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Each topic's settings, the broker's defaults included."""
+    resources = [ConfigResource("TOPIC", name) for name in {*names}]
+    with trying_to("read the topics' settings"):
+        topics = admin.describe_configs(resources, config_filter="all")["topic"]
+    for name, settings in topics.items():
+        if not settings:  # the client drops the error
+            raise InputError(f"{name}: the broker withheld its settings; allow DescribeConfigs")
+    return {name: {key: each["value"] for key, each in its.items()} for name, its in topics.items()}
+
+
+def _creating(missing: Sequence[str], compact: Sequence[str], partitions: int) -> str:
+    plain = " ".join(name for name in missing if name not in compact)
+    compacted = " ".join(name for name in missing if name in compact)
+    count = f" --partitions {partitions}" if partitions else ""
+    commands = [plain, compacted and f"{compacted} --compact"]
+    return " && ".join(f"sayline topics create {each}{count}" for each in commands if each)
 
 
 def _check_name(name: str) -> None:

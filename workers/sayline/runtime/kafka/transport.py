@@ -1,67 +1,173 @@
-"""The Kafka transport, which delivers at least once."""
+"""The Kafka transports, one for each guarantee of delivery."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 
-import structlog
-from kafka import OffsetAndMetadata, TopicPartition
-from kafka.errors import CommitFailedError, RebalanceInProgressError
+from kafka import KafkaAdminClient
 
-from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.kafka.reader import open_consumer, poll
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.member import Member
+from sayline.runtime.kafka.pulse import Pulse
+from sayline.runtime.kafka.route import Route, check_route
+from sayline.runtime.kafka.states import StoredStates
+from sayline.runtime.kafka.transactions import Transactions, fence_the_dead, new_member_name
 from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.limits import DEFAULT_MAX_BATCH
-from sayline.runtime.transport import Received, Record
+from sayline.runtime.limits import DEFAULT_MAX_BATCH, MAX_RECORD_BYTES, SILENT_SECONDS
+from sayline.runtime.transport import (
+    NotCommittedError,
+    Received,
+    Record,
+    TransportError,
+    UnreachableError,
+)
+from sayline.runtime.vitals import Vitals
 
-log = structlog.get_logger()
+MAX_BATCH_BYTES = 16_384
 
 
-class KafkaTransport:
+class KafkaTransport(ABC):
     """A `Transport` that shares its topic's partitions with the rest of its consumer group."""
+
+    _writer: Writer
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        route: Route,
+        max_batch: int = DEFAULT_MAX_BATCH,
+        vitals: Vitals | None = None,
+    ) -> None:
+        self.topic = route.input
+        self._cluster, self._route, self._vitals = cluster, route, vitals or Vitals()
+        self._name = new_member_name(route.group)
+        self._resuming: Iterator[None] = iter(())
+        with ExitStack() as clients:
+            self._admin = clients.enter_context(closing(cluster.connect(KafkaAdminClient)))
+            self._start_writing()
+            clients.callback(lambda: self._writer.close())
+            member = clients.enter_context(closing(Member(cluster, route, self._name, max_batch)))
+            member.join()
+            pulse = Pulse(self._admin, self.topic, lambda: member.committed, self._vitals)
+            self._member, self._pulse = member, clients.enter_context(closing(pulse))
+            self._clients = clients.pop_all()
+
+    def room(self, topic: str) -> int:
+        return self._room.get(topic, MAX_RECORD_BYTES)
+
+    def drained(self) -> bool:
+        return self._member.caught_up and self._pulse.steady
+
+    def receive(self) -> Sequence[Received]:
+        if self._vitals.silence > SILENT_SECONDS:  # addresses or credentials may have changed
+            raise UnreachableError(f"no broker has answered for {SILENT_SECONDS} s")
+        for _ in self._resuming:
+            return []
+        batch = self._member.receive()
+        if self._member.joined and not self._member.in_place:
+            self._vitals.rebalances += 1
+            self._resuming = self._resume()
+        return batch
+
+    def close(self) -> None:
+        self._resuming = iter(())
+        self._clients.close()
+
+    @abstractmethod
+    def _new_writer(self, batch_size: int) -> Writer: ...
+
+    @abstractmethod
+    def _resume(self) -> Iterator[None]:
+        """Take up the partitions at the group's last commit, in steps that are each short."""
+
+    def _start_writing(self) -> None:
+        self._room = check_route(self._admin, self._route)
+        self._writer = self._new_writer(min(MAX_BATCH_BYTES, *self._room.values()))
+
+    @contextmanager
+    def _or_back_to_last_commit(self) -> Iterator[None]:
+        """A producer that has failed can leak offsets into its next transaction, or refuse all."""
+        try:
+            yield
+        except TransportError as error:
+            self._member.lose_place()
+            self._writer.close()
+            self._start_writing()
+            raise NotCommittedError(str(error)) from error
+
+
+class AtLeastOnce(KafkaTransport):
+    """Writes, and then commits the offsets. To die in between repeats the batch."""
 
     states = None  # a batch that is repeated would add its words to a stream twice
 
-    def __init__(
-        self, cluster: Cluster, topic: str, group: str, max_batch: int = DEFAULT_MAX_BATCH
-    ) -> None:
-        self.topic = topic
-        self._drained = False
-        with ExitStack() as clients, trying_to(f"subscribe to {topic}"):
-            self._writer = clients.enter_context(closing(Writer(cluster)))
-            self._consumer = open_consumer(
-                cluster,
-                group_id=group,
-                max_poll_records=max_batch,
-                session_timeout_ms=6_000,  # a dead worker's pause; a default broker allows no less
-                heartbeat_interval_ms=500,  # members learn of a rebalance from a heartbeat
-            )
-            clients.callback(self._consumer.close, timeout_ms=5_000)
-            self._consumer.subscribe([topic])
-            self._consumer.partitions_for_topic(topic)  # or the first join may assign nothing
-            self._clients = clients.pop_all()
+    def write(self, records: Sequence[Record]) -> None:
+        with self._or_back_to_last_commit():
+            self._writer.write(records)
 
-    def drained(self) -> bool:
-        return self._drained
+    def commit(self, states: Mapping[str, bytes | None]) -> None:
+        with self._or_back_to_last_commit():
+            self._member.commit()
+
+    def _new_writer(self, batch_size: int) -> Writer:
+        return Writer(self._cluster, batch_size=batch_size)
+
+    def _resume(self) -> Iterator[None]:
+        self._member.rewind()
+        yield
+
+
+class ExactlyOnce(KafkaTransport):
+    """Commits records, states and offsets in one transaction."""
+
+    _writer: Transactions
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        route: Route,
+        max_batch: int = DEFAULT_MAX_BATCH,
+        vitals: Vitals | None = None,
+    ) -> None:
+        self._stored = StoredStates(cluster, route.state or "", route.group)
+        self.states = self._stored.values if route.state else None
+        self._came_on: dict[bytes, int] = {}
+        super().__init__(cluster, route, max_batch, vitals)
 
     def receive(self) -> Sequence[Received]:
-        batch = poll(self._consumer)
-        self._drained = not batch
+        batch = super().receive()
+        self._came_on |= {each.record.key: each.partition for each in batch if each.record.key}
         return batch
 
     def write(self, records: Sequence[Record]) -> None:
-        self._writer.write(records)
+        with self._or_back_to_last_commit():
+            for each in records:
+                self._writer.begin()
+                self._writer.send(each.topic, each.key, each.value, each.headers, self._place(each))
 
-    def commit(self, batch: Sequence[Received], states: Mapping[str, bytes | None]) -> None:
-        next_offsets = {
-            TopicPartition(each.record.topic, each.partition): OffsetAndMetadata(each.offset + 1)
-            for each in batch
-        }
-        with trying_to("commit"):
-            try:
-                self._consumer.commit(next_offsets)
-                log.debug("committed", received=len(batch))
-            except (CommitFailedError, RebalanceInProgressError):
-                log.warning("the group moved on; this batch may be repeated", received=len(batch))
+    def commit(self, states: Mapping[str, bytes | None]) -> None:
+        offsets, came_on, self._came_on = self._member.uncommitted(), self._came_on, {}
+        if not offsets and not self._writer.is_open:
+            return
+        with self._or_back_to_last_commit():
+            self._writer.begin()
+            places = self._stored.send(self._writer, states, came_on)
+            self._writer.commit(offsets, self._member.membership)
+        self._member.note_committed()
+        self._stored.note_committed(states, places)
 
-    def close(self) -> None:
-        self._clients.close()
+    def _new_writer(self, batch_size: int) -> Transactions:
+        return Transactions(self._cluster, self._name, batch_size=batch_size)
+
+    def _resume(self) -> Iterator[None]:
+        """Each step makes the next one safe: the offsets are known before states are read."""
+        fence_the_dead(self._cluster, self._admin, self._route.group)
+        unmoved = self._member.rewind()
+        if self._route.state:
+            yield from self._stored.restore(self._admin, self._member.committed, unmoved)
+
+    def _place(self, record: Record) -> int | None:
+        """A flush must reach its stream, though the stream's sender may place keys otherwise."""
+        if record.topic != self.topic or not record.key:
+            return None
+        return self._stored.partition_of.get(record.key.decode())

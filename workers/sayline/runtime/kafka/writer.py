@@ -1,50 +1,66 @@
 """Writing records, and knowing that they arrived."""
 
-from collections import deque
+import time
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaProducer
-from kafka.errors import KafkaTimeoutError
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.transport import Record
+from sayline.runtime.kafka.defects import close_at_once
+from sayline.runtime.limits import CALL_SECONDS
+from sayline.runtime.transport import Headers, Record
 
-DELIVERY_SECONDS = 60
 MAX_UNCONFIRMED = 1_000
 
 
 class Writer:
     """An idempotent producer: its retries neither repeat nor reorder a key's records."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._producer = cluster.connect(
+    def __init__(self, cluster: Cluster, **settings: object) -> None:
+        self._unconfirmed: list[Any] = []
+        self.producer = cluster.connect(
             KafkaProducer,
             enable_idempotence=True,
             allow_auto_create_topics=False,
-            delivery_timeout_ms=DELIVERY_SECONDS * 1000,
+            max_block_ms=CALL_SECONDS * 1000,
             metrics_enabled=False,
+            **settings,
         )
 
     def write(self, records: Iterable[Record]) -> int:
         """Send each record as it comes, and return their count once the broker has them all."""
-        # The producer's buffer has no bound, and its flush() only logs a failed send.
-        unconfirmed: deque[Any] = deque()
         count = 0
-        with trying_to("write"):
+        try:
             for record in records:
-                unconfirmed.append(
-                    self._producer.send(record.topic, record.value, record.key, [*record.headers])
-                )
+                self.send(record.topic, record.key, record.value, record.headers)
                 count += 1
-                if len(unconfirmed) > MAX_UNCONFIRMED:
-                    unconfirmed.popleft().get(DELIVERY_SECONDS)
-            for future in unconfirmed:
-                future.get(DELIVERY_SECONDS)
+        finally:  # what came before a bad line of a file is sent all the same
+            self.confirm()
         return count
 
+    def send(
+        self,
+        topic: str,
+        key: bytes | None,
+        value: bytes | None,
+        headers: Headers = (),
+        partition: int | None = None,
+    ) -> None:
+        """Start a record on its way. It is not safe before `confirm`."""
+        with trying_to("write"):
+            self._unconfirmed.append(self.producer.send(topic, value, key, [*headers], partition))
+        if len(self._unconfirmed) >= MAX_UNCONFIRMED:  # the producer's own buffer has no bound
+            self.confirm()
+
+    def confirm(self) -> None:
+        """Wait for all that was sent. The producer's `flush` would only log a failed send."""
+        deadline = time.monotonic() + CALL_SECONDS
+        sent, self._unconfirmed = self._unconfirmed, []
+        with trying_to("write"):
+            for future in sent:
+                future.get(max(0, deadline - time.monotonic()))
+
     def close(self) -> None:
-        # Records are left only by a write that raised, and that error is the one to report.
-        with suppress(KafkaTimeoutError):
-            self._producer.close(timeout=5)
+        """Drop whatever is not confirmed."""
+        close_at_once(self.producer)

@@ -1,0 +1,171 @@
+"""The rules that exactly-once delivery rests on, one to a test."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import pytest
+from kafka import TopicPartition
+from kafka.admin import MemberToRemove
+from structlog.testing import capture_logs
+
+from sayline.runtime.kafka.pulse import high_watermarks
+from sayline.runtime.kafka.reader import read_topic
+from sayline.runtime.kafka.transactions import Transactions, fence_the_dead, new_member_name
+from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.transport import NotCommittedError, Record
+from sayline_schemas.errors import InputError
+from tests.brokers import patiently, receive
+from tests.runtime.echo import state
+
+
+@pytest.fixture
+def clients():
+    with ExitStack() as stack:
+        yield lambda client: stack.enter_context(closing(client))
+
+
+@pytest.fixture
+def join(cluster, route, clients):
+    return lambda kind=ExactlyOnce, **changes: clients(kind(cluster, replace(route, **changes)))
+
+
+def values(cluster, topic):
+    return [each.record.value for each in read_topic(cluster, topic, follow=False)]
+
+
+def expel(admin, group):
+    members = admin.describe_groups([group])[group]["members"]
+    admin.remove_group_members(group, [MemberToRemove(each["member_id"]) for each in members])
+
+
+def leave_open(writer, topic, partition=None):
+    writer.begin()
+    writer.send(topic, b"key", b"never committed", partition=partition)
+    writer.confirm()
+
+
+def store(member, send, states):
+    send([Record(member.topic, session.encode(), b"") for session in states])
+    receive(member, len(states))
+    member.commit(states)
+
+
+def test_a_member_that_was_expelled_in_mid_batch_commits_nothing_and_starts_over(
+    cluster, admin, route, join, send
+):
+    member = join()
+    store(member, send, {"a": state("a", 0)})
+    send([Record(route.input, b"a", b"second")])
+    receive(member, 1)
+    member.write([Record(route.output, b"a", b"stale")])
+    expel(admin, route.group)
+    with pytest.raises(NotCommittedError):
+        member.commit({"a": state("a", 1)})
+    with capture_logs() as events:
+        assert [each.record.value for each in receive(member, 1)] == [b"second"]
+    assert member.states == {"a": state("a", 0)}
+    assert "restored" not in [each["event"] for each in events]
+    member.write([Record(route.output, b"a", b"fresh")])
+    member.commit({})
+    assert any(values(cluster, route.output) == [b"fresh"] for _ in patiently())
+
+
+@pytest.mark.parametrize("kind", [AtLeastOnce, ExactlyOnce])
+def test_a_member_that_wakes_up_goes_on_from_where_its_successor_stopped(
+    admin, route, join, send, kind
+):
+    sleeper = join(kind)
+    store(sleeper, send, {"a": state("a", 0)})
+    send([Record(route.input, b"a", b"second")])
+    receive(sleeper, 1)
+    expel(admin, route.group)
+    successor = join(kind)
+    receive(successor, 1)
+    successor.commit({"a": state("a", 1)})
+    successor.close()
+    with pytest.raises(NotCommittedError):
+        sleeper.commit({"a": state("a", 9)})
+    send([Record(route.input, b"a", b"third")])
+    assert [each.record.value for each in receive(sleeper, 1)] == [b"third"]
+    assert sleeper.states == successor.states
+
+
+def test_an_aborted_transactions_offsets_do_not_leak_into_the_next(admin, route, join, send):
+    member = join()
+    send([Record(route.input, b"key-%d" % n, b"") for n in range(20)])
+    receive(member, 20)
+    expel(admin, route.group)
+    with pytest.raises(NotCommittedError):
+        member.commit({})
+    member._member._consumer.config["max_poll_records"] = 1
+    receive(member, 1)
+    member.commit({})
+    offsets = admin.list_group_offsets(route.group)[route.group]
+    assert sum(each.offset for each in offsets.values()) == 1
+
+
+def test_only_the_groups_own_former_members_are_fenced(cluster, admin, route, join, clients, send):
+    alive = join()
+    store(alive, send, {"a": state("a", 0)})
+    alive.write([Record(route.output, b"a", b"")])
+    dead, other = new_member_name(route.group), new_member_name(route.group + "-blue")
+    for name in (dead, other):
+        leave_open(clients(Transactions(cluster, name)), route.output)
+    with capture_logs() as events:
+        fence_the_dead(cluster, admin, route.group)
+    assert [each["member"] for each in events] == [dead]
+    alive.commit({})
+
+
+def test_a_restore_waits_for_what_an_open_transaction_hides(cluster, route, join, clients, send):
+    stranger, first = clients(Transactions(cluster, route.group + ".stranger")), join()
+    store(first, send, {"a": state("a", 0)})
+    for partition in range(3):
+        leave_open(stranger, route.state, partition)
+    store(first, send, {"a": state("a", 1)})
+    first.close()
+    send([Record(route.input, b"a", b"")])
+    successor = join()
+    assert any(successor.receive() or successor.states for _ in patiently())
+    assert not any(successor.receive() for _ in range(10))
+    stranger.producer.abort_transaction()
+    receive(successor, 1)
+    assert successor.states == {"a": state("a", 1)}
+
+
+def test_groups_that_share_the_state_topic_keep_their_own_streams(route, join, send):
+    store(join(), send, {"a": state("a", 0)})
+    other = join(group=route.group + "2")
+    receive(other, 1)
+    assert other.states == {}
+
+
+def test_a_state_from_a_later_release_stops_the_worker(route, join, send):
+    first = join()
+    store(first, send, {"a": b'{"v": 2, "session": "a"}'})
+    first.close()
+    with pytest.raises(InputError, match="upgrade"):
+        receive(join(), 1)
+
+
+def test_a_flush_follows_its_stream_and_leaves_no_lag(cluster, admin, route, join, clients):
+    member, sender = join(), clients(Writer(cluster))
+    for partition in range(3):  # as a client with another partitioner would
+        session = f"on-{partition}"
+        sender.send(route.input, session.encode(), b"", partition=partition)
+        sender.confirm()
+        receive(member, 1)
+        member.commit({session: state(session, 0)})
+    member.write([Record(route.input, session.encode(), b"flush") for session in member.states])
+    member.commit({})
+    flushes = receive(member, 3)
+    assert {(each.record.key, each.partition) for each in flushes} == {
+        (b"on-%d" % number, number) for number in range(3)
+    }
+    ends = high_watermarks(admin, route.input, range(3))
+    for _ in patiently():
+        member.commit({}), member.receive()
+        offsets = admin.list_group_offsets(route.group)[route.group]
+        if ends == {n: offsets[TopicPartition(route.input, n)].offset for n in range(3)}:
+            break

@@ -1,0 +1,68 @@
+"""Topics that a worker cannot use are named, and those that are merely small are respected."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from sayline.runtime.failures import notes_on
+from sayline.runtime.kafka.reader import read_topic
+from sayline.runtime.kafka.route import check_route
+from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
+from sayline.runtime.worker import Worker
+from sayline_schemas.codec import unpack
+from sayline_schemas.errors import InputError
+from tests.brokers import patiently
+from tests.runtime.echo import Echo, say
+
+
+@pytest.fixture
+def topic_with(admin, unique):
+    def topic_with(name, configs, partitions=3):
+        topics = {unique(name): {"num_partitions": partitions, "configs": configs}}
+        admin.create_topics(topics, wait_for_metadata=True)
+        return unique(name)
+
+    return topic_with
+
+
+@pytest.mark.parametrize(
+    ("role", "configs", "partitions", "complaint"),
+    [
+        ("output", {}, 2, "has 2 partitions and .* has 3"),
+        ("state", {"cleanup.policy": "compact"}, 4, "has 4 partitions and .* has 3"),
+        ("state", {"cleanup.policy": "compact,delete"}, 3, "set it to compact"),
+        ("dead_letters", {"cleanup.policy": "compact"}, 1, "set it to delete"),
+        ("dead_letters", {"max.message.bytes": "100"}, 1, "raise it to 1,000"),
+    ],
+)
+def test_an_unfit_topic_is_named(admin, route, topic_with, role, configs, partitions, complaint):
+    topic = topic_with("unfit", configs, partitions)
+    with pytest.raises(InputError, match=f"{topic}.*{complaint}"):
+        check_route(admin, replace(route, **{role: topic}))
+
+
+def test_a_missing_state_topic_comes_with_the_command_that_makes_it_fit(admin, route, unique):
+    with pytest.raises(InputError, match=f"topics create {unique('no')} --compact --partitions 3"):
+        check_route(admin, replace(route, state=unique("no")))
+
+
+@pytest.mark.parametrize("delivery", [AtLeastOnce, ExactlyOnce])
+def test_an_answer_too_large_for_its_topic_is_a_dead_letter(
+    cluster, route, topic_with, send, delivery
+):
+    small = {"max.message.bytes": "1000"}
+    route = replace(route, output=topic_with("o", small), dead_letters=topic_with("d", small))
+    texts = ["x" * 800, "x" * 2_000, *["x" * 100] * 30]
+    send(say(turn, text, route.input) for turn, text in enumerate(texts))
+    done = []
+    worker = Worker(Echo(), route.output, route.dead_letters, observe=lambda o, _: done.extend(o))
+    finished = (len(done) == len(texts) for _ in patiently())
+    with closing(delivery(cluster, route)) as transport:
+        worker.run(transport, lambda: next(finished))
+    answers = [
+        unpack(each.record.value) for each in read_topic(cluster, route.output, follow=False)
+    ]
+    assert [each["turn"] for each in answers if "error" in each] == [1]
+    [letter] = read_topic(cluster, route.dead_letters, follow=False)
+    assert (len(answers), notes_on(letter.record)["code"]) == (len(texts), "too_large")

@@ -1,0 +1,81 @@
+"""Asking the broker how things stand, beside the loop. To a consumer, an outage is just quiet."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any
+
+import structlog
+from kafka import TopicPartition
+from kafka.admin import OffsetSpec
+
+from sayline.runtime.vitals import Vitals
+
+EVERY_SECONDS = 2
+SETTLE_SECONDS = 5
+
+log = structlog.get_logger()
+
+
+def high_watermarks(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
+    """Where the partitions end, open transactions included. A consumer is told less."""
+    wanted = {TopicPartition(topic, partition): OffsetSpec.LATEST for partition in partitions}
+    ends = admin.list_partition_offsets(wanted)
+    return {place.partition: end.offset for place, end in ends.items()}
+
+
+class Pulse:
+    """Keeps the vitals' silence and lag up to date, even while the loop is stuck."""
+
+    def __init__(
+        self,
+        admin: Any,
+        topic: str,
+        committed: Callable[[], Mapping[int, int | None]],
+        vitals: Vitals,
+    ) -> None:
+        self._admin, self._topic, self._committed, self._vitals = admin, topic, committed, vitals
+        self._missed_at = -math.inf
+        self._away = False
+        self._closed = Event()
+        vitals.answered_at = vitals.clock()
+        Thread(target=self._beat, name="pulse", daemon=True).start()
+
+    @property
+    def steady(self) -> bool:
+        """Whether the broker has been there for long enough that senders have found it again."""
+        settled = self._vitals.clock() - self._missed_at > SETTLE_SECONDS
+        return settled and self._vitals.silence < 2 * EVERY_SECONDS
+
+    def close(self) -> None:
+        self._closed.set()
+        self._vitals.lag = {}
+
+    def _beat(self) -> None:
+        while not self._closed.wait(EVERY_SECONDS):
+            try:
+                self._admin.describe_topics([self._topic])
+            except Exception as error:  # a client that was closed meanwhile raises no KafkaError
+                self._note_missed(error)
+            else:
+                self._note_answer()
+                with suppress(Exception):  # a partition may be between leaders
+                    self._measure_lag()
+
+    def _note_missed(self, error: Exception) -> None:
+        if not self._away and not self._closed.is_set():
+            log.warning("waiting for the broker", reason=str(error))
+        self._away = True
+
+    def _note_answer(self) -> None:
+        if self._away:
+            log.info("the broker is back")
+        if self._away or self._vitals.silence > 2 * EVERY_SECONDS:
+            self._missed_at = self._vitals.clock()
+        self._away, self._vitals.answered_at = False, self._vitals.clock()
+
+    def _measure_lag(self) -> None:
+        ends = high_watermarks(self._admin, self._topic, self._committed())
+        committed = self._committed()
+        self._vitals.lag = {n: max(0, end - (committed[n] or 0)) for n, end in ends.items()}

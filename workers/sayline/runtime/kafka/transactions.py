@@ -1,0 +1,87 @@
+"""Kafka transactions: one worker's own, and ending those that dead workers left open."""
+
+import re
+import uuid
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+import structlog
+
+from sayline.runtime.kafka.cluster import Cluster, trying_to
+from sayline.runtime.kafka.defects import within
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.limits import CALL_SECONDS
+from sayline.runtime.transport import TransportError
+
+FENCE_SECONDS = 3
+
+log = structlog.get_logger()
+
+
+def new_member_name(group: str) -> str:
+    """A worker's client id and transactional id alike, so that each leads to the other."""
+    return f"{group}-{uuid.uuid4().hex}"
+
+
+class Transactions(Writer):
+    """A writer whose records count only once committed. Making one aborts its namesake's."""
+
+    def __init__(self, cluster: Cluster, name: str, **settings: object) -> None:
+        super().__init__(
+            cluster,
+            transactional_id=name,
+            transaction_timeout_ms=CALL_SECONDS * 1000,
+            retry_backoff_ms=2,  # or a transaction on the heels of another may sleep for 100 ms
+            **settings,
+        )
+        self.is_open = False
+        try:
+            with trying_to("start transactions"):
+                self.producer.init_transactions()
+        except BaseException:
+            self.close()
+            raise
+
+    def begin(self) -> None:
+        if not self.is_open:
+            with trying_to("begin a transaction"):
+                self.producer.begin_transaction()
+            self.is_open = True
+
+    def commit(self, offsets: Mapping[Any, Any], membership: Any) -> None:
+        """The broker refuses the offsets, and so the whole, if the membership is out of date."""
+
+        def finish() -> None:
+            if offsets:
+                self.producer.send_offsets_to_transaction(offsets, membership)
+            self.producer.commit_transaction()
+
+        self.confirm()  # a commit can report success after a failed send
+        with trying_to("commit"):
+            within(CALL_SECONDS, finish)
+        self.is_open = False
+
+
+def fence_the_dead(cluster: Cluster, admin: Any, group: str) -> None:
+    """Abort what former members left open, which would hold up its partitions and readers."""
+
+    def fence() -> None:
+        for name in _abandoned(admin, group):
+            with closing(Transactions(cluster, name)):
+                log.info("aborted a former member's transaction", member=name)
+
+    try:
+        with trying_to("abort former members' transactions"):
+            within(FENCE_SECONDS, fence)
+    except TransportError as error:  # no harm but delay: the broker aborts them on their timeout
+        log.info("left former members' transactions to the broker", reason=str(error))
+
+
+def _abandoned(admin: Any, group: str) -> set[str]:
+    # In this order, a worker that joins in between is not taken for dead.
+    listings = admin.list_transactions(state_filters=["Ongoing"]).values()
+    members = admin.describe_groups([group])[group]["members"]
+    ours = re.compile(re.escape(group) + "-[0-9a-f]{32}")  # another group's name may extend ours
+    ongoing = {each.transactional_id for listing in listings for each in listing}
+    return set(filter(ours.fullmatch, ongoing)) - {member["client_id"] for member in members}

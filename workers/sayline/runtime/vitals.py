@@ -1,0 +1,38 @@
+"""What a running worker knows of itself: the ground for its probes and its gauges."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+
+from sayline.runtime.limits import SILENT_SECONDS, STUCK_SECONDS
+
+
+class Vitals:
+    """Other threads read these, so a value is only ever replaced, never changed in place."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.clock = clock
+        self.models: tuple[str, ...] = ()  # the ids, once they are warm
+        self.turned_at = clock()  # the loop last came round
+        self.answered_at = -math.inf  # a broker last answered
+        self.lag: Mapping[int, int] = {}  # by partition, of those that are this worker's
+        self.rebalances = 0
+        self.open_streams = 0
+
+    @property
+    def silence(self) -> float:
+        """The seconds since a broker answered."""
+        return self.clock() - self.answered_at
+
+    def why_unhealthy(self) -> str | None:
+        """A restart mends a stuck loop, and nothing else. The loop turns in an outage too."""
+        if self.clock() - self.turned_at > STUCK_SECONDS:
+            return f"the loop has not come round for {STUCK_SECONDS} s"
+        return None
+
+    def why_unready(self) -> str | None:
+        if not self.models:
+            return "the model is not warm yet"
+        if self.silence > SILENT_SECONDS:
+            return f"no broker has answered in the last {SILENT_SECONDS} s"
+        return None
