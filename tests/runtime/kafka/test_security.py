@@ -12,11 +12,12 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from deploy.broker.launcher import HOST, free_ports
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.cluster import Cluster, trying_to
 from sayline.runtime.kafka.security import Sasl, Tls
+from sayline.runtime.kafka.topics import create_topic
 from sayline.runtime.transport import UnreachableError
 from sayline_schemas.errors import InputError
-from tests.brokers import patiently
+from tests.brokers import PATIENCE_SECONDS, patiently
 from tests.runtime.kafka.secured import KEY_PASSWORD, PASSWORD, make_files, secured_broker
 from tests.support import run
 
@@ -275,3 +276,25 @@ def test_client_settings_reach_the_clients_that_know_them_and_override_ours(brok
 def test_a_value_that_the_client_rejects_is_bad_input(broker, setting):
     line = complaint(broker.servers["PLAINTEXT"], f"--client-setting {setting}")
     assert line.startswith("--client-setting: ")
+
+
+def test_a_transaction_timeout_that_the_broker_rejects_is_bad_input(broker):
+    flags = "--client-setting transaction_timeout_ms=2000000000"
+    cluster = cluster_from(broker.servers["PLAINTEXT"], flags)
+    with (
+        closing(cluster.connect(KafkaProducer, transactional_id="patient")) as producer,
+        pytest.raises(InputError, match="transaction_timeout_ms is outside"),
+        trying_to("start"),
+    ):
+        producer.init_transactions()
+
+
+@pytest.mark.slow
+def test_a_session_timeout_that_the_broker_rejects_ends_a_worker(broker):
+    server = broker.servers["PLAINTEXT"]
+    for topic in ("dialogue.acts", "dialogue.responses", "sayline.dead-letters"):
+        create_topic(Cluster(server), topic, 1)
+    flags = ["--bootstrap-servers", server, "--client-setting", "session_timeout_ms=2000"]
+    result = run("sayline", "worker", "nlg", *flags, timeout=PATIENCE_SECONDS)
+    assert result.returncode == 2
+    assert "session_timeout_ms is outside" in result.stderr.splitlines()[-1]

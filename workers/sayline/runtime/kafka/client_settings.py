@@ -21,6 +21,7 @@ _REFUSED = {
     "workers find and fence a dead one by it": ("transactional_id", "client_id"),
     "a static member that stops leaves its sessions waiting": ("group_instance_id",),
     "a session's messages and state must stay with one worker": ("partition",),
+    "what is written must fit the topic's own limit": ("max_request_size", "batch_size"),
     "a misspelt topic must be an error": ("allow_auto_create_topics",),
     "fencing needs the newest requests that the broker knows": ("api_version",),
     "the check of credentials would go round the proxy": ("proxy_url", "socks5_proxy"),

@@ -76,13 +76,21 @@ class Cluster:
 
 @contextmanager
 def trying_to(action: str) -> Iterator[None]:
-    """Turn the client's errors into ours. A missing ACL is bad input: waiting will not cure it."""
+    """Turn the client's errors into ours. What waiting cannot cure is bad input."""
     try:
         yield
     except KafkaError as error:
-        # By its text, since a producer that has failed raises a plain KafkaError that quotes it.
-        if denied := re.search(rf"({'|'.join(_NEEDED)})AuthorizationFailedError(.*)", str(error)):
-            names = re.findall(r"[\w.-]+", denied[2]) if denied[1] == "Topic" else []
-            needed = _NEEDED[denied[1]].format(" ".join(["topic", *names]))
-            raise InputError(f"could not {action}: an ACL is missing; allow {needed}") from error
+        if fault := _fault_in_setup(str(error)):
+            raise InputError(f"could not {action}: {fault}") from error
         raise TransportError(f"could not {action}: {error}") from error
+
+
+def _fault_in_setup(error: str) -> str | None:
+    # By its text, since a producer that has failed raises a plain KafkaError that quotes the cause.
+    if denied := re.search(rf"({'|'.join(_NEEDED)})AuthorizationFailedError(.*)", error):
+        topic = " ".join(["topic", *re.findall(r"[\w.-]+", denied[2])])
+        return f"an ACL is missing; allow {_NEEDED[denied[1]].format(topic)}"
+    if invalid := re.search(r"Invalid(Session|Transaction)TimeoutError", error):
+        name = f"{invalid[1].lower()}_timeout_ms"
+        return f"{name} is outside the broker's limits; give --client-setting {name}=N within them"
+    return None
