@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint broker
+.PHONY: demo test test-all lint schemas broker soak
 
 demo: .venv/.workers  ## A call and a speech through both workers, in process
 	@$(BIN)/sayline demo
@@ -10,16 +10,22 @@ broker:  ## Apache Kafka on 127.0.0.1:9092, until Ctrl-C; needs Java 17 and Mave
 	@$(PYTHON) deploy/broker/launcher.py
 
 test: .venv/.everything
-	$(BIN)/pytest -m 'not slow'
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not slow'
 
 test-all: .venv/.everything
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+soak: .venv/.everything  ## 30 minutes of random faults on a real broker; needs kcat too
+	$(BIN)/python -m tests.faults.soak
 
 lint: .venv/.everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schemas: .venv/.everything  ## schemas/asyncapi.yaml and schemas/json, from the message classes
+	$(BIN)/python schemas/generate.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

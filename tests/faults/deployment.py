@@ -1,0 +1,105 @@
+"""A group of workers of one kind, on topics of their own, under load."""
+
+import signal
+import uuid
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+from dataclasses import astuple, dataclass
+from itertools import count
+
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.topics import create_topic
+from tests.brokers import patiently
+from tests.faults.load import PARTITIONS, Load
+from tests.faults.process import WorkerProcess
+from tests.faults.progress import has_finished, has_members
+from tests.faults.verifier import verify
+
+MODELS = {"punctuation": "english-ngram", "nlg": "restaurant"}
+FLUSH_AFTER = 2
+
+
+@dataclass(frozen=True)
+class Topics:
+    input: str
+    output: str
+    dead_letters: str
+    states: str
+
+
+class Deployment(ExitStack):
+    """`workers` are those that should be running, oldest first: any exit of theirs is a failure."""
+
+    def __init__(self, servers, folder, kind, delivery, *, seed=0, mutant=False):
+        super().__init__()
+        self.kind, self.delivery = kind, delivery
+        self.workers = []
+        self.pauses = defaultdict(list)
+        self._servers, self._seed, self._mutant = servers, seed, mutant
+        self._group = f"faults-{uuid.uuid4().hex[:12]}"
+        self._topics = Topics(*(f"{self._group}.{end}" for end in ("in", "out", "dead", "state")))
+        self._folders = (folder / f"{kind}-{delivery}-{number}" for number in count())
+
+    def start(self, workers):
+        for topic in astuple(self._topics):
+            compact = topic == self._topics.states
+            create_topic(Cluster(self._servers), topic, PARTITIONS, compact=compact)
+        self.scale(workers)
+        self.load = self.enter_context(Load(self._servers, self._topics, self.kind, self._seed))
+        self.wait_until_served()
+
+    def scale(self, size):
+        """Start workers, or stop the newest cleanly, and wait for the group to settle."""
+        while len(self.workers) < size:
+            self.workers.append(WorkerProcess(next(self._folders), self._arguments()))
+            self.callback(self.workers[-1].close)
+        while len(self.workers) > size:
+            self.workers.pop().terminate()
+        self.wait_for_group()
+
+    def kill(self, worker, moment=None):
+        worker.send(signal.SIGKILL, moment)
+        self.workers.remove(worker)
+        worker.close()
+
+    def wait_for_group(self):
+        self._wait(lambda: has_members(self._servers, self._group, len(self.workers)))
+
+    def wait_until_served(self, since=None):
+        """Wait for the answers to probes yet to be sent, a few on each partition. Return them."""
+        sent = len(self.load.probes)
+        probes = range(sent if since is None else since, sent + 3 * PARTITIONS)
+        self._wait(lambda: self.load.answered(probes), every=10)
+        return probes
+
+    @contextmanager
+    def measuring(self, fault):
+        """Note the longest wait of a probe sent from now until every partition is served again."""
+        first = len(self.load.probes)
+        yield
+        self.pauses[fault].append(self.load.longest_wait(self.wait_until_served(since=first)))
+
+    def finish(self):
+        """Stop the load, let the workers finish it, stop them, and judge the topics."""
+        self.load.stop()
+        self._wait(lambda: has_finished(self._servers, self._group, self._topics))
+        while self.workers:
+            self.workers.pop().terminate()
+        return verify(self._servers, self._topics, self.kind, MODELS[self.kind])
+
+    def _wait(self, is_done, every=50):
+        for attempt, _ in enumerate(patiently()):
+            for worker in self.workers:
+                worker.check_alive()
+            if attempt % every == 0 and is_done():  # asking the broker is not cheap
+                return
+
+    def _arguments(self):
+        return [
+            *(["--commit-first"] if self._mutant else []),
+            *["worker", self.kind, "--model", MODELS[self.kind], "--delivery", self.delivery],
+            *["--bootstrap-servers", self._servers, "--group", self._group],
+            *["--input-topic", self._topics.input, "--output-topic", self._topics.output],
+            *["--dead-letter-topic", self._topics.dead_letters],
+            *["--state-topic", self._topics.states, "--flush-after", str(FLUSH_AFTER)],
+        ]
