@@ -182,7 +182,7 @@ def test_each_acl_is_needed_and_is_named_when_missing(cluster, names, allow, wor
     named = {"Topic": names[role], "Group": "the group", "TransactionalId": "transactional ids"}
     assert status == 2, line
     assert named[resource] in line
-    assert operation in line or "TOPIC_AUTHORIZATION_FAILED" in line
+    assert operation in line
 
 
 @pytest.mark.parametrize("delivery", ["exactly-once", "at-least-once"])

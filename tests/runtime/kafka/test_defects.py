@@ -11,12 +11,13 @@ from kafka.errors import KafkaTimeoutError
 
 from sayline.runtime.kafka import defects, transactions
 from sayline.runtime.kafka.reader import open_consumer, read_topic
+from sayline.runtime.kafka.transactions import new_member_name
 from sayline.runtime.kafka.transport import ExactlyOnce
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import NotCommittedError, Record
 from tests.brokers import patiently, receive
 from tests.runtime.echo import state
-from tests.runtime.kafka.test_exactly_once import store
+from tests.runtime.kafka.test_exactly_once import leave_open, store
 
 
 def test_a_header_name_need_not_be_utf8(cluster, new_topic, send):
@@ -101,8 +102,12 @@ def test_states_are_restored_after_the_broker_has_compacted_them(
     with closing(ExactlyOnce(cluster, route)) as first:
         store(first, send, {"early": state("early", 0), "ended": state("ended", 0)})
         store(first, send, {"ended": None})
+    with closing(transactions.Transactions(cluster, new_member_name(route.group))) as dead:
+        for partition in range(3):  # the marker that fences a producer is kept, but emptied
+            leave_open(dead, route.state, partition)
+    with closing(ExactlyOnce(cluster, route)) as second:
         for seq, _ in enumerate(patiently()):
-            store(first, send, {"busy": state("busy", seq)})
+            store(second, send, {"busy": state("busy", seq)})
             time.sleep(1)
             if trips_the_client():
                 break

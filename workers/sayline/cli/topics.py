@@ -32,6 +32,6 @@ def create(
     with using_cluster(brokers) as cluster:
         for name in names or default_topics():
             for_state = name == STATE_TOPIC or (compact and bool(names))
-            created = create_topic(cluster, name, partitions, for_state)
+            created = create_topic(cluster, name, partitions, compact=for_state)
             outcome = "created" if created else "already there"
             print(f"{name}: {outcome}, partitions: {count_partitions(cluster, [name])[name]}")

@@ -8,14 +8,12 @@ from typing import Any
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
 from kafka.errors import (
-    RetriableError,
     TopicAlreadyExistsError,
     UnknownTopicOrPartitionError,
     for_code,
 )
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.transport import TransportError
 from sayline_schemas.errors import InputError
 
 COMPACTED = {
@@ -59,8 +57,8 @@ def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ())
         remedy = _creating(missing, compact, counts[names[0]])
         raise InputError(f"the cluster has no topic {' or '.join(missing)}; run: {remedy}")
     for name, error in errors.items():
-        fault = TransportError if issubclass(error, RetriableError) else InputError
-        raise fault(f"{name}: the broker answered {error.message}; check the topic's ACLs")
+        with trying_to("look the topics up"):
+            raise error(name)
     return counts
 
 
