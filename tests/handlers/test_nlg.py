@@ -6,20 +6,20 @@ import pytest
 from sayline.handlers.nlg import NlgHandler, seed_of
 from sayline.handlers.settings import HandlerSettings
 from sayline.nlg.generator import Generator
-from sayline.replay.in_process import replay
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest
+from tests.replays import topics_after
 
 ACT = "inform(name='Blue Door';food=thai)"
 
 
 def answer(**fields):
     value = json.dumps({"session": "call", "turn": 3, "act": ACT, "meta": {"n": 1}} | fields)
-    broker = replay([Record("dialogue.acts", None, value.encode())])
-    [response] = broker.topics["dialogue.responses"]
+    topics = topics_after([Record("dialogue.acts", None, value.encode())])
+    [response] = topics["dialogue.responses"]
     return unpack(response.value)
 
 

@@ -5,23 +5,23 @@ import pytest
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.punctuator import Punctuator
-from sayline.replay.in_process import replay
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
 from sayline_schemas.codec import decode
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
+from tests.replays import topics_after
 
 
-def topics_after(*messages):
+def topics_for(*messages):
     values = [json.dumps({"session": "talk"} | message).encode() for message in messages]
-    return replay(Record("asr.networks", None, value) for value in values).topics
+    return topics_after(Record("asr.networks", None, value) for value in values)
 
 
 def test_the_answer_is_the_punctuators_under_the_requests_identity():
     punctuator = Punctuator.load("english")
     expected = punctuator.punctuate("any comments")
-    [record] = topics_after({"seq": 4, "text": "any comments", "meta": {}})["translation.networks"]
+    [record] = topics_for({"seq": 4, "text": "any comments", "meta": {}})["translation.networks"]
     assert decode(PunctuatedNetwork, record.value) == PunctuatedNetwork(
         session="talk",
         seq=4,

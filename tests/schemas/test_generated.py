@@ -10,12 +10,13 @@ from jsonschema import Draft7Validator
 from referencing import Registry
 
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS, default_topics
-from sayline.replay.in_process import replay
+from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
 from sayline_schemas.codec import pack, unpack, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, NetworkRequest
 from schemas.generate import files
+from tests.replays import default_handlers, topics_after
 from tests.support import ROOT
 
 FOLDER = ROOT / "schemas"
@@ -104,8 +105,8 @@ def verdicts(topic, fields):
 
 
 @pytest.fixture(scope="module")
-def broker():
-    return replay(
+def topics():
+    return topics_after(
         Record(topic, fields["session"].encode(), pack(fields)) for topic, fields in TAKEN + REFUSED
     )
 
@@ -146,16 +147,19 @@ def test_what_the_workers_refuse_is_not(topic, fields):
 
 
 @pytest.mark.parametrize("topic", [kind.output_topic for kind in KINDS.values()])
-def test_the_workers_answers_are_valid(broker, topic):
-    answers = [unpack(record.value) for record in broker.topics[topic]]
+def test_the_workers_answers_are_valid(topics, topic):
+    answers = [unpack(record.value) for record in topics[topic]]
     assert {verdict for each in answers for verdict in verdicts(topic, each)} == {True}
 
 
-def test_a_stored_state_is_valid(broker):
-    [state] = broker.states["punctuation", NETWORKS].values()
+def test_a_stored_state_is_valid():
+    streams = Streams({})
+    request = NetworkRequest(session="s", text="good morning everybody i want to", more=True)
+    default_handlers()["punctuation"].answer([request], streams)
+    [state] = streams.changes.values()
     assert verdicts("sayline.stream-state", unpack(state)) == {True}
 
 
-def test_a_dead_letter_has_the_headers_that_are_promised(broker):
-    written = {frozenset(dict(letter.headers)) for letter in broker.topics[DEAD_LETTER_TOPIC]}
+def test_a_dead_letter_has_the_headers_that_are_promised(topics):
+    written = {frozenset(dict(letter.headers)) for letter in topics[DEAD_LETTER_TOPIC]}
     assert written == {frozenset(message_on(DEAD_LETTER_TOPIC)["headers"]["required"])}

@@ -16,7 +16,7 @@ STDIN = Path("-")
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 """What a `str` can hold, and UTF-8 cannot."""
 
-_OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -46,6 +46,6 @@ def _open(path: Path) -> IO[str]:
         return open(
             sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
         )
-    opener = _OPENERS.get(path.suffix.lower(), Path.open)
+    opener = OPENERS.get(path.suffix.lower(), Path.open)
     file: IO[str] = opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
     return file

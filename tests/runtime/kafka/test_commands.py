@@ -13,12 +13,12 @@ from kafka import KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
 from sayline.formats import read
-from sayline.replay.in_process import replay
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.transport import record_of
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import PunctuatedNetwork
 from tests.brokers import PATIENCE_SECONDS, patiently
+from tests.replays import topics_after
 from tests.support import BIN, get, missing, run
 
 
@@ -276,12 +276,12 @@ def test_every_dstc2_network_comes_back_in_order_as_it_does_in_process(
     wait_for_members(admin, unique("group"), 2)
     sayline("send", topics[0], corpus, "--from", "dstc2")
     sent = sorted(read(corpus, "dstc2"), key=lambda request: request.session.encode())
-    in_process = replay(record_of(request, "asr.networks") for request in sent)
+    in_process = topics_after(record_of(request, "asr.networks") for request in sent)
 
     sayline("tail", topics[1], "--count", 3_934)
     received = read_topic(cluster, topics[1], follow=False)
     values = [each.record.value for each in sorted(received, key=lambda each: each.record.key)]
-    assert values == [record.value for record in in_process.topics["translation.networks"]]
+    assert values == [record.value for record in in_process["translation.networks"]]
     for request, value in zip(sent, values, strict=True):
         answer = decode(PunctuatedNetwork, value)
         words = tuple(column for column in answer.columns if not column.punctuation)

@@ -4,9 +4,12 @@ import typer
 
 from sayline.cli.dead_letters import dead_letters
 from sayline.cli.demo import demo
+from sayline.cli.diff import diff
 from sayline.cli.exits import run
 from sayline.cli.generate import generate
 from sayline.cli.punctuate import punctuate
+from sayline.cli.record import import_logs, record
+from sayline.cli.replay import replay
 from sayline.cli.send import send
 from sayline.cli.tail import tail
 from sayline.cli.topics import topics
@@ -26,6 +29,10 @@ app.command()(punctuate)
 app.command()(worker)
 app.command()(send)
 app.command()(tail)
+app.command()(record)
+app.command("import")(import_logs)
+app.command()(replay)
+app.command()(diff)
 app.add_typer(topics, name="topics")
 app.add_typer(dead_letters, name="dead-letters")
 

@@ -1,5 +1,6 @@
-"""Settings, each a flag and a variable, and those that `punctuate` shares with `worker`."""
+"""Settings, each a flag and a variable, and those that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,10 @@ def setting(name: str, help: str, default: str | bool = True, **limits: Any) -> 
     return typer.Option(envvar=f"SAYLINE_{name}", help=help, show_default=default, **limits)
 
 
+Templates = Annotated[
+    list[Path] | None,
+    setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
+]
 MinProbability = Annotated[
     float, setting("MIN_PROBABILITY", "Leave out less likely punctuation.", min=0, max=1)
 ]

@@ -4,14 +4,13 @@ import math
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sayline.cli.cluster import ClusterOptions, EncodingName, EncodingOption, using_cluster
 from sayline.cli.groups import with_groups
-from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, setting
+from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, Templates, setting
 from sayline.handlers.settings import HandlerSettings
 from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, DEFAULT_MAX_BATCH
 
@@ -40,10 +39,7 @@ class ModelOptions:
         list[str] | None,
         setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
     ] = None
-    templates: Annotated[
-        list[Path] | None,
-        setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
-    ] = None
+    templates: Templates = None
     min_probability: MinProbability = HandlerSettings.min_probability
     hypotheses: Hypotheses = None
     lookahead: Lookahead = HandlerSettings.lookahead

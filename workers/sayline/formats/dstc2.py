@@ -1,7 +1,9 @@
 """Call logs of the second Dialog State Tracking Challenge, with their confusion networks."""
 
 from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from pydantic import AliasPath, BaseModel, Field, FiniteFloat, model_validator
 
@@ -9,7 +11,8 @@ from sayline.formats.cleaning import column_of
 from sayline.formats.places import located
 from sayline.formats.recognisers.documents import read_documents
 from sayline.formats.scores import weights_of
-from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.act_rows import from_dstc2
+from sayline_schemas.messages import ActRequest, NetworkRequest
 from sayline_schemas.networks import Column
 
 
@@ -29,9 +32,12 @@ class _Turn(BaseModel):
     slots: list[_Slot] = Field(validation_alias=AliasPath("input", "batch", "cnet"))
 
 
-class _Call(BaseModel):
+T = TypeVar("T", bound=_Turn)
+
+
+class _Call(BaseModel, Generic[T]):
     id: str = Field(validation_alias="session-id")
-    turns: list[_Turn]
+    turns: list[T]
 
     @model_validator(mode="before")
     @classmethod
@@ -39,13 +45,39 @@ class _Call(BaseModel):
         return call.get("log", call) if isinstance(call, dict) else call
 
 
+class _TimedTurn(_Turn):
+    acts: list[object] = Field(validation_alias=AliasPath("output", "dialog-acts"))
+    said_at: FiniteFloat = Field(validation_alias=AliasPath("output", "start-time"))
+    heard_at: FiniteFloat = Field(validation_alias=AliasPath("input", "end-time"))
+
+
+class _TimedCall(_Call[_TimedTurn]):
+    day: date = Field(validation_alias="session-date")
+    hour: time = Field(validation_alias="session-time")
+
+
 def read_dstc2(path: Path) -> Iterator[NetworkRequest]:
     """Calls in a row, each a `log.json` or with its log under `log`. A turn is a segment."""
     for place, document in read_documents(path):
         with located(path, f"the DSTC2 call at {place}"):
-            call = _Call.model_validate(document)
+            call = _Call[_Turn].model_validate(document)
             requests = [_request(call.id, turn) for turn in call.turns]
         yield from requests
+
+
+def read_dstc2_calls(path: Path) -> Iterator[tuple[float, ActRequest | NetworkRequest]]:
+    """Both sides of each call, each request at its time. The logs name no zone: UTC stands in."""
+    for place, document in read_documents(path):
+        with located(path, f"the DSTC2 call at {place}"):
+            call = _TimedCall.model_validate(document)
+            began = datetime.combine(call.day, call.hour, UTC).timestamp()
+            for turn in call.turns:
+                if acts := tuple(from_dstc2(turn.acts)):
+                    yield (
+                        began + turn.said_at,
+                        ActRequest(session=call.id, turn=turn.index, act=acts),
+                    )
+                yield began + turn.heard_at, _request(call.id, turn)
 
 
 def _request(session: str, turn: _Turn) -> NetworkRequest:

@@ -70,6 +70,8 @@ class NlgHandler:
 
 def seed_of(request: ActRequest) -> int:
     """The request's own seed, or one that every replica derives alike from session and turn."""
-    if request.seed is not None:
-        return request.seed
-    return zlib.crc32(f"{request.session}/{request.turn}".encode())
+    return default_seed(request.session, request.turn) if request.seed is None else request.seed
+
+
+def default_seed(session: str, turn: int) -> int:
+    return zlib.crc32(f"{session}/{turn}".encode())

@@ -1,1 +1,1 @@
-"""Running stored messages through the real worker loop."""
+"""Recordings: making them, running them through the real worker loop, and comparing them."""

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayline.files import read_lines
 from sayline.handlers.kinds import KINDS
+from sayline.handlers.settings import HandlerSettings
 from sayline.replay.in_process import replay
-from sayline.runtime.transport import record_of
-from sayline_schemas.codec import decode, unpack, validate
+from sayline.replay.recording import read_recording
+from sayline_schemas.codec import decode
 from sayline_schemas.messages import ActRequest, NetworkRequest, PunctuatedNetwork, Response
 
-_MESSAGES = Path(__file__).with_name("demo.jsonl")
+RECORDING = Path(__file__).with_name("demo.jsonl")
 
 
 @dataclass(frozen=True)
@@ -26,32 +26,22 @@ class Heard:
     """A recogniser's network, and the answers that it set free: any number, in a stream."""
 
     request: NetworkRequest
-    answers: tuple[PunctuatedNetwork, ...]
+    answers: list[PunctuatedNetwork]
 
 
 def play() -> list[Said | Heard]:
-    """Send the messages through both workers, and pair each with its answers."""
-    nlg, punctuation = KINDS["nlg"], KINDS["punctuation"]
-    messages = [
-        unpack(line.encode()) | {"meta": {"line": number}}
-        for number, line in enumerate(read_lines(_MESSAGES))
-    ]
-    requests: list[ActRequest | NetworkRequest] = [
-        validate(ActRequest, fields) if "act" in fields else validate(NetworkRequest, fields)
-        for fields in messages
-    ]
-    broker = replay(
-        record_of(request, (nlg if isinstance(request, ActRequest) else punctuation).input_topic)
-        for request in requests
-    )
-    responses = iter(broker.topics[nlg.output_topic])
-    networks = [
-        decode(PunctuatedNetwork, record.value)
-        for record in broker.topics[punctuation.output_topic]
-    ]
-    return [
-        Said(request, decode(Response, next(responses).value))
-        if isinstance(request, ActRequest)
-        else Heard(request, tuple(each for each in networks if each.meta == request.meta))
-        for request in requests
-    ]
+    """Replay the recording, and pair each request with the answers that follow it."""
+    kinds = {name: KINDS[name] for name in ("nlg", "punctuation")}
+    handlers = {name: kind.load(HandlerSettings((kind.model,))) for name, kind in kinds.items()}
+    records = (entry.record for entry in replay(read_recording(RECORDING), handlers))
+    turns: list[Said | Heard] = []
+    for record in records:
+        if record.topic == kinds["nlg"].input_topic:
+            turns.append(
+                Said(decode(ActRequest, record.value), decode(Response, next(records).value))
+            )
+        elif record.topic == kinds["punctuation"].input_topic:
+            turns.append(heard := Heard(decode(NetworkRequest, record.value), []))
+        else:
+            heard.answers.append(decode(PunctuatedNetwork, record.value))
+    return turns

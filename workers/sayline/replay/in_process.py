@@ -1,26 +1,73 @@
-"""Every kind of worker on an in-process broker."""
+"""Replaying on an in-process broker, a little at a time, so that memory stays flat."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import islice
+from typing import Any
+
+import structlog
 
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS
-from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.answering import Outcome
+from sayline.runtime.handler import Handler
+from sayline.runtime.limits import DEFAULT_MAX_BATCH
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.transport import Record
+from sayline.runtime.transport import Received, Record
 from sayline.runtime.worker import Worker
 
+log = structlog.get_logger()
 
-def replay(records: Iterable[Record]) -> MemoryBroker:
-    """Let each worker, on its default model, drain its topic. Return the topics as they end up.
 
-    Only the records decide the outcome: no stream is flushed for being idle.
+def requests_of(entries: Iterable[Received]) -> Iterator[Received]:
+    """What came from outside: the messages that no worker wrote in answer to another."""
+    inputs = {kind.input_topic for kind in KINDS.values()}
+    topics = inputs - {kind.output_topic for kind in KINDS.values()}
+    return (entry for entry in entries if entry.record.topic in topics)
+
+
+def replay(
+    requests: Iterable[Received],
+    handlers: Mapping[str, Handler[Any]],
+    at_a_time: int = DEFAULT_MAX_BATCH,
+) -> Iterator[Received]:
+    """Yield each request, and after it all that it causes. `handlers` are by kind.
+
+    Only the requests decide the outcome: no stream is flushed for being idle.
     """
-    broker = MemoryBroker()
-    broker.write(records)
-    for name, kind in KINDS.items():
-        handler = kind.load(HandlerSettings(models=(kind.model,)))
-        worker = Worker(handler, kind.output_topic, DEAD_LETTER_TOPIC, flush_after=math.inf)
-        with closing(MemoryTransport(broker, kind.input_topic, group=name)) as transport:
-            worker.run(transport, transport.drained)
-    return broker
+    broker, offsets, requests = MemoryBroker(), Counter[str](), iter(requests)
+    while entries := list(islice(requests, at_a_time)):
+        for name, handler in handlers.items():
+            entries = list(_with_effects(entries, name, handler, broker))
+        for entry in entries:
+            yield Received(entry.record, 0, offsets[entry.record.topic], entry.time)
+            offsets[entry.record.topic] += 1
+        broker.forget()
+    if count := sum(map(len, broker.states.values())):
+        log.warning("streams are still open at the end, and hold their last words", streams=count)
+
+
+def _with_effects(
+    entries: Sequence[Received], name: str, handler: Handler[Any], broker: MemoryBroker
+) -> Iterator[Received]:
+    """Run one kind of worker. An answer's time is its request's, plus its share of the handling."""
+    kind = KINDS[name]
+    effects: list[tuple[Sequence[Record], float]] = []
+
+    def observe(outcomes: Sequence[Outcome], seconds: float) -> None:
+        effects.extend((outcome.records, seconds / len(outcomes)) for outcome in outcomes)
+
+    if not broker.topics[kind.input_topic]:  # or else an earlier worker has written them there
+        broker.write(entry.record for entry in entries if entry.record.topic == kind.input_topic)
+    worker = Worker(
+        handler, kind.output_topic, DEAD_LETTER_TOPIC, flush_after=math.inf, observe=observe
+    )
+    with closing(MemoryTransport(broker, kind.input_topic, group=name)) as transport:
+        worker.run(transport, transport.drained)
+    in_order = iter(effects)
+    for entry in entries:
+        yield entry
+        if entry.record.topic == kind.input_topic:
+            records, seconds = next(in_order)
+            yield from (Received(record, 0, 0, entry.time + seconds) for record in records)

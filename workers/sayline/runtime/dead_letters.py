@@ -39,7 +39,7 @@ class Letter:
             time=received.time,
             record=received.record,
             origin=_origin(notes),
-            session=_session(received.record),
+            session=session_of(received.record),
             code=notes.get("code", ""),
             reason=notes.get("reason", ""),
         )
@@ -85,7 +85,7 @@ def _origin(notes: dict[str, str]) -> Origin | None:
     return None
 
 
-def _session(record: Record) -> str:
+def session_of(record: Record) -> str:
     """The message's own word for it or, if that cannot be read, the key's."""
     with suppress(InputError):
         if isinstance(session := unpack(record.value).get("session"), str):

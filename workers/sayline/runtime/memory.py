@@ -19,6 +19,11 @@ class MemoryBroker:
         for record in records:
             self.topics[record.topic].append(record)
 
+    def forget(self) -> None:
+        """Drop the records and count offsets from 0 again. The open streams stay."""
+        self.topics.clear()
+        self.committed.clear()
+
 
 class MemoryTransport:
     """A `Transport` that is the only member of its group on a `MemoryBroker`."""

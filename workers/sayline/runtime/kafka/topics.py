@@ -44,8 +44,13 @@ def count_partitions(cluster: Cluster, names: Sequence[str]) -> dict[str, int]:
         return partitions_of(admin, names)
 
 
+def existing_topics(cluster: Cluster) -> set[str]:
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("look the topics up"):
+        return set(admin.list_topics())
+
+
 def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ()) -> dict[str, int]:
-    """The same through a client that is at hand. The `compact` topics have their own remedy."""
+    """Each topic's partitions, by a client at hand. The `compact` topics have their own remedy."""
     for name in (*names, *compact):
         _check_name(name)
     with trying_to("look the topics up"):

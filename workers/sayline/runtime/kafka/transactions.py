@@ -24,6 +24,11 @@ def new_member_name(group: str) -> str:
     return f"{group}-{uuid.uuid4().hex}"
 
 
+def is_member_name(name: str, group: str) -> bool:
+    """More than a prefix must match: another group's name may extend this one's."""
+    return re.fullmatch(re.escape(group) + "-[0-9a-f]{32}", name) is not None
+
+
 class Transactions(Writer):
     """A writer whose records count only once committed. Making one aborts its namesake's."""
 
@@ -82,6 +87,6 @@ def _abandoned(admin: Any, group: str) -> set[str]:
     # In this order, a worker that joins in between is not taken for dead.
     listings = admin.list_transactions(state_filters=["Ongoing"]).values()
     members = admin.describe_groups([group])[group]["members"]
-    ours = re.compile(re.escape(group) + "-[0-9a-f]{32}")  # another group's name may extend ours
     ongoing = {each.transactional_id for listing in listings for each in listing}
-    return set(filter(ours.fullmatch, ongoing)) - {member["client_id"] for member in members}
+    ours = {name for name in ongoing if is_member_name(name, group)}
+    return ours - {member["client_id"] for member in members}

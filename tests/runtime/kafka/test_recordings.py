@@ -1,0 +1,143 @@
+"""Recording from a real broker, and replaying through real workers."""
+
+import signal
+import subprocess
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import pytest
+
+from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC
+from sayline.replay.demo import RECORDING
+from sayline.replay.recorder import record
+from sayline.replay.recording import read_recording
+from sayline.runtime.dead_letters import session_of
+from sayline.runtime.kafka.transactions import Transactions
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.transport import Received, Record
+from tests.brokers import PATIENCE_SECONDS, patiently
+from tests.replay.entries import act, answered, entry, saved
+from tests.support import BIN, run
+
+ACTS, RESPONSES = "dialogue.acts", "dialogue.responses"
+
+
+@pytest.fixture
+def deployment(cluster, new_topic, unique, tmp_path):
+    """Start both workers on topics of their own. Give the flags that lead to them."""
+    servers = ["--bootstrap-servers", cluster.bootstrap_servers]
+    with ExitStack() as stack:
+        log = stack.enter_context((tmp_path / "workers.log").open("w"))
+
+        def deploy(**models):
+            dead, state = new_topic(DEAD_LETTER_TOPIC), new_topic(STATE_TOPIC, compact=True)
+            names = [f"{DEAD_LETTER_TOPIC}={dead}"]
+            for name in ("nlg", "punctuation"):
+                topics = KINDS[name].input_topic, KINDS[name].output_topic
+                reads, writes = map(new_topic, topics)
+                names += map("{}={}".format, topics, (reads, writes))
+                command = [
+                    *(BIN / "sayline", "worker", name, *servers, "--group", unique(name)),
+                    *("--input-topic", reads, "--output-topic", writes, "--state-topic", state),
+                    *("--dead-letter-topic", dead, "--model", models.get(name, KINDS[name].model)),
+                ]
+                stack.callback(stack.enter_context(subprocess.Popen(command, stderr=log)).kill)
+            return [*servers, *(f"--topic={name}" for name in names)]
+
+        yield deploy
+
+
+def sayline(*arguments, status=0):
+    result = run("sayline", *arguments, timeout=900)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_a_replay_through_workers_is_told_from_live_calls_and_records_alike(deployment, tmp_path):
+    flags, unreadable = deployment(), Received(Record(ACTS, None, b"\xff"), 0, 0)
+    calls = saved(answered([*read_recording(RECORDING), unreadable]), tmp_path / "calls.jsonl")
+    assert "No difference" in sayline("replay", calls, *flags, "--check", "--speed", 100)
+    sayline("record", tmp_path / "all.jsonl.gz", *flags, "--since", "start", "--until", "now")
+    recorded = list(read_recording(tmp_path / "all.jsonl.gz"))
+    assert len(recorded) == len(list(read_recording(calls)))
+    assert {session_of(each.record)[:7] for each in recorded} == {"replay-", ""}
+    assert "No difference" in sayline("replay", tmp_path / "all.jsonl.gz", "--check")
+
+
+def test_a_live_recording_is_saved_as_it_goes_and_joins_no_group(
+    cluster, admin, new_topic, unique, send, tmp_path
+):
+    topic, path = new_topic(ACTS), tmp_path / "live.jsonl.gz"
+    old, *new = (
+        replace(act(turn).record, topic=topic, headers=(("h", b"\xff"),)) for turn in range(3)
+    )
+    send([old])
+    groups = admin.list_groups()
+    command = [BIN / "sayline", "record", path, "--topic-prefix", unique("")]
+    command += ["--bootstrap-servers", cluster.bootstrap_servers]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as recorder:
+        assert recorder.stderr.readline().startswith(b"recording")
+        send(new[:1])
+        assert any(list(read_recording(path)) for _ in patiently())
+        assert len(admin.list_groups()) <= len(groups)
+        send(new[1:])
+        recorder.send_signal(signal.SIGINT)
+        assert recorder.wait(PATIENCE_SECONDS) == 0
+    assert [each.record for each in read_recording(path)] == [replace(r, topic=ACTS) for r in new]
+
+
+def test_a_range_is_merged_by_time_is_committed_and_keeps_its_last_answers(
+    cluster, new_topic, unique
+):
+    topics, start = {name: new_topic(name) for name in (ACTS, RESPONSES)}, int(time.time()) - 600
+    requests = [act(0, time=start + n, session=f"s{n}") for n in range(200)]
+    answers = [entry(RESPONSES, start + n + 0.5, f"s{n}", turn=0) for n in range(200)]
+    with closing(Transactions(cluster, unique("aborted"))) as aborted:
+        aborted.begin()
+        aborted.producer.send(topics[ACTS], b"no", timestamp_ms=(start + 50) * 1000).get(60)
+        aborted.producer.abort_transaction()
+    with closing(Writer(cluster)) as writer:
+        for each in requests + answers:
+            topic, key, value = topics[each.record.topic], each.record.key, each.record.value
+            writer.producer.send(topic, value, key, timestamp_ms=int(each.time * 1000))
+        writer.producer.flush()
+    found = record(cluster, topics, since=start + 10, until=start + 100)
+    wanted = sorted(requests[10:101] + answers[10:101], key=lambda each: each.time)
+    assert [(each.record, each.time) for each in found] == [(w.record, w.time) for w in wanted]
+
+
+def through_a_broker_and_back(requests, flags, tmp_path, same, other):
+    recorded, changed, page = (tmp_path / name for name in ("a.jsonl.gz", "b.jsonl.gz", "r.html"))
+    sayline("replay", requests, *flags, "--keep-ids")
+    sayline("record", recorded, *flags, "--since", "start", "--until", "now")
+    verdict = sayline("replay", recorded, "--check", *same)
+    sayline("replay", recorded, "--out", changed, *other)
+    differences = sayline("diff", recorded, changed, "--report", page, status=1)
+    assert "No difference" in verdict
+    assert page.stat().st_size
+    return verdict, differences
+
+
+@pytest.mark.slow
+def test_the_dstc2_calls_replay_with_no_difference(data, deployment, tmp_path):
+    corpus, model, calls = data / "dstc2/dev.jsonl.xz", tmp_path / "cambridge", tmp_path / "in.gz"
+    run("sayline-train", "nlg", corpus, "--out", model, timeout=1_800, check=True)
+    sayline("import", corpus, "--out", calls)
+    flags = deployment(nlg=model)
+    verdict, differences = through_a_broker_and_back(
+        calls, flags, tmp_path, ["--nlg-model", model], []
+    )
+    assert "Turns: 7,868; sessions: 506" in verdict
+    assert "Changes: wording" in differences
+
+
+@pytest.mark.slow
+def test_a_streamed_speech_replays_with_no_difference(data, deployment, tmp_path):
+    pieces, speech = sorted(data.glob("watson-speeches/dem-*/*.json.xz")), tmp_path / "in.gz"
+    sayline("import", *pieces, "--from", "watson", "--stream", "--out", speech)
+    other = ["--punctuation-model", "english-ngram"]
+    verdict, differences = through_a_broker_and_back(speech, deployment(), tmp_path, [], other)
+    assert int(verdict.split()[1].strip(";").replace(",", "")) > 500
+    assert "marks" in differences.splitlines()[-2]
+    assert "words" not in differences.splitlines()[-2]

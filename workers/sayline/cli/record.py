@@ -1,0 +1,115 @@
+"""`sayline record` and `sayline import`: the two ways to a recording."""
+
+import math
+import sys
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sayline.cli.cluster import ClusterOptions, using_cluster
+from sayline.cli.groups import with_groups
+from sayline.cli.progress import counted
+from sayline.cli.punctuate import WordTable
+from sayline_schemas.errors import InputError
+
+Sessions = Annotated[
+    list[str] | None, typer.Option("--session", help="Only this session. Repeat it for more.")
+]
+
+
+@dataclass(frozen=True)
+class TopicOptions:
+    """What a cluster calls the workers' topics."""
+
+    topic_prefix: Annotated[
+        str, typer.Option(help="What the cluster's topic names begin with.")
+    ] = ""
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DEFAULT=NAME", help="A topic's name in the cluster. Repeatable."),
+    ] = None
+
+
+@with_groups
+def record(
+    file: Annotated[Path, typer.Argument(help="A new file; .gz, .xz and .bz2 are compressed.")],
+    names: TopicOptions,
+    brokers: ClusterOptions,
+    since: Annotated[str, typer.Option(metavar="T", help="An ISO time, start or now.")] = "now",
+    until: Annotated[
+        str | None, typer.Option(metavar="T", help="Likewise.", show_default="until stopped")
+    ] = None,
+    sessions: Sessions = None,
+) -> None:
+    """Save what goes in and out of the workers, without disturbing them."""
+    from sayline.runtime.signals import catch_stop_signals
+
+    now, stop_asked = time.time(), catch_stop_signals()
+    start, end = _time("--since", since, now), _time("--until", until, now) if until else math.inf
+    if start >= end:
+        raise InputError("--until is not after --since; to record the past, give --since start")
+    if file.is_file() and file.stat().st_size:
+        raise InputError(f"{file}: it exists, and may be the only copy; give another name")
+
+    from sayline.replay import recorder
+    from sayline.replay.recording import RecordingWriter
+    from sayline.replay.sessions import only
+    from sayline.replay.topics import find_topics
+    from sayline.runtime.logs import configure_logs
+
+    configure_logs("error")
+    count = 0
+    with using_cluster(brokers) as cluster:
+        topics = find_topics(cluster, names.topic_prefix, names.topic or ())
+        with closing(RecordingWriter(file)) as writer:
+            print(f"recording {', '.join(topics.values())}", file=sys.stderr)
+            entries = recorder.record(cluster, topics, start, end, stop_asked, writer.save)
+            for entry in only(counted(entries, "messages read"), sessions or ()):
+                writer.write(entry)
+                count += 1
+    print(f"{file}: {count:,} messages", file=sys.stderr)
+
+
+def import_logs(
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="In the order of speech.")],
+    out: Annotated[Path, typer.Option(help="The recording to write.")],
+    source: Annotated[
+        str, typer.Option("--from", help="dstc2, or any format of `sayline punctuate`.")
+    ] = "dstc2",
+    words: WordTable = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Make each session one continuous speech.")
+    ] = False,
+) -> None:
+    """Make a recording of DSTC2 call logs, or of a recogniser's output."""
+    from sayline.replay.importing import imported
+    from sayline.replay.recording import saving
+
+    refuse_to_overwrite(files, [out])
+    entries = imported(files, source, words=words, stream=stream)
+    print(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages", file=sys.stderr)
+
+
+def refuse_to_overwrite(inputs: list[Path], outputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path}: this command uses that file already; give another name")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}; create it")
+        taken.add(path.resolve())
+
+
+def _time(flag: str, text: str, now: float) -> float:
+    named = {"start": -math.inf, "now": now}
+    if text.lower() in named:
+        return named[text.lower()]
+    try:
+        return datetime.fromisoformat(text.upper()).timestamp()
+    except (ValueError, OverflowError):
+        raise InputError(f"{flag} {text}: write start, now or like 2030-01-31T09:30Z") from None

@@ -1,0 +1,127 @@
+"""Comparing two recordings, turn by turn."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sayline.replay.by_session import by_session
+from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
+from sayline.replay.turns import Answer, Place, Side
+from sayline.runtime.transport import Received
+from sayline_schemas.networks import EMPTY, Column
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A turn in both recordings. `shift` is the largest move of a mark's probability."""
+
+    place: Place
+    asked: str
+    a: Answer | None
+    b: Answer | None
+    changes: tuple[Change, ...] = ()
+    shift: float = 0
+
+    @property
+    def label(self) -> str:
+        place = self.place
+        if place.number is None:
+            return "unreadable message"
+        parts = [f"{'turn' if place.kind == 'nlg' else 'seq'} {place.number}"]
+        parts += [f"column {place.column}"] * bool(place.column) + ["partial"] * place.partial
+        return ", ".join(parts)
+
+    @property
+    def time(self) -> float:
+        """When it was answered."""
+        return next(answer.time for answer in (self.a, self.b) if answer)
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    turns: Sequence[Turn]
+
+
+def sessions_of(recording: Iterable[Received]) -> Iterator[Session]:
+    """One recording by itself, as side `b`."""
+    for session, [entries] in by_session(recording):
+        side = Side(entries)
+        turns = [Turn(at, side.asked(at) or "", None, each) for at, each in side.answers.items()]
+        yield Session(session, turns)
+
+
+def compare(
+    a: Iterable[Received], b: Iterable[Received], max_shift: float = DEFAULT_MAX_SHIFT
+) -> Iterator[Session]:
+    for session, [in_a, in_b] in by_session(a, b):
+        yield Session(session, sorted(_turns(Side(in_a), Side(in_b), max_shift), key=_order))
+
+
+def _order(turn: Turn) -> tuple[bool, float]:
+    """Each recording has its own clock, so what only `b` has goes last."""
+    return turn.a is None, turn.time
+
+
+def _turns(a: Side, b: Side, max_shift: float) -> Iterator[Turn]:
+    shared = a.answers.keys() & b.answers.keys()
+    early = a.early | b.early
+    before, after = _spans(a, shared), _spans(b, shared)
+    for place in before | after:
+        asked = next((each for each in (a.asked(place), b.asked(place)) if each is not None), None)
+        # A recording may begin between a request and its answer. No replay could have that one.
+        if asked is not None or place in shared or place not in early:
+            turn = Turn(place, asked or "", before.get(place), after.get(place))
+            yield _judged(turn, max_shift)
+
+
+def _spans(side: Side, shared: set[Place]) -> dict[Place, Answer]:
+    """Two models may end a stream's sentences at different words. Join them until they agree."""
+    spans: dict[Place, Answer] = {}
+    starts: dict[str, Place] = {}
+    for place, answer in side.answers.items():
+        if not side.streams or place.kind == "nlg" or place.partial or place.failed:
+            spans[place] = answer
+        elif place in shared or place.kind not in starts:
+            spans[place], starts[place.kind] = answer, place
+        else:
+            span = spans[starts[place.kind]]
+            text, columns = f"{span.text} {answer.text}", span.columns + answer.columns
+            spans[starts[place.kind]] = replace(span, text=text, columns=columns)
+    return spans
+
+
+def _judged(turn: Turn, max_shift: float) -> Turn:
+    a, b = turn.a, turn.b
+    if a is None or b is None:
+        return replace(turn, changes=(Change.ERROR if turn.place.failed else Change.MISSING,))
+    if (a.error and a.error.code) != (b.error and b.error.code):
+        return replace(turn, changes=(Change.ERROR,))
+    if _words(a.columns) != _words(b.columns):
+        return replace(turn, changes=(Change.WORDS,))
+    shift = _largest_shift(_gaps(a.columns), _gaps(b.columns))
+    found = {
+        Change.MARKS if a.columns else Change.WORDING: a.text != b.text,
+        Change.SOURCE: a.source != b.source,
+        Change.PROBABILITY: shift > max_shift,
+    }
+    return replace(turn, changes=tuple(filter(found.get, found)), shift=shift)
+
+
+def _words(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if not column.punctuation]
+
+
+def _gaps(columns: Sequence[Column]) -> dict[tuple[int, str], float]:
+    """Each mark's probability, by the count of word columns before it."""
+    marks: dict[tuple[int, str], float] = {}
+    words = 0
+    for column in columns:
+        if column.punctuation:
+            marks |= {(words, mark): p for mark, p in column.arcs if mark != EMPTY}
+        else:
+            words += 1
+    return marks
+
+
+def _largest_shift(a: dict[tuple[int, str], float], b: dict[tuple[int, str], float]) -> float:
+    return max((abs(a.get(mark, 0) - b.get(mark, 0)) for mark in a | b), default=0)

@@ -1,0 +1,59 @@
+"""Recordings from other tools' logs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from sayline.formats import read
+from sayline.formats.dstc2 import read_dstc2_calls
+from sayline.handlers.kinds import KINDS
+from sayline.runtime.transport import Received, record_of
+from sayline_schemas.messages import ActRequest, NetworkRequest
+
+Timed = tuple[float, ActRequest | NetworkRequest]
+
+
+def imported(
+    files: Sequence[Path], name: str, *, words: Path | None, stream: bool
+) -> list[Received]:
+    """The files' requests, in order of time. With `stream`, each session is one speech."""
+    if name == "dstc2":
+        timed: Iterable[Timed] = (each for file in files for each in read_dstc2_calls(file))
+    else:
+        timed = _in_a_row(read(file, name, words=words) for file in files)
+    if name != "json":  # messages say for themselves where their streams end
+        timed = _as_streams(timed) if stream else _without_partials(timed)
+    entries = (_entry(time, request) for time, request in timed)
+    return sorted(entries, key=lambda entry: entry.time)
+
+
+def _in_a_row(files: Iterable[Iterable[NetworkRequest]]) -> Iterator[Timed]:
+    """A segment is sent when its last word ends. Each file begins where the last one stopped."""
+    now = 0.0
+    for requests in files:
+        start = now
+        for request in requests:
+            ends = [column.end for column in request.columns or () if column.end is not None]
+            now = max(now, start + max(ends, default=0))
+            yield now, request
+
+
+def _without_partials(timed: Iterable[Timed]) -> Iterator[Timed]:
+    return (each for each in timed if isinstance(each[1], ActRequest) or not each[1].partial)
+
+
+def _as_streams(timed: Iterable[Timed]) -> Iterator[Timed]:
+    last: dict[str, tuple[float, int]] = {}
+    for time, request in timed:
+        if isinstance(request, ActRequest):
+            yield time, request
+            continue
+        if not request.partial:
+            last[request.session] = time, request.seq
+        yield time, request.model_copy(update={"more": True})
+    for session, (time, seq) in last.items():
+        yield time, NetworkRequest(session=session, flush=seq)
+
+
+def _entry(time: float, request: ActRequest | NetworkRequest) -> Received:
+    kind = KINDS["nlg" if isinstance(request, ActRequest) else "punctuation"]
+    return Received(record_of(request, kind.input_topic), 0, 0, time)

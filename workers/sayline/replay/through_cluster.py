@@ -1,0 +1,83 @@
+"""Replaying through a cluster's running workers."""
+
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import structlog
+
+from sayline.handlers.kinds import KINDS
+from sayline.replay.recorder import SKEW_SECONDS
+from sayline.replay.sessions import renamed
+from sayline.replay.topics import under_default_names
+from sayline.runtime.dead_letters import session_of
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.groups import wait_for_workers
+from sayline.runtime.kafka.timeline import Timeline
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.transport import Received, Record
+from sayline_schemas.errors import InputError
+
+MARK = "sayline-replay"
+_NOT_RESENT = (MARK, "traceparent", "tracestate")  # or a replay would join a live call's trace
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class ClusterReplay:
+    """`topics` are the cluster's, by default name. With `new_ids`, no call can pass for live."""
+
+    cluster: Cluster
+    topics: Mapping[str, str]
+    new_ids: bool
+
+    def run(self, requests: Iterable[Received]) -> Iterator[Received]:
+        """Send all, wait for the workers, and yield what the topics then have of this replay.
+
+        It comes with the broker's times, and under the recording's own session ids.
+        """
+        run = f"replay-{secrets.token_hex(4)}"
+        prefix = f"{run}/" if self.new_ids else ""
+        names = list(self.topics.values())
+        with closing(Timeline(self.cluster, names, since=time.time() + SKEW_SECONDS)) as timeline:
+            log.info("replaying", id=run, sessions=f"{prefix}ID")
+            sessions, used = self._send(requests, run, prefix)
+            for kind in KINDS.values():  # in order: one may read what another writes
+                if topic := self.topics.get(kind.input_topic):
+                    wait_for_workers(self.cluster, topic, required=topic in used)
+            for entry in under_default_names(timeline.catch_up(), self.topics):
+                marked = (MARK, run.encode()) in entry.record.headers
+                if marked or session_of(entry.record) in sessions:
+                    yield renamed(entry, lambda id: id.removeprefix(prefix)) if prefix else entry
+
+    def _send(
+        self, requests: Iterable[Received], run: str, prefix: str
+    ) -> tuple[set[str], set[str]]:
+        """Return the sessions and the topics that were written."""
+        sessions, used = set(), set()
+        with closing(Writer(self.cluster)) as writer:
+            for request in requests:
+                own = renamed(request, lambda id: prefix + id) if prefix else request
+                record = self._addressed(own.record, run)
+                if record.size > MAX_RECORD_BYTES:
+                    log.warning("left out a message too large to send", offset=request.offset)
+                    continue
+                writer.send(record.topic, record.key, record.value, record.headers)
+                sessions.add(session_of(record))
+                used.add(record.topic)
+            writer.confirm()
+        return sessions - {""}, used
+
+    def _addressed(self, record: Record, run: str) -> Record:
+        if record.topic not in self.topics:
+            raise InputError(
+                f"the cluster has no topic for {record.topic}; create it, or see --topic"
+            )
+        headers = [header for header in record.headers if header[0] not in _NOT_RESENT]
+        return replace(
+            record, topic=self.topics[record.topic], headers=(*headers, (MARK, run.encode()))
+        )

@@ -1,0 +1,43 @@
+"""A recording has the default topic names, whatever a cluster calls its topics."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from sayline.handlers.kinds import STATE_TOPIC, default_topics
+from sayline.runtime.failures import HEADER_PREFIX
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.topics import count_partitions, existing_topics
+from sayline.runtime.transport import Received
+from sayline_schemas.errors import InputError
+
+_SOURCE = HEADER_PREFIX + "topic"
+
+
+def find_topics(cluster: Cluster, prefix: str, own: Sequence[str]) -> dict[str, str]:
+    """By default name, the topics that the cluster has. Each of `own` is `DEFAULT=NAME`."""
+    names = {name: prefix + name for name in default_topics() if name != STATE_TOPIC}
+    given = {default: name for default, _, name in (each.partition("=") for each in own)}
+    for default, name in given.items():
+        if default not in names or not name:
+            raise InputError(
+                f"--topic {default}: write DEFAULT=NAME, for one of {', '.join(names)}"
+            )
+    names |= given
+    there = existing_topics(cluster)
+    found = {default: name for default, name in names.items() if name in there or default in given}
+    count_partitions(cluster, list((found or names).values()))  # names any that are missing
+    return found
+
+
+def under_default_names(
+    entries: Iterable[Received], topics: Mapping[str, str]
+) -> Iterator[Received]:
+    """A dead letter names its source topic too."""
+    defaults = {name.encode(): default.encode() for default, name in topics.items()}
+    for entry in entries:
+        topic = defaults[entry.record.topic.encode()].decode()
+        headers = tuple(
+            (name, defaults.get(value, value) if name == _SOURCE else value)
+            for name, value in entry.record.headers
+        )
+        yield replace(entry, record=replace(entry.record, topic=topic, headers=headers))
