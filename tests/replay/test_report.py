@@ -1,0 +1,175 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from sayline.replay.changes import Change
+from sayline.replay.comparison import Session, Turn
+from sayline.replay.report import Report
+from sayline.replay.summary import Summary
+from sayline.replay.turns import Answer, Place
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Failure
+from sayline_schemas.networks import Column
+from tests.support import ROOT, missing, run
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+WORDS = ["<script>", "</script>", "<!--", "\"'`", "a\u2028b", "žluťoučký🐎", "$script", "&amp;"]
+MARKUP = " ".join(["</script><script>alert(1)</script><img src=x onerror=alert(1)>", *WORDS])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or missing("chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "report.html"
+
+
+@pytest.fixture
+def page(browser, path):
+    """A tab that must end with no error, no dialog and no request but for the report."""
+    page, events = browser.new_page(), []
+    page.on("request", lambda request: events.append(request.url))
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error.message))
+    page.on("dialog", lambda dialog: (events.append("a dialog"), dialog.dismiss()))
+    expect.set_options(timeout=60_000)
+    yield page
+    page.close()
+    assert events == [path.as_uri()]
+
+
+@pytest.fixture
+def show(page, path):
+    def show(*sessions, names=("old", "new")):
+        report, summary = Report(names), Summary()
+        for session in sessions:
+            report.add(session)
+            summary.add(session)
+        report.write(path, summary)
+        page.goto(path.as_uri())
+
+    return show
+
+
+def said(a, b, asked="hello()", kind="nlg"):
+    changes = (Change.WORDING,) * (a != b)
+    return Turn(Place(kind, 0), asked, Answer(0, text=a), Answer(0, text=b), changes)
+
+
+def heard(a, b, *changes):
+    answers = (Answer(0, columns=tuple(columns)) for columns in (a, b))
+    return Turn(Place("punctuation", 0), "", *answers, changes, shift=0.5)
+
+
+def word(text):
+    return Column(arcs=((text, 1.0),))
+
+
+def gap(mark, probability):
+    return Column(arcs=(("", 1 - probability), (mark, probability)), punctuation=True)
+
+
+def texts(page, selector):
+    page.wait_for_selector(selector, state="attached")
+    return page.locator(selector).all_text_contents()
+
+
+def test_users_text_shows_literally_and_nothing_runs(page, show):
+    failed = Answer(0, error=Failure(code="<b>", message=MARKUP), source=MARKUP, model=MARKUP)
+    columns = [word(each) for each in WORDS]
+    turns = [
+        said(MARKUP, f"{MARKUP} <i>", asked=MARKUP),
+        heard(columns, columns),
+        Turn(Place("nlg", 1), "", None, failed, (Change.ERROR,)),
+    ]
+    show(Session(MARKUP, turns), names=(MARKUP, "new"))
+
+    assert texts(page, "h2") == texts(page, "nav a > span") == texts(page, ".asked") == [MARKUP]
+    assert texts(page, ".said") == [MARKUP, f"{MARKUP} <i>"]
+    assert texts(page, ".sausage .word") == WORDS
+    assert texts(page, "p.error") == [f"<b> {MARKUP}"]
+    assert MARKUP in texts(page, "table")[0]
+    assert page.locator("script").count() == 3
+    assert page.locator("img").count() == 0
+
+
+def test_the_filters_and_the_search_narrow_sessions_and_turns(page, show):
+    same, marks = said("Hi.", "Hi."), heard([word("no")], [word("no"), gap(".", 0.9)], Change.MARKS)
+    show(Session("calm", [same]), Session("moved", [same, said("Bye.", "<script>"), marks]))
+
+    page.get_by_label("Turns to show").select_option("Changed turns")
+    assert texts(page, "nav a > span") == ["moved"]
+    expect(page.locator(".turn")).to_have_count(2)
+    page.get_by_label("Turns to show").select_option("Changed: marks")
+    assert texts(page, ".turn .chip") == ["marks"]
+    page.get_by_label("Turns to show").select_option("All turns")
+    page.get_by_role("searchbox").fill("<SCRIPT")
+    assert texts(page, ".said") == ["Bye.", "<script>"]
+    page.get_by_role("searchbox").fill("")
+    page.get_by_role("link", name="calm").press("ArrowDown")
+    expect(page.locator(".turn")).to_have_count(3)
+
+
+def test_differing_words_and_both_sides_of_a_moved_gap_stand_out(page, show):
+    start = [word("well"), gap(",", 0.7), word("why")]
+    moved = heard([*start, gap(".", 0.8)], [*start, gap("?", 0.6)], Change.MARKS)
+    lone = said("It is a cheap place.", "It is cheap food.", asked="Levné.", kind="translation")
+    show(Session("call", [lone, moved]))
+
+    assert texts(page, ".a mark") == ["a", "place."]
+    assert texts(page, ".b mark") == ["food."]
+    assert texts(page, ".asked") == ["Levné."]
+    assert texts(page, ".gap:not(.moved) .best tspan") == [",", "70%"]
+    assert texts(page, ".flipped .a tspan") == [".", "80%"]
+    assert texts(page, ".flipped .b tspan") == ["?", "60%"]
+
+
+def test_a_long_speech_is_drawn_as_it_is_scrolled(page, show):
+    columns = [word(f"w{place}") for place in range(15_000)]
+    show(Session("speech", [heard(columns, columns)]))
+
+    drawn = len(texts(page, ".sausage .word"))
+    assert drawn < 2_000
+    page.locator(".sausage .end").evaluate("end => end.scrollIntoView()")
+    expect(page.locator(".sausage .word").nth(drawn)).to_have_text(f"w{drawn}")
+
+
+def test_past_the_limit_changed_sessions_are_kept_first(page, show, monkeypatch):
+    monkeypatch.setattr("sayline.replay.report.page.MAX_BYTES", 35_000)
+    same, changed = (said("Hi.", text, asked="x" * 10_000) for text in ("Hi.", "Ho."))
+    turns = {"s1": same, "s2": same, "c1": changed, "s3": same, "c2": changed}
+    show(*(Session(name, [turn]) for name, turn in turns.items()))
+
+    assert texts(page, "nav a > span") == ["s1", "c1", "c2"]
+    assert texts(page, "h1") == ["2 of 5 turns changed"]
+    assert texts(page, ".notice")[0].startswith("2 of 5 sessions left out")
+
+
+def test_a_lone_replay_fits_a_phone(page, path):
+    demo = ROOT / "workers/sayline/replay/demo.jsonl"
+    assert run("sayline", "replay", demo, "--report", path).returncode == 0
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(path.as_uri())
+
+    assert "?request(food)" in texts(page, ".asked")
+    assert "would" in texts(page, ".sausage .word")
+    assert page.locator(".badge").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_report_that_cannot_be_written_names_its_file(tmp_path):
+    with pytest.raises(InputError, match=r"absent/report\.html: No such file"):
+        Report(["old"]).write(tmp_path / "absent/report.html", Summary())
