@@ -67,10 +67,19 @@ def test_the_pace_is_one_schedule_with_long_silences_cut(monkeypatch):
 def test_dstc2_calls_come_with_their_acts_networks_and_times(data):
     [log] = (data / "dstc2/raw").rglob("log.json")
     turns = json.loads(log.read_bytes())["turns"]
-    entries = imported([log], "dstc2", words=None, stream=False)
+    entries = imported([log], "dstc2")
     assert [each.record.topic for each in entries] == ["dialogue.acts", "asr.networks"] * len(turns)
     length = turns[-1]["input"]["end-time"] - turns[0]["output"]["start-time"]
     assert entries[-1].time - entries[0].time == pytest.approx(length, abs=0.001)
+
+
+def test_the_pieces_of_a_speech_join_into_one_stream(tmp_path):
+    pieces = [tmp_path / "a.ctm", tmp_path / "b.ctm"]
+    for piece, word in zip(pieces, ["good", "morning"], strict=True):
+        piece.write_text(f"{piece.stem} 1 1.5 0.5 {word}\n")
+    entries = imported(pieces, "ctm", stream=True, session="talk")
+    assert [each.time for each in entries] == [2, 4, 4]
+    assert texts(answered(entries), "talk") == ["Good morning."]
 
 
 @pytest.fixture(scope="module")

@@ -135,7 +135,7 @@ def test_the_dstc2_calls_replay_with_no_difference(data, deployment, tmp_path):
 @pytest.mark.slow
 def test_a_streamed_speech_replays_with_no_difference(data, deployment, tmp_path):
     pieces, speech = sorted(data.glob("watson-speeches/dem-*/*.json.xz")), tmp_path / "in.gz"
-    sayline("import", *pieces, "--from", "watson", "--stream", "--out", speech)
+    sayline("import", *pieces, "--from", "watson", "--stream", "--session", "d", "--out", speech)
     other = ["--punctuation-model", "english-ngram"]
     verdict, differences = through_a_broker_and_back(speech, deployment(), tmp_path, [], other)
     assert int(verdict.split()[1].strip(";").replace(",", "")) > 500

@@ -85,13 +85,16 @@ def import_logs(
     stream: Annotated[
         bool, typer.Option("--stream", help="Make each session one continuous speech.")
     ] = False,
+    session: Annotated[
+        str | None, typer.Option(help="Join the files into one session, with this id.")
+    ] = None,
 ) -> None:
     """Make a recording of DSTC2 call logs, or of a recogniser's output."""
     from sayline.replay.importing import imported
     from sayline.replay.recording import saving
 
     refuse_to_overwrite(files, [out])
-    entries = imported(files, source, words=words, stream=stream)
+    entries = imported(files, source, words=words, stream=stream, session=session)
     print(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages", file=sys.stderr)
 
 

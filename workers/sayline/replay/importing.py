@@ -7,19 +7,27 @@ from sayline.formats import read
 from sayline.formats.dstc2 import read_dstc2_calls
 from sayline.handlers.kinds import KINDS
 from sayline.runtime.transport import Received, record_of
+from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, NetworkRequest
 
 Timed = tuple[float, ActRequest | NetworkRequest]
 
 
 def imported(
-    files: Sequence[Path], name: str, *, words: Path | None, stream: bool
+    files: Sequence[Path],
+    name: str,
+    *,
+    words: Path | None = None,
+    stream: bool = False,
+    session: str | None = None,
 ) -> list[Received]:
     """The files' requests, in order of time. With `stream`, each session is one speech."""
     if name == "dstc2":
         timed: Iterable[Timed] = (each for file in files for each in read_dstc2_calls(file))
     else:
         timed = _in_a_row(read(file, name, words=words) for file in files)
+    if session:
+        timed = _in_one_session(timed, session)
     if name != "json":  # messages say for themselves where their streams end
         timed = _as_streams(timed) if stream else _without_partials(timed)
     entries = (_entry(time, request) for time, request in timed)
@@ -35,6 +43,16 @@ def _in_a_row(files: Iterable[Iterable[NetworkRequest]]) -> Iterator[Timed]:
             ends = [column.end for column in request.columns or () if column.end is not None]
             now = max(now, start + max(ends, default=0))
             yield now, request
+
+
+def _in_one_session(timed: Iterable[Timed], session: str) -> Iterator[Timed]:
+    """Number the segments anew, since each file counts from 0."""
+    seq = 0
+    for time, request in timed:
+        if isinstance(request, ActRequest) or request.flush is not None:
+            raise InputError("--session joins pieces of speech, and these are calls; leave it out")
+        yield time, request.model_copy(update={"session": session, "seq": seq})
+        seq += not request.partial
 
 
 def _without_partials(timed: Iterable[Timed]) -> Iterator[Timed]:
