@@ -1,9 +1,14 @@
 """The one door to ONNX Runtime."""
 
+import os
 from typing import Any
 
-import onnxruntime
 from numpy.typing import NDArray
+
+# Or, on import, ONNX Runtime stores a device id under HOME and starts reporting to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 
 class Graph:
