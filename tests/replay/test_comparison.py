@@ -76,6 +76,19 @@ def test_a_lost_lone_network_is_missing_and_spares_its_neighbours():
     assert changes(whole, whole[:3] + whole[4:]) == [("seq 0",), ("seq 1", "missing"), ("seq 2",)]
 
 
+def test_a_request_that_is_made_twice_needs_two_answers():
+    whole = answered([entry("asr.networks", text="yes")] * 2)
+    assert changes(whole, whole[:-1]) == [("seq 0",), ("seq 0", "missing")]
+    assert changes(whole, whole + whole[-1:]) == [("seq 0",), ("seq 0",)]
+
+
+def test_requests_without_a_key_or_a_number_may_be_answered_in_any_order():
+    keyed = [heard(0, word) for word in ("yes", "no")]
+    keyless = [replace(each, record=replace(each.record, key=None)) for each in keyed]
+    assert changes(answered(keyless), answered(keyless[::-1])) == [("seq 0",)] * 2
+    assert changes(answered(keyed), answered(keyed[::-1])) == [("seq 0", "words")] * 2
+
+
 def test_dead_letters_are_turns_and_a_failed_act_is_one_turn():
     unreadable = Received(Record("asr.networks", b"call", b"\xff"), 0, 0, 2)
     result = answered([act(0, "inform(("), heard(1, None, time=1), unreadable])
@@ -87,6 +100,11 @@ def test_only_an_answer_from_before_the_recording_needs_no_request():
     replayed = answered([act(1)])
     assert changes([said(0, text="Hello."), *replayed], replayed) == [("turn 1",)]
     assert ("turn 5", "missing") in changes(replayed, [*replayed, said(5, text="Boo.")])
+
+
+def test_an_answer_is_missed_even_where_no_request_was_recorded():
+    answers = [said(turn, text="Yes.") for turn in range(2)]
+    assert changes(answers, answers[:1]) == [("turn 0",), ("turn 1", "missing")]
 
 
 def summary_of(a, b, **options):
@@ -109,3 +127,9 @@ def test_latency_counts_only_when_given_a_limit():
     summary = summary_of(quick, [quick[0], replace(quick[1], time=0.05)])
     assert summary.b.latency(0.95) == pytest.approx(0.05, rel=0.01)
     assert [len(summary.faults(0, limit)) for limit in (None, 0.045, 0.035)] == [0, 0, 1]
+
+
+def test_a_limit_on_latency_is_not_met_by_answers_without_requests():
+    answers = [said(text="Yes.")]
+    [fault] = summary_of(answers, answers).faults(0, 1)
+    assert "latency is unknown" in fault

@@ -102,6 +102,16 @@ def test_another_model_fails_the_diff_unless_its_changes_are_allowed(recording, 
     assert run("sayline", "diff", recording, other, "--max-changed", 0.5).returncode == 0
 
 
+def test_recordings_without_answers_do_not_pass_for_the_same(tmp_path):
+    a, b = (saved([heard(0, word)], tmp_path / word) for word in ("yes", "no"))
+    result = run("sayline", "diff", a, b)
+    assert (result.returncode, result.stdout, "no turn to compare" in result.stderr) == (
+        2,
+        "",
+        True,
+    )
+
+
 def test_what_was_said_cannot_steer_the_terminal(tmp_path):
     a = answered([heard(0, "yes", session="\x1b[2J")])
     result = run("sayline", "diff", saved(a, tmp_path / "a"), saved(a[:1], tmp_path / "b"))
@@ -116,6 +126,7 @@ def test_what_was_said_cannot_steer_the_terminal(tmp_path):
         ("replay {file} --max-changed 0.5", "needs --check"),
         ("replay {file} --topic-prefix test.", "needs --bootstrap-servers"),
         ("replay {file} --bootstrap-servers 127.0.0.1:1 --nlg-model tv", "have their own"),
+        ("import /dev/null --from text --out {file}", "nothing to import"),
         ("record {file}", "it exists"),
         ("record {file}.new --since yesterday", "write start, now or"),
         ("record {file}.new --until now", "give --since start"),

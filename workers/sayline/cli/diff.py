@@ -11,6 +11,7 @@ from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
 from sayline.cli.record import Sessions, refuse_to_overwrite
 from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
+from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
     from sayline.replay.comparison import Session, Turn
@@ -82,6 +83,11 @@ def judge(
         for turn in list(filter(summary.counts, session.turns))[: TURNS_SHOWN - shown]:
             print(*map(_printable, _turn_lines(session.id, turn)), sep="\n")
             shown += 1
+    if not summary.turns:
+        raise InputError(
+            f"{' and '.join(names)}: no turn to compare; "
+            "give requests with their answers, as `sayline replay --out` saves them"
+        )
     if path:
         report.write(path, summary)
     print(*map(_printable, _summary_lines(summary, names)), sep="\n")
@@ -89,7 +95,7 @@ def judge(
     if faults := summary.faults(gate.max_changed, slowdown):
         print(f"Different: {'; '.join(faults)}.")
         raise typer.Exit(DIFFERENT)
-    within = f"Within the limits: {summary.changed:,} turns changed."
+    within = f"Within the limits: {summary.changed:,} turns changed in a way that counts."
     print(within if summary.changes else "No difference.")
 
 

@@ -95,6 +95,8 @@ def import_logs(
 
     refuse_to_overwrite(files, [out])
     entries = imported(files, source, words=words, stream=stream, session=session)
+    if not entries:
+        raise InputError(f"{files[0]}: it holds nothing to import; check the file and --from")
     print(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages", file=sys.stderr)
 
 

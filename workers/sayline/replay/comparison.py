@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from sayline.handlers.kinds import KINDS
 from sayline.replay.by_session import by_session
 from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
+from sayline.replay.pairing import paired
 from sayline.replay.turns import Answer, Place, Side
 from sayline.runtime.transport import Received
 from sayline_schemas.networks import EMPTY, Column
@@ -53,8 +55,15 @@ def sessions_of(recording: Iterable[Received]) -> Iterator[Session]:
 def compare(
     a: Iterable[Received], b: Iterable[Received], max_shift: float = DEFAULT_MAX_SHIFT
 ) -> Iterator[Session]:
-    for session, [in_a, in_b] in by_session(a, b):
-        yield Session(session, sorted(_turns(Side(in_a), Side(in_b), max_shift), key=_order))
+    topics: set[str] = set()
+
+    def noted(entry: Received) -> Received:
+        topics.add(entry.record.topic)
+        return entry
+
+    for session, [in_a, in_b] in by_session(map(noted, a), map(noted, b)):
+        turns = _turns(Side(in_a), Side(in_b), topics, max_shift)
+        yield Session(session, sorted(turns, key=_order))
 
 
 def _order(turn: Turn) -> tuple[bool, float]:
@@ -62,32 +71,18 @@ def _order(turn: Turn) -> tuple[bool, float]:
     return turn.a is None, turn.time
 
 
-def _turns(a: Side, b: Side, max_shift: float) -> Iterator[Turn]:
-    shared = a.answers.keys() & b.answers.keys()
-    early = a.early | b.early
-    before, after = _spans(a, shared), _spans(b, shared)
+def _turns(a: Side, b: Side, topics: set[str], max_shift: float) -> Iterator[Turn]:
+    # Where a kind's requests were not recorded at all, every answer would seem early.
+    unrecorded = {name for name, kind in KINDS.items() if kind.input_topic not in topics}
+    early = {place for place in a.early | b.early if place.kind not in unrecorded}
+    before, after = paired(a, b)
+    shared = before.keys() & after.keys()
     for place in before | after:
         asked = next((each for each in (a.asked(place), b.asked(place)) if each is not None), None)
         # A recording may begin between a request and its answer. No replay could have that one.
         if asked is not None or place in shared or place not in early:
             turn = Turn(place, asked or "", before.get(place), after.get(place))
             yield _judged(turn, max_shift)
-
-
-def _spans(side: Side, shared: set[Place]) -> dict[Place, Answer]:
-    """Two models may end a stream's sentences at different words. Join them until they agree."""
-    spans: dict[Place, Answer] = {}
-    starts: dict[str, Place] = {}
-    for place, answer in side.answers.items():
-        if not side.streams or place.kind == "nlg" or place.partial or place.failed:
-            spans[place] = answer
-        elif place in shared or place.kind not in starts:
-            spans[place], starts[place.kind] = answer, place
-        else:
-            span = spans[starts[place.kind]]
-            text, columns = f"{span.text} {answer.text}", span.columns + answer.columns
-            spans[starts[place.kind]] = replace(span, text=text, columns=columns)
-    return spans
 
 
 def _judged(turn: Turn, max_shift: float) -> Turn:

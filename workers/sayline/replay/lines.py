@@ -44,7 +44,7 @@ def check_header(line: bytes) -> None:
     if fields.get("recording") != "sayline":
         raise InputError("not a recording; make one with `sayline record` or `sayline import`")
     if (version := fields.get("v")) != FORMAT_VERSION:
-        raise InputError(f"this Sayline reads format {FORMAT_VERSION}, not {version}; upgrade it")
+        raise InputError(f"this Sayline reads format {FORMAT_VERSION}, not {version!r}; upgrade it")
 
 
 def line_of(received: Received) -> bytes:

@@ -74,7 +74,11 @@ class Summary:
         faults = []
         if self.changed > max_changed * self.turns:
             faults.append(f"{self.changed:,} of {self.turns:,} turns changed")
+        if max_slowdown is None:
+            return faults
         before, after = self.a.latency(0.95), self.b.latency(0.95)
-        if max_slowdown is not None and before and after and after - before > max_slowdown:
+        if before is None or after is None:
+            faults.append("the latency is unknown, since no answer follows its request")
+        elif after - before > max_slowdown:
             faults.append(f"the p95 latency rose by {(after - before) * 1000:,.1f} ms")
         return faults

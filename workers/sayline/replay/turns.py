@@ -1,7 +1,7 @@
 """One session of one recording, as turns: what was asked, and what came back."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -56,21 +56,21 @@ class _Output(Message):
 
 
 class Side:
-    """A session's requests and answers in one recording. Exact repeats count once."""
+    """A session's requests and answers in one recording. No request is answered twice alike."""
 
-    def __init__(self, entries: Iterable[Received]) -> None:
+    def __init__(self, entries: Sequence[Received]) -> None:
         self.answers: dict[Place, Answer] = {}
         self.requests: dict[tuple[str, int | None], Received] = {}
         self.early: set[Place] = set()  # answered before anything was asked
-        self.streams = False
+        self.streams = self.keyless = False
         self._asked_at: dict[str, float] = {}
         self._counts = Counter[Place]()
-        seen = set()
+        seen, times_asked = Counter[tuple[str, bytes]](), _times_asked(entries)
         for entry in entries:
             topic, value = entry.record.topic, entry.record.value
-            if (topic, value) not in seen:
-                seen.add((topic, value))
-                for place, answer in self._answers_in(entry):
+            seen[topic, value] += 1
+            for place, answer in self._answers_in(entry):
+                if seen[topic, value] <= times_asked.get((place.kind, place.number), 1):
                     self.answers[place._replace(again=self._counts[place])] = answer
                     self._counts[place] += 1
                     if place.kind not in self._asked_at:
@@ -94,6 +94,7 @@ class Side:
     def _note_request(self, kind: str, entry: Received) -> None:
         fields = fields_of(entry.record.value)
         self.streams |= bool(fields.get("more"))
+        self.keyless |= entry.record.key is None
         self._asked_at[kind] = entry.time
         if "flush" not in fields:
             self.requests[kind, _number(kind, fields)] = entry
@@ -123,6 +124,15 @@ class Side:
             return None
         in_stream = self.streams and place.kind == "punctuation"
         return max(0, answered_at - (self._asked_at[place.kind] if in_stream else request.time))
+
+
+def _times_asked(entries: Iterable[Received]) -> dict[tuple[str, int | None], int]:
+    """How often a turn was asked for in the very same bytes. A caller may say "yes" twice."""
+    requests = Counter(
+        (kind, each.record.value) for each in entries if (kind := _READERS.get(each.record.topic))
+    )
+    rising = reversed(requests.most_common())
+    return {(kind, _number(kind, fields_of(value))): count for (kind, value), count in rising}
 
 
 def fields_of(value: bytes) -> dict[str, Any]:
