@@ -1,7 +1,10 @@
 """Recording from a real broker, and replaying through real workers."""
 
+import itertools
+import math
 import signal
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -13,9 +16,10 @@ from sayline.replay.demo import RECORDING
 from sayline.replay.recorder import record
 from sayline.replay.recording import read_recording
 from sayline.runtime.dead_letters import session_of
+from sayline.runtime.kafka.timeline import Timeline
 from sayline.runtime.kafka.transactions import Transactions
 from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.transport import Received, Record
+from sayline.runtime.transport import Received, Record, TransportError
 from tests.brokers import PATIENCE_SECONDS, patiently
 from tests.replay.entries import act, answered, entry, saved
 from tests.support import BIN, run
@@ -57,6 +61,7 @@ def sayline(*arguments, status=0):
 def test_a_replay_through_workers_is_told_from_live_calls_and_records_alike(deployment, tmp_path):
     flags, unreadable = deployment(), Received(Record(ACTS, None, b"\xff"), 0, 0)
     calls = saved(answered([*read_recording(RECORDING), unreadable]), tmp_path / "calls.jsonl")
+    flags.append("--topic-prefix=unused.")  # which may as well be the live topics' prefix
     assert "No difference" in sayline("replay", calls, *flags, "--check", "--speed", 100)
     sayline("record", tmp_path / "all.jsonl.gz", *flags, "--since", "start", "--until", "now")
     recorded = list(read_recording(tmp_path / "all.jsonl.gz"))
@@ -105,6 +110,60 @@ def test_a_range_is_merged_by_time_is_committed_and_keeps_its_last_answers(
     found = record(cluster, topics, since=start + 10, until=start + 100)
     wanted = sorted(requests[10:101] + answers[10:101], key=lambda each: each.time)
     assert [(each.record, each.time) for each in found] == [(w.record, w.time) for w in wanted]
+
+
+def stamped(cluster, topic, times):
+    with closing(Writer(cluster)) as writer:
+        for each in times:
+            writer.producer.send(topic, b"", partition=0, timestamp_ms=each * 1000).get(60)
+
+
+def test_a_message_from_a_fast_clock_hides_none_after_it(cluster, new_topic):
+    topic, start = new_topic(ACTS), int(time.time()) - 600
+    stamped(cluster, topic, [start, start + 500, start + 1])
+    found = record(cluster, {ACTS: topic}, since=start, until=start + 10)
+    assert [each.time for each in found] == [start, start + 1]
+
+
+def test_a_live_recording_keeps_what_a_slow_clock_sends(cluster, new_topic):
+    topic, start, sent = new_topic(ACTS), int(time.time()), []
+
+    def send_once():
+        if not sent:
+            stamped(cluster, topic, [start - 600])
+            sent.append(True)
+
+    found = record(cluster, {ACTS: topic}, start, math.inf, lambda: bool(sent), send_once)
+    assert [each.time for each in found] == [start - 600]
+
+
+def test_a_live_recording_loses_nothing_to_an_outage(cluster, new_topic, monkeypatch):
+    topics, start = {name: new_topic(name) for name in (ACTS, RESPONSES)}, int(time.time()) - 9
+    for number, topic in enumerate(topics.values()):
+        stamped(cluster, topic, [start + number, start + number + 2])
+    read, calls = Timeline._read, itertools.count()
+
+    def read_or_fail(*arguments):
+        for each in read(*arguments):
+            if next(calls) == 2:
+                raise TransportError("the broker is gone")
+            yield each
+
+    monkeypatch.setattr(Timeline, "_read", read_or_fail)
+    found = record(cluster, topics, start, stop_asked=lambda: True)
+    assert [each.time - start for each in found] == [0, 1, 2, 3]
+
+
+def test_a_recording_waits_for_what_an_open_transaction_hides(cluster, new_topic, unique):
+    topic, start = new_topic(ACTS), int(time.time()) - 600
+    with closing(Transactions(cluster, unique("open"))) as other:
+        other.begin()
+        other.producer.send(topic, b"no", partition=0, timestamp_ms=start * 1000).get(60)
+        stamped(cluster, topic, [start + 1])
+        ending = threading.Timer(1, other.producer.abort_transaction)
+        found = [*record(cluster, {ACTS: topic}, start, start + 10, on_lull=ending.start)]
+        ending.join()
+    assert [each.time for each in found] == [start + 1]
 
 
 def through_a_broker_and_back(requests, flags, tmp_path, same, other):

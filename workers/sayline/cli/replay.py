@@ -108,8 +108,7 @@ def replay(
             _refuse(context, vars(models), "a cluster's workers have their own; leave it out")
             cluster = stack.enter_context(using_cluster(brokers))
             topics = find_topics(cluster, names.topic_prefix, names.topic or ())
-            new_ids = not (keep_ids or names.topic_prefix)
-            result = ClusterReplay(cluster, topics, new_ids).run(requests)
+            result = ClusterReplay(cluster, topics, new_ids=not keep_ids).run(requests)
         else:
             _refuse(context, [*vars(names), "keep_ids"], "it needs --bootstrap-servers")
             result = in_process.replay(requests, models.handlers(), at_a_time=1 if speed else 100)

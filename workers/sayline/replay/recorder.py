@@ -6,18 +6,22 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 
+import structlog
+
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS
 from sayline.replay.topics import under_default_names
 from sayline.replay.turns import fields_of
 from sayline.runtime.kafka.cluster import Cluster
 from sayline.runtime.kafka.timeline import Timeline
-from sayline.runtime.transport import Received
+from sayline.runtime.transport import Received, TransportError
 
 GRACE_SECONDS = 2  # after the end, for the answers to the last requests
 SKEW_SECONDS = 60  # by which senders' clocks may disagree
 LULL_SECONDS = 0.25
 
 _ANSWER_TOPICS = {DEAD_LETTER_TOPIC, *(kind.output_topic for kind in KINDS.values())}
+
+log = structlog.get_logger()
 
 
 def record(
@@ -33,23 +37,37 @@ def record(
     `topics` maps each default name, which is what is recorded, to the name in this cluster.
     """
     last: deque[Received] = deque()
+    looked_at, settled = -math.inf, False
     with closing(Timeline(cluster, list(topics.values()), since)) as timeline:
         while True:
-            until = min(until, time.time()) if stop_asked() else until
-            over = time.time() > until + GRACE_SECONDS
-            for entry in under_default_names(timeline.catch_up(), topics):
-                in_the_past = entry.time < time.time() - SKEW_SECONDS
-                if (stop_asked() and in_the_past) or (over and entry.time > until + SKEW_SECONDS):
-                    return
-                if since <= entry.time <= until:
+            now = time.time()
+            until = min(until, now) if stop_asked() else until
+            # What is seen to arrive within the range belongs to it, whatever its sender's clock.
+            live, looked_at = since <= looked_at and now <= until, now
+            entries = timeline.catch_up(until + SKEW_SECONDS)
+            entries = _up_to_an_outage(entries) if now <= until else entries
+            for entry in under_default_names(entries, topics):
+                if stop_asked() and not live and entry.time < now - SKEW_SECONDS:
+                    return  # a backlog may take hours
+                if live or since <= entry.time <= until:
                     _keep_recent(last, entry)
                     yield entry
                 elif until < entry.time < until + GRACE_SECONDS and _answers_any(entry, last):
                     yield entry
-            if over:
+            if settled:
                 return
             on_lull()
-            time.sleep(LULL_SECONDS)
+            if settled := now > until + GRACE_SECONDS:
+                timeline.wait_for_transactions()
+            else:
+                time.sleep(LULL_SECONDS)
+
+
+def _up_to_an_outage(entries: Iterable[Received]) -> Iterator[Received]:
+    try:
+        yield from entries
+    except TransportError as error:
+        log.error("the recording will go on when the broker is back", reason=str(error))
 
 
 def _keep_recent(entries: deque[Received], entry: Received) -> None:

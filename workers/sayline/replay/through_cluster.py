@@ -49,6 +49,7 @@ class ClusterReplay:
             for kind in KINDS.values():  # in order: one may read what another writes
                 if topic := self.topics.get(kind.input_topic):
                     wait_for_workers(self.cluster, topic, required=topic in used)
+            timeline.wait_for_transactions()
             for entry in under_default_names(timeline.catch_up(), self.topics):
                 marked = (MARK, run.encode()) in entry.record.headers
                 if marked or session_of(entry.record) in sessions:

@@ -1,18 +1,24 @@
 """Reading several topics as one, in order of time, without joining a group."""
 
 import heapq
+import math
+import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
-from kafka import TopicPartition
+from kafka import KafkaAdminClient, TopicPartition
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
+from sayline.runtime.kafka.pulse import high_watermarks
 from sayline.runtime.kafka.reader import POLL_MS, open_consumer, poll
 from sayline.runtime.kafka.topics import count_partitions
-from sayline.runtime.transport import Received
+from sayline.runtime.limits import SILENT_SECONDS
+from sayline.runtime.transport import Received, TransportError
 
 FETCH_BYTES = 2**18  # for each partition, and all of them are in memory at once
+LATE_IN_A_ROW = 1_000  # messages after a range's end; fewer may be one sender's fast clock
 
 
 class Timeline:
@@ -20,6 +26,7 @@ class Timeline:
 
     def __init__(self, cluster: Cluster, topics: Sequence[str], since: float) -> None:
         counts = count_partitions(cluster, topics)
+        self._cluster, self._counts = cluster, counts
         partitions = [TopicPartition(t, number) for t in topics for number in range(counts[t])]
         self._waiting: dict[Any, deque[Received]] = {each: deque() for each in partitions}
         self._consumer = open_consumer(
@@ -33,12 +40,31 @@ class Timeline:
             for each, first in self._consumer.offsets_for_times(times).items():
                 self._consumer.seek(each, first.offset if first else ends[each])
 
-    def catch_up(self) -> Iterator[Received]:
-        """Yield what is committed by now and was not yielded before."""
+    def catch_up(self, until: float = math.inf) -> Iterator[Received]:
+        """Yield what is committed and new. A partition is left once it is well past `until`."""
         with trying_to("read"):
             ends = self._consumer.end_offsets(list(self._waiting))
-            partitions = (self._read(each, end) for each, end in ends.items())
+            partitions = (_up_to(until, self._read(each, end)) for each, end in ends.items())
             yield from heapq.merge(*partitions, key=lambda received: received.time)
+
+    def wait_for_transactions(self) -> None:
+        """An open transaction hides all that follows it in a partition, committed or not."""
+        with closing(self._cluster.connect(KafkaAdminClient)) as admin, trying_to("read"):
+            written = {
+                TopicPartition(topic, number): end
+                for topic, count in self._counts.items()
+                for number, end in high_watermarks(admin, topic, range(count)).items()
+            }
+            deadline = time.monotonic() + SILENT_SECONDS
+            while time.monotonic() < deadline:
+                ends = self._consumer.end_offsets(list(written))
+                if not (held := [each for each, end in written.items() if ends[each] < end]):
+                    return
+                time.sleep(POLL_MS / 1000)
+        raise TransportError(
+            f"{held[0].topic}: a transaction has been open for {SILENT_SECONDS} s, and hides the"
+            " messages after it; try again once it has ended"
+        )
 
     def close(self) -> None:
         self._consumer.close()
@@ -47,7 +73,8 @@ class Timeline:
         waiting = self._waiting[partition]
         while True:
             while waiting and waiting[0].offset < end:
-                yield waiting.popleft()
+                yield waiting[0]  # it stays until it is taken, since the merge may fail first
+                waiting.popleft()
             if waiting or (self._consumer.position(partition, POLL_MS) or 0) >= end:
                 return
             self._fetch()
@@ -60,3 +87,12 @@ class Timeline:
             self._consumer.end_offsets(list(self._waiting))  # raises if the broker is gone
         for received in batch:
             self._waiting[received.record.topic, received.partition].append(received)
+
+
+def _up_to(until: float, partition: Iterable[Received]) -> Iterator[Received]:
+    late = 0
+    for received in partition:
+        late = late + 1 if received.time > until else 0
+        if late > LATE_IN_A_ROW:
+            return
+        yield received
