@@ -1,6 +1,7 @@
 """Random faults, one after another, on three exactly-once punctuation workers under load."""
 
 import argparse
+import logging
 import shutil
 import signal
 import statistics
@@ -94,6 +95,7 @@ def main():
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the children stop too
     configure_logs("error")  # or the verifier logs each dead letter once more
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)  # the load notices each restart
     folder = Path(tempfile.mkdtemp(prefix="sayline-soak-"))
     print(f"Logs and topics are in {folder}, which is kept if the run fails", file=sys.stderr)
     if soak(folder, options.minutes, options.seed) != Errors():

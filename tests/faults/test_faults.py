@@ -148,10 +148,15 @@ class TestThreeBrokers:
         with three_brokers(tmp_path) as nodes_and_servers:
             yield nodes_and_servers
 
-    def test_the_loss_of_one_broker_loses_nothing(self, deploy, broker):
+    def test_the_loss_of_one_broker_and_then_of_a_worker_loses_nothing(self, deploy, broker):
         nodes, servers = broker
         first, second = deployments = deploy(*BOTH_DELIVERIES)
         with first.measuring("loss"), second.measuring("loss"):
             nodes[group_coordinator(servers)].process.kill()
         side_by_side(deployments, Deployment.wait_for_group)
+        before = {worker.log: len(worker.log.read_text()) for worker in first.workers}
+        suffer(deployments, faults.kill, Moment.COMMITTING)
         assert_promises_kept(deployments)
+        since = "".join(log.read_text()[start:] for log, start in before.items())
+        # Fencing asks each broker, and the coordinator, and must have forgotten the lost one.
+        assert "former members' transactions: KafkaConnectionError" not in since

@@ -104,11 +104,11 @@ def test_the_busy_fraction_follows_the_share_of_time_in_the_handler(vitals):
 
 def test_a_traced_message_is_logged_with_its_trace(vitals):
     traced = replace(say(0), headers=(("traceparent", TRACEPARENT),))
+    transport = MemoryTransport(broker_with([traced]), "in", "group")
     with capture_logs() as events:
-        drain(broker_with([traced]), observe=Metrics(vitals).observe)
-    assert [(each["log_level"], each["traceparent"]) for each in events] == [
-        ("info", TRACEPARENT.decode())
-    ]
+        service.serve(Worker(Echo(), "out", "dead"), lambda: transport, vitals, transport.drained)
+    traces = [(each["log_level"], each["traceparent"]) for each in events if "offset" in each]
+    assert traces == [("info", TRACEPARENT.decode())]
 
 
 def test_a_library_repeats_itself_only_now_and_then():

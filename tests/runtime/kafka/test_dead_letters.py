@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 from sayline.cli.app import app
 from sayline.runtime.failures import dead_letter
 from sayline.runtime.kafka.reader import read_topic
+from sayline.runtime.kafka.retries import RETRY_OF
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import MAX_RECORD_BYTES
-from sayline.runtime.retries import RETRY_OF
 from sayline.runtime.transport import Received, Record
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure
@@ -164,3 +164,16 @@ def test_nothing_is_retried_by_default(cluster, dead):
     done = run("sayline", "dead-letters", "retry", *where)
     [line] = done.stderr.splitlines()
     assert (done.returncode, "--all" in line) == (2, True)
+
+
+def test_a_retry_goes_to_the_partition_that_the_message_came_on(
+    cluster, new_topic, dead, write, sayline
+):
+    topic, failure = new_topic("wide", 3), Failure(code="invalid", message="why")
+    originals = [Received(Record(topic, b"key", b"%d" % n), n, 0) for n in range(3)]
+    write(*(dead_letter(each, failure, dead) for each in originals))
+    sayline("retry", "--all")
+    found = {
+        (each.record.value, each.partition) for each in read_topic(cluster, topic, follow=False)
+    }
+    assert found == {(b"0", 0), (b"1", 1), (b"2", 2)}

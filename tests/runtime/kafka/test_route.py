@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 
@@ -9,10 +10,11 @@ from sayline.runtime.failures import notes_on
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.route import check_route
 from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
+from sayline.runtime.transport import Record, TransportError
 from sayline.runtime.worker import Worker
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
-from tests.brokers import patiently
+from tests.brokers import patiently, receive
 from tests.runtime.echo import Echo, say
 
 
@@ -66,3 +68,30 @@ def test_an_answer_too_large_for_its_topic_is_a_dead_letter(
     assert [each["turn"] for each in answers if "error" in each] == [1]
     [letter] = read_topic(cluster, route.dead_letters, follow=False)
     assert (len(answers), notes_on(letter.record)["code"]) == (len(texts), "too_large")
+
+
+@pytest.mark.parametrize("change", ["deleted", "grown"])
+def test_a_topic_that_changes_under_a_worker_is_named(cluster, admin, route, send, change):
+    with closing(ExactlyOnce(cluster, route)) as member:
+        send([Record(route.input, b"key", b"")])
+        receive(member, 1)
+        if change == "deleted":
+            admin.delete_topics([route.input])
+        else:
+            admin.create_partitions({route.input: 4})
+        with pytest.raises(TransportError):
+            receive(member, 1)
+    with pytest.raises(InputError, match=f"no topic {route.input}|{route.input} has 4"):
+        ExactlyOnce(cluster, route)
+
+
+def test_large_messages_come_a_few_at_a_time_and_none_is_passed_over(cluster, route, send):
+    sent = [Record(route.input, b"%d" % (n % 4), b"%d " % n * 100_000) for n in range(8)]
+    send(sent)
+    batches = []
+    with closing(AtLeastOnce(cluster, route)) as member:
+        while sum(map(len, batches)) < len(sent):
+            batches.append([each.record for each in receive(member, 1)])
+            member.commit({})
+    assert max(map(len, batches)) == 2
+    assert sorted(chain(*batches), key=lambda record: record.value) == sent

@@ -72,7 +72,7 @@ def retry(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Send dead letters' messages back to the topics that they came from."""
-    from sayline.runtime.retries import Retry
+    from sayline.runtime.kafka.retries import Retry
 
     if not (ids or everything or which.code or which.session or which.topic):
         raise InputError("no letters are chosen; give ids, --code, --session, --topic or --all")

@@ -3,6 +3,9 @@
 DEFAULT_MAX_BATCH = 100
 """Enough to spread the cost of a commit, and few enough that a stop is quick."""
 
+MAX_BATCH_BYTES = 500_000
+"""Of a batch of several messages: as plain text, well under a minute's work."""
+
 MAX_RECORD_BYTES = 1_000_000
 """A default broker takes 1 MiB; the difference leaves room for its framing."""
 

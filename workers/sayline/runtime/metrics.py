@@ -60,7 +60,7 @@ class Metrics(Collector):
         registry.register(self)
 
     def observe(self, outcomes: Sequence[Outcome], seconds: float) -> None:
-        """Count and log a committed batch, whose handling took this long."""
+        """Count a committed batch, whose handling took this long."""
         if not outcomes:
             return
         self._busy = (self._busy_fraction() + seconds / BUSY_MEMORY_SECONDS, self._vitals.clock())
@@ -68,7 +68,6 @@ class Metrics(Collector):
         self._batch_size.observe(len(outcomes))
         now = time.time()
         for outcome in outcomes:
-            outcome.log()
             self._messages.labels(outcome.name).inc()
             self._latency.observe(max(0, now - outcome.received.time))
             for answer in outcome.answers:

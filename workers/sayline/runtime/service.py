@@ -1,11 +1,13 @@
 """Keeping a worker at work, for as long as its process lives."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 import structlog
 
+from sayline.runtime.answering import Outcome
 from sayline.runtime.transport import Transport, TransportError
 from sayline.runtime.vitals import Vitals
 from sayline.runtime.worker import Worker
@@ -25,12 +27,17 @@ def serve(
         vitals.open_streams = len((transport and transport.states) or ())
         return stop_asked()
 
+    def observe(outcomes: Sequence[Outcome], seconds: float) -> None:
+        worker.observe(outcomes, seconds)
+        for outcome in outcomes:
+            outcome.log()
+
     vitals.models = tuple(worker.handler.models)
     while not until():
         try:
             with closing(connect()) as transport:
                 log.info("started", models=vitals.models, reads=transport.topic)
-                worker.run(transport, lambda: until(transport))
+                replace(worker, observe=observe).run(transport, lambda: until(transport))
         except TransportError as error:
             log.warning("waiting for the broker", reason=str(error))
             time.sleep(RETRY_SECONDS)

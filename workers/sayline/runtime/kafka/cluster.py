@@ -8,6 +8,7 @@ from typing import Any
 
 from kafka.errors import KafkaConfigurationError, KafkaError
 
+from sayline.runtime.kafka.defects import mend_the_library
 from sayline.runtime.kafka.probe import find_broker
 from sayline.runtime.kafka.security import Sasl, Tls, security_settings
 from sayline.runtime.transport import TransportError, UnreachableError
@@ -62,6 +63,7 @@ class Cluster:
             **settings,
             **users,
         }
+        mend_the_library()
         security = security_settings(self.tls, self.sasl)
         server = find_broker(self._servers, security, chosen["bootstrap_timeout_ms"] / 1000)
         try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any, TypeVar
 
+from kafka.cluster import ClusterMetadata
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaTimeoutError
 from kafka.record.default_records import DefaultRecordBatch
@@ -16,8 +17,10 @@ _contains_abort_marker = Fetcher.PartitionRecords._contains_abort_marker
 _read_msg = DefaultRecordBatch._read_msg
 
 
-def mend_the_consumer() -> None:
-    """Either defect would stop a partition for good."""
+def mend_the_library() -> None:
+    # The clients never pass this setting on, and would bring a deleted topic back, unfit for use.
+    ClusterMetadata.DEFAULT_CONFIG["allow_auto_create_topics"] = False
+    # Either of these would stop a partition for good.
     Fetcher.PartitionRecords._contains_abort_marker = _emptied_control_batch_is_no_abort
     DefaultRecordBatch._read_msg = _header_names_need_not_be_utf8
 
@@ -45,6 +48,11 @@ def fresh_committed_offset(consumer: Any, partition: Any, seconds: float) -> int
     consumer.committed(partition, timeout_ms=seconds * 1000)
     offset: int | None = consumer.committed(partition, timeout_ms=seconds * 1000)
     return offset
+
+
+def forget_coordinators(admin: Any) -> None:
+    """The admin client asks a group's first coordinator for ever, even once that broker is lost."""
+    admin._manager.cluster._coordinators.clear()
 
 
 def close_at_once(producer: Any) -> None:

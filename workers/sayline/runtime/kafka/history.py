@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import TopicPartition
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.kafka.reader import POLL_MS, poll
+from sayline.runtime.kafka.reader import open_consumer, read_to_the_end
 from sayline.runtime.kafka.topics import count_partitions
 from sayline.runtime.transport import Received, Record
 
@@ -34,13 +34,7 @@ def record_at(cluster: Cluster, topic: str, partition: int, offset: int) -> Reco
 @contextmanager
 def _consumer(cluster: Cluster, topic: str) -> Iterator[Any]:
     # Uncommitted, or a worker's open transaction would hide all that was written after it began.
-    consumer = cluster.connect(
-        KafkaConsumer,
-        isolation_level="read_uncommitted",
-        auto_offset_reset="earliest",
-        allow_auto_create_topics=False,
-        fetch_max_wait_ms=100,
-    )
+    consumer = open_consumer(cluster, isolation_level="read_uncommitted", fetch_max_wait_ms=100)
     with closing(consumer), trying_to(f"read {topic}"):
         yield consumer
 
@@ -49,8 +43,4 @@ def _read_from(consumer: Any, starts: dict[Any, int]) -> Iterator[Received]:
     consumer.assign([*starts])
     for partition, offset in starts.items():
         consumer.seek(partition, offset)
-    ends = consumer.end_offsets([*starts])
-    while any((consumer.position(each, POLL_MS) or 0) < end for each, end in ends.items()):
-        if not (batch := poll(consumer)):
-            consumer.end_offsets([*starts])  # raises if the broker is gone; a poll never does
-        yield from batch
+    yield from read_to_the_end(consumer, [*starts])

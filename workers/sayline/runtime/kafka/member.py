@@ -3,6 +3,7 @@
 import math
 import time
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import structlog
@@ -14,7 +15,7 @@ from sayline.runtime.kafka.cluster import Cluster, trying_to
 from sayline.runtime.kafka.defects import fresh_committed_offset, within
 from sayline.runtime.kafka.reader import open_consumer, poll
 from sayline.runtime.kafka.route import Route
-from sayline.runtime.limits import CALL_SECONDS, STUCK_SECONDS
+from sayline.runtime.limits import CALL_SECONDS, MAX_BATCH_BYTES, STUCK_SECONDS
 from sayline.runtime.transport import Received
 
 LEAVE_SECONDS = 2
@@ -69,6 +70,7 @@ class Member:
             self.lose_place()
             return []
         self.caught_up = len(batch) < self._max_batch
+        batch = self._cut_to_size(batch)
         self._done |= {each.partition: each.offset + 1 for each in batch}
         self._pass_markers()
         return batch
@@ -118,6 +120,15 @@ class Member:
     @property
     def _generation(self) -> tuple[int, str]:
         return self.membership.generation_id, self.membership.member_id
+
+    def _cut_to_size(self, batch: list[Received]) -> list[Received]:
+        """A batch that outlasted a turn of the loop would be refused, and then the next one too."""
+        sizes = accumulate(len(each.record.value) for each in batch)
+        count = max(1, sum(size <= MAX_BATCH_BYTES for size in sizes))
+        for partition, offset in {e.partition: e.offset for e in reversed(batch[count:])}.items():
+            self._consumer.seek(TopicPartition(self._topic, partition), offset)
+            self.caught_up = False
+        return batch[:count]
 
     def _pass_markers(self) -> None:
         """Transaction markers take offsets too, and would count as lag for ever."""

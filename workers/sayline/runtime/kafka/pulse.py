@@ -10,6 +10,8 @@ import structlog
 from kafka import TopicPartition
 from kafka.admin import OffsetSpec
 
+from sayline.runtime.kafka.cluster import trying_to
+from sayline.runtime.kafka.route import Route
 from sayline.runtime.vitals import Vitals
 
 EVERY_SECONDS = 2
@@ -31,11 +33,13 @@ class Pulse:
     def __init__(
         self,
         admin: Any,
-        topic: str,
+        route: Route,
         committed: Callable[[], Mapping[int, int | None]],
         vitals: Vitals,
     ) -> None:
-        self._admin, self._topic, self._committed, self._vitals = admin, topic, committed, vitals
+        self._admin, self._route, self._committed, self._vitals = admin, route, committed, vitals
+        self._layout = self._look_up()
+        self.topics_changed = False
         self._missed_at = -math.inf
         self._away = False
         self._closed = Event()
@@ -55,13 +59,18 @@ class Pulse:
     def _beat(self) -> None:
         while not self._closed.wait(EVERY_SECONDS):
             try:
-                self._admin.describe_topics([self._topic])
+                self.topics_changed = self._look_up() != self._layout
             except Exception as error:  # a client that was closed meanwhile raises no KafkaError
                 self._note_missed(error)
             else:
                 self._note_answer()
                 with suppress(Exception):  # a partition may be between leaders
                     self._measure_lag()
+
+    def _look_up(self) -> dict[str, int]:
+        with trying_to("look the topics up"):
+            topics = self._admin.describe_topics(self._route.topics)
+        return {topic["name"]: len(topic["partitions"]) for topic in topics}
 
     def _note_missed(self, error: Exception) -> None:
         if not self._away and not self._closed.is_set():
@@ -76,6 +85,6 @@ class Pulse:
         self._away, self._vitals.answered_at = False, self._vitals.clock()
 
     def _measure_lag(self) -> None:
-        ends = high_watermarks(self._admin, self._topic, self._committed())
+        ends = high_watermarks(self._admin, self._route.input, self._committed())
         committed = self._committed()
         self._vitals.lag = {n: max(0, end - (committed[n] or 0)) for n, end in ends.items()}

@@ -1,13 +1,12 @@
 """Reading committed records."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
 
 from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.kafka.defects import mend_the_consumer
 from sayline.runtime.kafka.topics import count_partitions
 from sayline.runtime.transport import Received, Record
 
@@ -17,15 +16,15 @@ POLL_MS = 500
 FETCH_BYTES = 4 * 2**20  # of each broker at a time, and so the memory that a backlog takes
 
 
-def open_consumer(cluster: Cluster, **settings: object) -> Any:
+def open_consumer(
+    cluster: Cluster, isolation_level: str = "read_committed", **settings: object
+) -> Any:
     """A consumer that skips nothing, and commits nothing unasked."""
-    mend_the_consumer()
     return cluster.connect(
         KafkaConsumer,
         auto_offset_reset="earliest",
         enable_auto_commit=False,
-        isolation_level="read_committed",
-        allow_auto_create_topics=False,
+        isolation_level=isolation_level,
         fetch_max_bytes=FETCH_BYTES,
         metrics_enabled=False,
         **settings,
@@ -48,12 +47,17 @@ def read_topic(cluster: Cluster, topic: str, *, follow: bool) -> Generator[Recei
         trying_to(f"read {topic}"),
     ):
         consumer.assign(partitions)
-        ends = consumer.end_offsets(partitions)
-        while follow or is_behind(consumer, ends):
-            batch = poll(consumer)
-            if not batch and not follow:
-                consumer.end_offsets(partitions)  # raises if the broker is gone; a poll never does
-            yield from batch
+        while follow:
+            yield from poll(consumer)
+        yield from read_to_the_end(consumer, partitions)
+
+
+def read_to_the_end(consumer: Any, partitions: list[Any]) -> Iterator[Received]:
+    ends = consumer.end_offsets(partitions)
+    while is_behind(consumer, ends):
+        if not (batch := poll(consumer)):
+            consumer.end_offsets(partitions)  # raises if the broker is gone; a poll never does
+        yield from batch
 
 
 def is_behind(consumer: Any, ends: dict[Any, int]) -> bool:

@@ -30,6 +30,10 @@ class Route:
         if self.state in (self.output, self.dead_letters):
             raise InputError(f"{self.state}: the state needs a topic of its own; give it another")
 
+    @property
+    def topics(self) -> list[str]:
+        return [*{self.input, self.output, self.dead_letters, self.state or self.input}]
+
 
 def check_route(admin: Any, route: Route) -> dict[str, int]:
     """Name what is wrong with the topics. Return the room in those that answers go to."""

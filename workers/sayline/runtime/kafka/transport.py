@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from kafka import KafkaAdminClient
 
 from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.defects import forget_coordinators
 from sayline.runtime.kafka.member import Member
 from sayline.runtime.kafka.pulse import Pulse
 from sayline.runtime.kafka.route import Route, check_route
@@ -23,7 +24,8 @@ from sayline.runtime.transport import (
 )
 from sayline.runtime.vitals import Vitals
 
-MAX_BATCH_BYTES = 16_384
+PRODUCER_BATCH_BYTES = 16_384
+BROKER_LIST_MS = 2_000  # fencing asks every broker on the list, and fails while a lost one is on it
 
 
 class KafkaTransport(ABC):
@@ -43,12 +45,13 @@ class KafkaTransport(ABC):
         self._name = new_member_name(route.group)
         self._resuming: Iterator[None] = iter(())
         with ExitStack() as clients:
-            self._admin = clients.enter_context(closing(cluster.connect(KafkaAdminClient)))
+            admin = cluster.connect(KafkaAdminClient, metadata_max_age_ms=BROKER_LIST_MS)
+            self._admin = clients.enter_context(closing(admin))
             self._start_writing()
             clients.callback(lambda: self._writer.close())
             member = clients.enter_context(closing(Member(cluster, route, self._name, max_batch)))
             member.join()
-            pulse = Pulse(self._admin, self.topic, lambda: member.committed, self._vitals)
+            pulse = Pulse(self._admin, route, lambda: member.committed, self._vitals)
             self._member, self._pulse = member, clients.enter_context(closing(pulse))
             self._clients = clients.pop_all()
 
@@ -61,7 +64,9 @@ class KafkaTransport(ABC):
     def receive(self) -> Sequence[Received]:
         if self._vitals.silence > SILENT_SECONDS:  # addresses or credentials may have changed
             raise UnreachableError(f"no broker has answered for {SILENT_SECONDS} s")
-        for _ in self._resuming:
+        if self._pulse.topics_changed:  # connecting anew names what is wrong with them
+            raise TransportError("a topic was deleted, or has new partitions")
+        for _ in self._resuming:  # one step of it, if any is left
             return []
         batch = self._member.receive()
         if self._member.joined and not self._member.in_place:
@@ -82,7 +87,7 @@ class KafkaTransport(ABC):
 
     def _start_writing(self) -> None:
         self._room = check_route(self._admin, self._route)
-        self._writer = self._new_writer(min(MAX_BATCH_BYTES, *self._room.values()))
+        self._writer = self._new_writer(min(PRODUCER_BATCH_BYTES, *self._room.values()))
 
     @contextmanager
     def _or_back_to_last_commit(self) -> Iterator[None]:
@@ -161,6 +166,7 @@ class ExactlyOnce(KafkaTransport):
 
     def _resume(self) -> Iterator[None]:
         """Each step makes the next one safe: the offsets are known before states are read."""
+        forget_coordinators(self._admin)
         fence_the_dead(self._cluster, self._admin, self._route.group)
         unmoved = self._member.rewind()
         if self._route.state:

@@ -22,7 +22,6 @@ class Writer:
         self.producer = cluster.connect(
             KafkaProducer,
             enable_idempotence=True,
-            allow_auto_create_topics=False,
             max_block_ms=CALL_SECONDS * 1000,
             metrics_enabled=False,
             **settings,
