@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$$PATH"
 
-.PHONY: demo test test-all lint schemas broker soak
+.PHONY: demo test test-all check-deploy lint schemas broker soak
 
 demo: .venv/.workers  ## A call and a speech through both workers, in process
 	@$(BIN)/sayline demo
@@ -10,10 +11,13 @@ broker:  ## Apache Kafka on 127.0.0.1:9092, until Ctrl-C; needs Java 17 and Mave
 	@$(PYTHON) deploy/broker/launcher.py
 
 test: .venv/.everything
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not slow'
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not slow and not deploy'
 
 test-all: .venv/.everything
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(WITH_TOOLS) $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+check-deploy: .venv/.everything  ## The image, Compose and the chart; docs/kubernetes.md lists its tools
+	$(WITH_TOOLS) $(BIN)/pytest -n 2 --dist loadfile -m deploy tests/deploy
 
 soak: .venv/.everything  ## 30 minutes of random faults on a real broker; needs kcat too
 	$(BIN)/python -m tests.faults.soak
@@ -35,5 +39,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.everything: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[training,dev]'
+	$(BIN)/pip install --quiet --editable '.[training,translation,dev]'
 	@touch $@ .venv/.workers

@@ -1,0 +1,57 @@
+{{/* The enabled workers by name, as JSON, each with its defaults filled in. */}}
+{{- define "sayline.workers" -}}
+{{- $workers := dict }}
+{{- range $name, $given := .Values.workers }}
+  {{- $worker := mergeOverwrite (deepCopy $.Values.workerDefaults) $given }}
+  {{- if $worker.enabled }}
+    {{- $partitions := $.Values.topics.partitions }}
+    {{- $_ := set $worker "name" $name }}
+    {{- $_ = set $worker "fullName" (printf "%s-%s" $.Release.Name $name) }}
+    {{- $_ = set $worker "group" ($worker.group | default (printf "sayline-%s" $name)) }}
+    {{- $_ = set $worker "image" (mergeOverwrite (deepCopy $.Values.image) $worker.image) }}
+    {{- $_ = set $worker "maxReplicas" (min $partitions ($worker.maxReplicas | default $partitions)) }}
+    {{- $_ = set $worker "labels" (dict "app.kubernetes.io/name" $.Chart.Name "app.kubernetes.io/instance" $.Release.Name "sayline/worker" $name) }}
+    {{- include "sayline.checkWorker" $worker }}
+    {{- $_ = set $workers $name $worker }}
+  {{- end }}
+{{- end }}
+{{- if not $workers }}
+  {{- fail "workers: none is enabled; enable one" }}
+{{- end }}
+{{- toJson $workers }}
+{{- end }}
+
+{{/* What the schema cannot see, since it comes before the defaults are filled in. */}}
+{{- define "sayline.checkWorker" -}}
+{{- if gt (int .minReplicas) (int .maxReplicas) }}
+  {{- fail (printf "workers.%s: minReplicas is over maxReplicas or topics.partitions; lower it to %d" .name .maxReplicas) }}
+{{- end }}
+{{- if and (eq .kind "translation") (not .models) }}
+  {{- fail (printf "workers.%s: no translation model is shipped; give one in models" .name) }}
+{{- end }}
+{{- if and .modelSource.volume (not .modelSource.revision) }}
+  {{- fail (printf "workers.%s: new files in a volume would not roll the pods; give modelSource.revision" .name) }}
+{{- end }}
+{{- /* KEDA puts 9 characters before the name, in a label of 63. */}}
+{{- if gt (len .fullName) 54 }}
+  {{- fail (printf "workers.%s: %s is over 54 characters; shorten either name" .name .fullName) }}
+{{- end }}
+{{- end }}
+
+{{/* A worker's command line. */}}
+{{- define "sayline.arguments" -}}
+- worker
+- {{ .kind }}
+{{- $flags := dict "group" .group "input-topic" .inputTopic "output-topic" .outputTopic "model" .models }}
+{{- with .stateTopic }}{{ $_ := set $flags "state-topic" . }}{{ end }}
+{{- range $flag, $values := merge $flags .settings }}
+{{- range kindIs "slice" $values | ternary $values (list $values) }}
+- {{ printf "--%s=%s" $flag (include "sayline.literal" .) | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Helm would print 1000000 as 1e+06, and Kubernetes would expand $(NAME). */}}
+{{- define "sayline.literal" -}}
+{{ kindIs "string" . | ternary . (toJson .) | replace "$" "$$" }}
+{{- end }}
