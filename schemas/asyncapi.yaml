@@ -87,6 +87,26 @@ channels:
               description: W3C Trace Context, copied from a request to its answers.
         payload:
           $ref: '#/components/schemas/PunctuatedNetwork'
+  translation.texts:
+    address: translation.texts
+    messages:
+      Translation:
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The session, in UTF-8. A request outside a stream may go without.
+        headers:
+          type: object
+          properties:
+            traceparent:
+              type: string
+              description: W3C Trace Context, copied from a request to its answers.
+            tracestate:
+              type: string
+              description: W3C Trace Context, copied from a request to its answers.
+        payload:
+          $ref: '#/components/schemas/Translation'
   sayline.dead-letters:
     address: sayline.dead-letters
     messages:
@@ -158,6 +178,14 @@ operations:
     action: send
     channel:
       $ref: '#/channels/translation.networks'
+  translation.read:
+    action: receive
+    channel:
+      $ref: '#/channels/translation.networks'
+  translation.answer:
+    action: send
+    channel:
+      $ref: '#/channels/translation.texts'
   refuse:
     action: send
     channel:
@@ -653,4 +681,45 @@ components:
       - seq
       - held
       title: StreamState
+      type: object
+    Translation:
+      description: 'On `translation.texts`: a network''s translation. `source_text` is the path that won.'
+      properties:
+        v:
+          const: 1
+          default: 1
+          type: integer
+        session:
+          maxLength: 1000
+          minLength: 1
+          type: string
+        meta:
+          anyOf:
+          - additionalProperties:
+              $ref: '#/components/schemas/JsonValue'
+            type: object
+          - type: 'null'
+          default: null
+        seq:
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+        column:
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+        model:
+          type: string
+        text:
+          type: string
+        source_text:
+          type: string
+      required:
+      - session
+      - seq
+      - column
+      - model
+      - text
+      - source_text
+      title: Translation
       type: object

@@ -20,6 +20,7 @@ from sayline_schemas.messages import (
     NetworkRequest,
     PunctuatedNetwork,
     Response,
+    Translation,
 )
 from sayline_schemas.streams import StreamState
 
@@ -28,6 +29,7 @@ Json = dict[str, Any]
 MESSAGES: dict[str, tuple[type[Message], type[Message]]] = {  # what each kind reads, and writes
     "nlg": (ActRequest, Response),
     "punctuation": (NetworkRequest, PunctuatedNetwork),
+    "translation": (PunctuatedNetwork, Translation),
 }
 CLASSES: list[type[Message]] = [*(each for kind in KINDS for each in MESSAGES[kind]), StreamState]
 

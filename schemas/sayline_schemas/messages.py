@@ -120,3 +120,13 @@ class PunctuatedNetwork(Message):
     text: str
     columns: tuple[Column, ...]
     partial: bool = False
+
+
+class Translation(Message):
+    """On `translation.texts`: a network's translation. `source_text` is the path that won."""
+
+    seq: Count
+    column: Count
+    model: str
+    text: str
+    source_text: str

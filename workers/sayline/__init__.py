@@ -9,13 +9,15 @@ if TYPE_CHECKING:
     from sayline.nlg.generator import Generator
     from sayline.punctuation.punctuator import Punctuator
     from sayline.punctuation.stream import Stream
+    from sayline.translation.translator import Translator
 
-__all__ = ["Generator", "InputError", "Punctuator", "Stream"]
+__all__ = ["Generator", "InputError", "Punctuator", "Stream", "Translator"]
 
 _ENGINES = {
     "Generator": "sayline.nlg.generator",
     "Punctuator": "sayline.punctuation.punctuator",
     "Stream": "sayline.punctuation.stream",
+    "Translator": "sayline.translation.translator",
 }
 
 

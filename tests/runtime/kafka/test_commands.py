@@ -110,8 +110,9 @@ def test_a_missing_topic_is_one_line_with_the_remedy(sayline, unique, command):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("worker asr", "choose nlg or punctuation"),
+        ("worker asr", "choose one of nlg, punctuation, translation"),
         ("worker nlg --output-topic dialogue.acts", "would read what it writes"),
+        ("worker translation", "give one --model"),
         ("tail a/b", "not a topic's name"),
         ("send topic --from wav", "no such format"),
     ],

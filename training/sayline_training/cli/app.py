@@ -7,6 +7,7 @@ from sayline_training.cli.arpa import arpa
 from sayline_training.cli.evaluate import evaluate
 from sayline_training.cli.nlg import nlg
 from sayline_training.cli.punctuation import punctuation
+from sayline_training.cli.translation import translation
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -18,6 +19,7 @@ def _about() -> None:
 
 app.command()(nlg)
 app.command()(punctuation)
+app.command()(translation)
 app.command()(arpa)
 app.command()(evaluate)
 

@@ -13,6 +13,7 @@ from sayline.cli.replay import replay
 from sayline.cli.send import send
 from sayline.cli.tail import tail
 from sayline.cli.topics import topics
+from sayline.cli.translate import translate
 from sayline.cli.worker import worker
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -26,6 +27,7 @@ def _about() -> None:
 app.command()(demo)
 app.command()(generate)
 app.command()(punctuate)
+app.command()(translate)
 app.command()(worker)
 app.command()(send)
 app.command()(tail)

@@ -14,8 +14,7 @@ from sayline.cli.diff import Gate, ReportFile, judge
 from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
 from sayline.cli.record import Sessions, TopicOptions, refuse_to_overwrite
-from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, Templates
-from sayline.handlers.settings import HandlerSettings
+from sayline.cli.settings import HandlerOptions
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,29 +34,20 @@ class Models:
     punctuation_model: Annotated[
         str | None, typer.Option(help="A name or a folder.", show_default="english")
     ] = None
-    templates: Templates = None
-    min_probability: MinProbability = HandlerSettings.min_probability
-    hypotheses: Hypotheses = None
-    lookahead: Lookahead = HandlerSettings.lookahead
-    max_words: MaxWords = HandlerSettings.max_words
+    translation_model: Annotated[
+        str | None, typer.Option(help="A folder. Without one, nothing is translated.")
+    ] = None
 
-    def handlers(self) -> dict[str, "Handler[Any]"]:
+    def handlers(self, options: HandlerOptions) -> dict[str, "Handler[Any]"]:
         from sayline.handlers.kinds import KINDS
 
         models = {
             "nlg": self.nlg_model or SHIPPED_DOMAINS,
             "punctuation": [self.punctuation_model or KINDS["punctuation"].model],
+            "translation": [self.translation_model] if self.translation_model else [],
         }
-        rest = (
-            self.min_probability,
-            tuple(self.templates or ()),
-            self.hypotheses,
-            self.lookahead,
-            self.max_words,
-        )
         return {
-            name: KINDS[name].load(HandlerSettings(tuple(its), *rest))
-            for name, its in models.items()
+            name: KINDS[name].load(options.with_models(its)) for name, its in models.items() if its
         }
 
 
@@ -66,6 +56,7 @@ def replay(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A recording.")],
     models: Models,
+    options: HandlerOptions,
     gate: Gate,
     names: TopicOptions,
     brokers: ClusterOptions,
@@ -100,21 +91,28 @@ def replay(
     next(recorded(), None)  # a wrong file or session must not cost the last --out
     requests = counted(in_process.requests_of(recorded()), "requests replayed")
     requests = paced(requests, speed) if speed else requests
+    expected = recorded()
     with ExitStack() as stack:
         if _typed(context, "bootstrap_servers"):
             from sayline.replay.through_cluster import ClusterReplay
             from sayline.replay.topics import find_topics
 
-            _refuse(context, vars(models), "a cluster's workers have their own; leave it out")
+            _refuse(
+                context,
+                vars(models) | vars(options),
+                "a cluster's workers have their own; leave it out",
+            )
             cluster = stack.enter_context(using_cluster(brokers))
             topics = find_topics(cluster, names.topic_prefix, names.topic or ())
             result = ClusterReplay(cluster, topics, new_ids=not keep_ids).run(requests)
         else:
             _refuse(context, [*vars(names), "keep_ids"], "it needs --bootstrap-servers")
-            result = in_process.replay(requests, models.handlers(), at_a_time=1 if speed else 100)
+            handlers = models.handlers(options)
+            result = in_process.replay(requests, handlers, at_a_time=1 if speed else 100)
+            expected = in_process.answerable(expected, handlers)
         result = saving(result, out) if out else result
         if check:
-            judge(compare(recorded(), result, gate.max_shift), [str(file), "replay"], gate, report)
+            judge(compare(expected, result, gate.max_shift), [str(file), "replay"], gate, report)
         else:
             _refuse(context, vars(gate), "it needs --check")
             _summarise(result, str(file), report)

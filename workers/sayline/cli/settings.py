@@ -1,9 +1,13 @@
 """Settings, each a flag and a variable, and those that several commands share."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from sayline.handlers.settings import HandlerSettings
 
 
 def setting(name: str, help: str, default: str | bool = True, **limits: Any) -> Any:
@@ -28,3 +32,20 @@ Lookahead = Annotated[
 MaxWords = Annotated[
     int, setting("MAX_WORDS", "In a stream, publish an unfinished sentence at this length.", min=1)
 ]
+K = Annotated[int, setting("K", "For translation, how many of a network's paths to try.", min=1)]
+
+
+@dataclass(frozen=True)
+class HandlerOptions:
+    """What decides the answers, besides the models."""
+
+    templates: Templates = None
+    min_probability: MinProbability = HandlerSettings.min_probability
+    hypotheses: Hypotheses = None
+    lookahead: Lookahead = HandlerSettings.lookahead
+    max_words: MaxWords = HandlerSettings.max_words
+    k: K = HandlerSettings.k
+
+    def with_models(self, models: Iterable[str]) -> HandlerSettings:
+        own: dict[str, Any] = vars(self) | {"templates": tuple(self.templates or ())}
+        return HandlerSettings(tuple(models), **own)

@@ -10,9 +10,11 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, EncodingName, EncodingOption, using_cluster
 from sayline.cli.groups import with_groups
-from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, Templates, setting
-from sayline.handlers.settings import HandlerSettings
-from sayline.runtime.limits import DEFAULT_FLUSH_AFTER, DEFAULT_MAX_BATCH
+from sayline.cli.settings import (
+    HandlerOptions,
+    setting,
+)
+from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
 
 if TYPE_CHECKING:
     from sayline.handlers.kinds import Kind
@@ -29,31 +31,6 @@ class LogLevel(StrEnum):
     INFO = "info"
     WARNING = "warning"
     ERROR = "error"
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    """What decides the answers."""
-
-    model: Annotated[
-        list[str] | None,
-        setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
-    ] = None
-    templates: Templates = None
-    min_probability: MinProbability = HandlerSettings.min_probability
-    hypotheses: Hypotheses = None
-    lookahead: Lookahead = HandlerSettings.lookahead
-    max_words: MaxWords = HandlerSettings.max_words
-
-    def settings(self, kind: "Kind") -> HandlerSettings:
-        return HandlerSettings(
-            models=tuple(self.model or [kind.model]),
-            min_probability=self.min_probability,
-            templates=tuple(self.templates or ()),
-            hypotheses=self.hypotheses,
-            lookahead=self.lookahead,
-            max_words=self.max_words,
-        )
 
 
 @dataclass(frozen=True)
@@ -89,14 +66,18 @@ class RouteOptions:
 
 @with_groups
 def worker(
-    name: Annotated[str, typer.Argument(metavar="KIND", help="nlg or punctuation.")],
-    models: ModelOptions,
+    name: Annotated[str, typer.Argument(metavar="KIND", help="nlg, punctuation or translation.")],
+    options: HandlerOptions,
     routing: RouteOptions,
     brokers: ClusterOptions,
+    model: Annotated[
+        list[str] | None,
+        setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
+    ] = None,
     encoding: EncodingOption = EncodingName.MSGPACK,
     max_batch: Annotated[
-        int, setting("MAX_BATCH", "The most messages to take at once.", min=1)
-    ] = DEFAULT_MAX_BATCH,
+        int | None, setting("MAX_BATCH", "The most messages to take at once.", "by kind", min=1)
+    ] = None,
     flush_after: Annotated[
         float, setting("FLUSH_AFTER", "End a stream that is idle for this many seconds.", min=0.1)
     ] = DEFAULT_FLUSH_AFTER,
@@ -136,7 +117,7 @@ def worker(
         using_cluster(brokers) as cluster,
         serving_endpoints(http_host, http_port, vitals, metrics) if http_port else nullcontext(),
     ):
-        handler = kind.load(models.settings(kind))
+        handler = kind.load(options.with_models(model or filter(None, [kind.model])))
         loop = Worker(
             handler,
             route.output,
@@ -146,4 +127,9 @@ def worker(
             max_age,
             metrics.observe,
         )
-        serve(loop, lambda: transport(cluster, route, max_batch, vitals), vitals, stop_asked)
+        serve(
+            loop,
+            lambda: transport(cluster, route, max_batch or kind.max_batch, vitals),
+            vitals,
+            stop_asked,
+        )

@@ -7,7 +7,9 @@ from typing import Any
 from sayline.handlers.nlg import NlgHandler
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
+from sayline.handlers.translation import TranslationHandler
 from sayline.runtime.handler import Handler
+from sayline.runtime.limits import DEFAULT_MAX_BATCH
 from sayline_schemas.errors import InputError
 
 
@@ -16,17 +18,21 @@ class Kind:
     """How to load a kind's handler, and its default model and topics."""
 
     load: Callable[[HandlerSettings], Handler[Any]]
-    model: str
+    model: str  # empty if none is shipped
     input_topic: str
     output_topic: str
     streams: bool = False  # it keeps state from message to message
     expires: bool = False  # a late answer is worse than none
+    max_batch: int = DEFAULT_MAX_BATCH  # a batch's first answer waits for its last
 
 
 KINDS = {
     "nlg": Kind(NlgHandler.load, "restaurant", "dialogue.acts", "dialogue.responses", expires=True),
     "punctuation": Kind(
         PunctuationHandler.load, "english", "asr.networks", "translation.networks", streams=True
+    ),
+    "translation": Kind(
+        TranslationHandler.load, "", "translation.networks", "translation.texts", max_batch=1
     ),
 }
 DEAD_LETTER_TOPIC = "sayline.dead-letters"
@@ -35,7 +41,7 @@ STATE_TOPIC = "sayline.stream-state"
 
 def kind_named(name: str) -> Kind:
     if name not in KINDS:
-        raise InputError(f"{name}: no such kind of worker; choose {' or '.join(KINDS)}")
+        raise InputError(f"{name}: no such kind of worker; choose one of {', '.join(KINDS)}")
     return KINDS[name]
 
 

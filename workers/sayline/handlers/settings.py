@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
+from sayline.translation.limits import DEFAULT_K
 
 
 @dataclass(frozen=True)
@@ -16,3 +17,4 @@ class HandlerSettings:
     hypotheses: int | None = None
     lookahead: int = DEFAULT_LOOKAHEAD
     max_words: int = DEFAULT_MAX_WORDS
+    k: int = DEFAULT_K

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ import structlog
 
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS
 from sayline.runtime.answering import Outcome
+from sayline.runtime.failures import notes_on
 from sayline.runtime.handler import Handler
 from sayline.runtime.limits import DEFAULT_MAX_BATCH
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
@@ -25,6 +26,15 @@ def requests_of(entries: Iterable[Received]) -> Iterator[Received]:
     inputs = {kind.input_topic for kind in KINDS.values()}
     topics = inputs - {kind.output_topic for kind in KINDS.values()}
     return (entry for entry in entries if entry.record.topic in topics)
+
+
+def answerable(entries: Iterable[Received], kinds: Collection[str]) -> Iterator[Received]:
+    """Leave out what the other kinds of worker wrote, since a replay without them cannot."""
+    others = [kind for name, kind in KINDS.items() if name not in kinds]
+    reads, writes = {kind.input_topic for kind in others}, {kind.output_topic for kind in others}
+    for entry in entries:
+        if entry.record.topic not in writes and notes_on(entry.record).get("topic") not in reads:
+            yield entry
 
 
 def replay(

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pydantic import AliasChoices, Field
+
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS
 from sayline.runtime.failures import notes_on
 from sayline.runtime.transport import Received
@@ -46,7 +48,7 @@ class Answer:
 class _Output(Message):
     """The fields of any kind's answer."""
 
-    source: str | None = None
+    source: str | None = Field(None, validation_alias=AliasChoices("source", "source_text"))
     model: str | None = None
     text: str = ""
     error: Failure | None = None
@@ -60,7 +62,7 @@ class Side:
 
     def __init__(self, entries: Sequence[Received]) -> None:
         self.answers: dict[Place, Answer] = {}
-        self.requests: dict[tuple[str, int | None], Received] = {}
+        self.requests: dict[Place, Received] = {}
         self.early: set[Place] = set()  # answered before anything was asked
         self.streams = self.keyless = False
         self._asked_at: dict[str, float] = {}
@@ -80,7 +82,7 @@ class Side:
 
     def asked(self, place: Place) -> str | None:
         """The request in words, where the answer does not show it. None if it is not at hand."""
-        request = self.requests.get((place.kind, place.number))
+        request = self._request(place)
         if request is None:
             return None
         value = request.record.value
@@ -97,7 +99,15 @@ class Side:
         self.keyless |= entry.record.key is None
         self._asked_at[kind] = entry.time
         if "flush" not in fields:
-            self.requests[kind, _number(kind, fields)] = entry
+            column = fields.get("column") if kind == "translation" else 0
+            self.requests[
+                Place(kind, _number(kind, fields), column if type(column) is int else 0)
+            ] = entry
+
+    def _request(self, place: Place) -> Received | None:
+        """A stream's sentence may start in the middle of a request."""
+        own, whole = Place(place.kind, place.number, place.column), Place(place.kind, place.number)
+        return self.requests.get(own) or self.requests.get(whole)
 
     def _answers_in(self, entry: Received) -> Iterator[tuple[Place, Answer]]:
         topic, fields = entry.record.topic, fields_of(entry.record.value)
@@ -119,7 +129,7 @@ class Side:
 
     def _latency(self, place: Place, answered_at: float) -> float | None:
         """A stream's sentence is set free by a later message: the last one, if none is waiting."""
-        request = self.requests.get((place.kind, place.number))
+        request = self._request(place)
         if request is None:
             return None
         in_stream = self.streams and place.kind == "punctuation"

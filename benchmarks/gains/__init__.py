@@ -1,0 +1,1 @@
+"""The parts of `translation_gains.py`."""

@@ -1,0 +1,1 @@
+"""Converting an existing translator, and tuning how its candidates are weighed."""

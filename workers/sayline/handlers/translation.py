@@ -1,0 +1,49 @@
+"""Merged networks in, translations out."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.streams import Streams
+from sayline.translation.translator import Translator
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Failure, Message, PunctuatedNetwork, Translation
+
+
+class TranslationHandler:
+    """Translates each final network. A partial would be out of date before it was done."""
+
+    request_type = PunctuatedNetwork
+
+    def __init__(self, translator: Translator) -> None:
+        self.models = [translator.id]
+        self._translator = translator
+
+    @classmethod
+    def load(cls, settings: HandlerSettings) -> Self:
+        if len(settings.models) != 1:
+            raise InputError("give one --model: a folder that `sayline-train translation` made")
+        translator = Translator.load(settings.models[0], settings.k)
+        translator.translate("Warm up.")  # a first run is slow, and no caller should wait for it
+        return cls(translator)
+
+    def answer(
+        self, requests: Sequence[PunctuatedNetwork], streams: Streams
+    ) -> list[list[Translation]]:
+        return [[] if request.partial else [self.translate(request)] for request in requests]
+
+    def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
+        """Nobody waits on a network, so its dead letter is enough."""
+        return []
+
+    def translate(self, network: PunctuatedNetwork) -> Translation:
+        result = self._translator.translate(network)
+        return Translation(
+            session=network.session,
+            meta=network.meta,
+            seq=network.seq,
+            column=network.column,
+            model=self._translator.id,
+            text=result.text,
+            source_text=result.source_text,
+        )

@@ -1,0 +1,89 @@
+"""Step 1: a network's likeliest paths, written as a translator expects to read them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+import numpy as np
+
+from sayline.formats.paths import best_paths
+from sayline.translation.spelling import STOPS, is_mark, spelled
+from sayline_schemas.networks import Column
+
+MAX_WORDS = 80  # a sentence is cut here if it has not ended
+
+_CLOSED_WORD = re.compile(r"[?!]$|\w{4}\.$")  # a shorter one may be an abbreviation
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One path's text, and the log of its posterior."""
+
+    text: str
+    log_posterior: float
+
+
+def sources_of(columns: Sequence[Column], text: str, k: int) -> list[list[Source]]:
+    """Up to `k` distinct texts for each sentence, likeliest first.
+
+    `text` is the network's consensus as written: it has the capitals, which the columns lack.
+    """
+    written = text.split()
+    pieces = []
+    for piece, count in _pieces(columns) if written else ():
+        own, written = written[:count], written[count:]
+        pieces.append(_distinct(_closed(piece, own), own, k))
+    return pieces
+
+
+def consensus_text(columns: Sequence[Column]) -> str:
+    """A `text` for columns that come without one."""
+    return spelled([word for column in columns for word in _best(column).split()], ())
+
+
+def _pieces(columns: Sequence[Column]) -> Iterator[tuple[Sequence[Column], int]]:
+    """The consensus's sentences, each with its count of words.
+
+    Given several sentences at once, a translator may leave some of them out.
+    """
+    start, end, words = 0, None, 0
+    for place, entry in enumerate(map(_best, columns)):
+        if not is_mark(entry):
+            if end or words >= MAX_WORDS:
+                yield columns[start : end or place], words
+                start, end, words = end or place, None, 0
+            words += len(entry.split())
+        if words and (entry in tuple(STOPS) or _CLOSED_WORD.search(entry)):
+            end = place + 1
+    if words:
+        yield columns[start:], words
+
+
+def _closed(columns: Sequence[Column], written: Sequence[str]) -> list[Column]:
+    """Where the consensus was closed with a mark, every path ends in one."""
+    *body, last = columns
+    spoken = list(filter(None, map(_best, body if last.punctuation else columns)))
+    closing = written[-1][-1] if written else " "
+    if closing not in STOPS or spoken[-1].endswith(closing):
+        return list(columns)
+    stops = tuple(arc for arc in last.arcs if last.punctuation and arc[0] in tuple(STOPS))
+    mark = Column(arcs=stops or ((closing, 1.0),), punctuation=True)
+    return [*body, mark] if last.punctuation else [*columns, mark]
+
+
+def _distinct(columns: Sequence[Column], written: Sequence[str], k: int) -> list[Source]:
+    posteriors: defaultdict[str, list[float]] = defaultdict(list)
+    for path in best_paths(columns, k):
+        tokens = [word for token in path.tokens for word in token.split()]
+        posteriors[spelled(tokens, written)].append(path.log_probability)
+    sources = [
+        Source(text, float(np.logaddexp.reduce(logs))) for text, logs in posteriors.items() if text
+    ]
+    return sources or [Source(" ".join(written), 0)]
+
+
+def _best(column: Column) -> str:
+    entry, _ = max(column.arcs, key=itemgetter(1))
+    return entry.strip()

@@ -1,0 +1,100 @@
+"""The method from end to end: the k best paths, their translations, the log-linear choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from sayline.formats import Result
+from sayline.formats.paths import MAX_PATHS
+from sayline.formats.text import columns_of
+from sayline.models import open_model
+from sayline.translation.engine import Engine, Target
+from sayline.translation.limits import DEFAULT_K, MAX_NETWORK_WORDS
+from sayline.translation.sources import Source, sources_of
+from sayline_schemas.errors import InputError, describe
+
+KIND = "translation"
+
+
+class Candidate(NamedTuple):
+    source: Source
+    target: Target
+
+
+class Weights(BaseModel, frozen=True):
+    """Of the path's log-posterior, and of each word of the translation. Its own score has 1."""
+
+    path: FiniteFloat = 4
+    length: FiniteFloat = 0.5
+
+    def score(self, candidate: Candidate) -> float:
+        source, target = candidate
+        length = len(target.text.split())
+        return self.path * source.log_posterior + target.log_probability + self.length * length
+
+
+class Settings(BaseModel, frozen=True):
+    """What a translation model's manifest holds."""
+
+    source: str
+    target: str
+    prefix: list[str] = []
+    weights: Weights = Weights()
+
+
+@dataclass(frozen=True, slots=True)
+class Translated:
+    """The translation, and the path of the network that it translates."""
+
+    text: str
+    source_text: str
+
+
+@dataclass(frozen=True)
+class Translator:
+    """A batch is one sentence's paths, so that no result depends on what else is waiting."""
+
+    engine: Engine
+    id: str
+    weights: Weights
+    k: int = DEFAULT_K
+
+    @classmethod
+    def load(cls, model: str | Path, k: int = DEFAULT_K) -> Self:
+        """Open a folder that `sayline-train translation` made. `k` paths are translated."""
+        if not 1 <= k <= MAX_PATHS:
+            raise InputError(f"--k {k}: give a number of paths from 1 to {MAX_PATHS}")
+        if not Path(model).is_dir():
+            raise InputError(f"{model}: no such folder; make one with `sayline-train translation`")
+        folder = open_model(Path(model), [KIND])
+        try:
+            settings = Settings.model_validate(folder.manifest.settings)
+        except ValidationError as error:
+            raise InputError(f"{model}: settings: {describe(error)}") from None
+        return cls(Engine(folder.files, settings.prefix), folder.id, settings.weights, k)
+
+    def translate(self, speech: str | Result) -> Translated:
+        """Translate a text, or what a `Punctuator` made of a text or a network."""
+        return choose(self.candidates(speech), self.weights)
+
+    def candidates(self, speech: str | Result) -> list[list[Candidate]]:
+        """For each sentence, its paths and their translations."""
+        text = speech if isinstance(speech, str) else speech.text
+        columns = columns_of(speech) if isinstance(speech, str) else speech.columns
+        if max(len(text.split()), len(columns) // 20) > MAX_NETWORK_WORDS:
+            raise InputError(f"over {MAX_NETWORK_WORDS:,} words; send the speech as a stream")
+        return [
+            list(map(Candidate, sources, self.engine.translate([each.text for each in sources])))
+            for sources in sources_of(columns, text, self.k)
+        ]
+
+
+def choose(sentences: Sequence[Sequence[Candidate]], weights: Weights) -> Translated:
+    """Step 3: take each sentence's best candidate. Ties go to the likelier path."""
+    best = [max(candidates, key=weights.score) for candidates in sentences]
+    return Translated(
+        " ".join(each.target.text for each in best), " ".join(each.source.text for each in best)
+    )
