@@ -160,3 +160,15 @@ class TestThreeBrokers:
         since = "".join(log.read_text()[start:] for log, start in before.items())
         # Fencing asks each broker, and the coordinator, and must have forgotten the lost one.
         assert "former members' transactions: KafkaConnectionError" not in since
+
+    def test_a_clean_restart_of_the_coordinator_under_running_workers_loses_nothing(
+        self, deploy, broker
+    ):
+        nodes, servers = broker
+        first, second = deployments = deploy(*BOTH_DELIVERIES)
+        node = nodes[group_coordinator(servers)]
+        with first.measuring("restart"), second.measuring("restart"):
+            node.stop()
+            node.start()
+            node.wait_until_ready()
+        assert_promises_kept(deployments)

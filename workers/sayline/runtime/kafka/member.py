@@ -82,7 +82,7 @@ class Member:
     def rewind(self) -> set[int]:
         """Go to the group's commits. Return the partitions that stand where we had left them."""
         committed: dict[int, int | None] = {}
-        with trying_to("read the group's offsets"):
+        with trying_to("read the group's offsets, which a hanging transaction can prevent"):
             for each in sorted(self._consumer.assignment()):
                 offset = fresh_committed_offset(self._consumer, each, CALL_SECONDS)
                 committed[each.partition] = offset
