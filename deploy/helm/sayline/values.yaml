@@ -7,7 +7,7 @@ image:
   pullSecrets: []  # names
 
 kafka:
-  bootstrapServers: kafka:9092
+  bootstrapServers: kafka:9092  # for KEDA, a name that its own namespace can resolve
   tls:
     enabled: false  # a CA or a certificate implies it
     ca: {secret: "", key: ca.crt}
@@ -63,6 +63,7 @@ workers:
     kind: translation
     inputTopic: translation.networks
     outputTopic: translation.texts
+    targets: {lag: 5}  # a replica translates about one message a second
     resources:  # not measured: it depends on your model
       requests: {memory: 1Gi}
       limits: {memory: 2Gi}

@@ -89,3 +89,16 @@ def test_only_one_resource_decides_the_replicas(scaler, deciders):
     manifests = render({"autoscaling": {"with": scaler}})
     fields = {"replicas", "minReplicas", "minReplicaCount"}
     assert {each["kind"] for each in manifests if fields & {*each["spec"]}} == deciders
+
+
+def test_keda_reads_a_name_with_a_dollar_as_the_worker_does():
+    login = {"sasl": chart.login("plain")["sasl"] | {"username": "$ConnectionString"}}
+    [container] = chart.pod_of(render(ON_LAG_AND_CPU | {"kafka": login}), "nlg")["containers"]
+    assert {"name": "SAYLINE_SASL_USERNAME", "value": "$ConnectionString"} in container["env"]
+
+
+def test_the_plain_autoscaler_lets_keda_take_its_place():
+    scalers = chart.of_kind(render({}), "HorizontalPodAutoscaler")
+    assert [each["metadata"]["annotations"] for each in scalers] == 2 * [
+        {"validations.keda.sh/hpa-ownership": "false"}
+    ]

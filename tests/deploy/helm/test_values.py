@@ -7,7 +7,16 @@ import pytest
 from sayline.handlers.kinds import KINDS, STATE_TOPIC, default_topics
 from sayline.runtime.kafka.topics import COMPACTED
 from sayline.runtime.limits import CALL_SECONDS
-from tests.deploy.helm.chart import CHART, STRIMZI, of_kind, pod_of, render, run_tool, template
+from tests.deploy.helm.chart import (
+    CHART,
+    STRIMZI,
+    of_kind,
+    pod_of,
+    render,
+    run_tool,
+    spec_of,
+    template,
+)
 
 pytestmark = pytest.mark.deploy
 
@@ -72,6 +81,13 @@ def test_a_workers_own_image_leaves_the_others_theirs():
     manifests = render({"image": {"repository": "ours", "tag": "1"}} | nlg(image={"tag": "2"}))
     images = [pod_of(manifests, each)["containers"][0]["image"] for each in ("nlg", "punctuation")]
     assert images == ["ours:2", "ours:1"]
+
+
+def test_the_job_has_the_workers_account_and_annotations():
+    defaults = {"serviceAccountName": "puller", "podAnnotations": {"linkerd.io/inject": "disabled"}}
+    pod = spec_of(render({"workerDefaults": defaults}), "Job", "sayline-topics")["template"]
+    assert pod["spec"]["serviceAccountName"] == "puller"
+    assert pod["metadata"]["annotations"] == defaults["podAnnotations"]
 
 
 def test_strimzi_makes_the_topics_that_the_command_would_and_keeps_them():

@@ -51,7 +51,11 @@
 {{- end }}
 {{- end }}
 
-{{/* Helm would print 1000000 as 1e+06, and Kubernetes would expand $(NAME). */}}
+{{/*
+Helm would print 1000000 as 1e+06, and Kubernetes would expand $(NAME) and $$.
+Any other $ stays single, since KEDA reads a user's name, such as $ConnectionString, as it stands.
+*/}}
 {{- define "sayline.literal" -}}
-{{ kindIs "string" . | ternary . (toJson .) | replace "$" "$$" }}
+{{- $text := kindIs "string" . | ternary . (toJson .) }}
+{{- regexMatch "[$][$(]" $text | ternary (replace "$" "$$" $text) $text }}
 {{- end }}

@@ -6,6 +6,9 @@ kind: HorizontalPodAutoscaler
 metadata:
   name: {{ quote .fullName }}
   labels: {{- include "sayline.labels" $ | nindent 4 }}
+  annotations:
+    # Or KEDA would refuse a change to it: Helm adds the ScaledObject before it deletes this.
+    validations.keda.sh/hpa-ownership: "false"
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: {{ quote .fullName }}}
   minReplicas: {{ int .minReplicas }}

@@ -12,9 +12,11 @@ spec:
   template:
     metadata:
       labels: {{- include "sayline.labels" . | nindent 8 }}
+      annotations: {{- toYaml .Values.workerDefaults.podAnnotations | nindent 8 }}
     spec:
       {{- include "sayline.pod" .Values.image | nindent 6 }}
       restartPolicy: Never
+      serviceAccountName: {{ quote .Values.workerDefaults.serviceAccountName }}
       nodeSelector: {{- toYaml .Values.workerDefaults.nodeSelector | nindent 8 }}
       tolerations: {{- toYaml .Values.workerDefaults.tolerations | nindent 8 }}
       containers:
