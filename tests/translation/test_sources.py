@@ -73,6 +73,44 @@ def test_a_text_is_translated_as_it_was_written(text):
     assert source.replace(" ", "") == text.replace(" ", "")
 
 
+def test_a_text_is_cut_after_a_short_word_but_not_after_a_title():
+    sentences = ["Thank you.", "I don't.", "Ask Prof. Li or Gov. Wu, or mr. ng at 5 p.m. today."]
+    text = " ".join(sentences)
+    assert texts(columns_of(text), text) == [[each] for each in sentences]
+
+
+def test_a_name_keeps_its_capital_after_an_abbreviation():
+    text = "Ask Mr. Li of the U.S. Navy."
+    assert texts(columns_of("ask mr. li of the u.s. navy ."), text) == [[text]]
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [("? hello", ["hello"]), ("Yes . No . maybe so", ["Yes.", "No.", "maybe so"]), ("...", [])],
+)
+def test_a_mark_that_stands_alone_is_not_moved_to_a_later_word(text, sentences):
+    assert texts(columns_of(text), text) == [[each] for each in sentences]
+
+
+@pytest.mark.parametrize(
+    ("columns", "text"),
+    [
+        (columns_of("thank you ."), ""),
+        ((), "Thank you."),
+        (columns_of("thank you ."), "Something else."),
+        ([marks({"thank you": 1.0})], "Thank you."),
+        ([words(thank=1.0), marks({"you": 1.0})], "Thank you."),
+    ],
+)
+def test_no_word_of_a_hand_written_network_is_lost(columns, text):
+    assert texts(columns, text) == [["Thank you."]]
+
+
+@pytest.mark.parametrize("column", [words(_=0.6, so=0.4), Column(arcs=(("-", 1.0),))])
+def test_a_network_without_a_word_has_nothing_to_translate(column):
+    assert texts([column], "") == []
+
+
 def test_columns_without_a_text_are_written_out():
     assert consensus_text(columns_of("yes . no , thanks ?")) == "Yes. No, thanks?"
 

@@ -54,6 +54,11 @@ def test_what_would_be_cut_short_is_refused(translator, text, complaint):
         translator.translate(text)
 
 
+def test_the_limit_counts_the_columns_words_whatever_the_text_says(translator):
+    with pytest.raises(InputError, match="over 1,000 words"):
+        translator.translate(Punctuated("So.", (Column(arcs=(("so so", 1.0),)),) * 501))
+
+
 def test_the_commands_make_a_pipe(t5):
     merged = run(
         "sayline", "punctuate", "--to", "json", stdin="thank you\n\nwhere is the station\n"

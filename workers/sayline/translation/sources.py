@@ -9,12 +9,15 @@ from operator import itemgetter
 import numpy as np
 
 from sayline.formats.paths import best_paths
-from sayline.translation.spelling import STOPS, is_mark, spelled
+from sayline.formats.text import columns_of
+from sayline.translation.spelling import STOPS, is_mark, marked_words, spelled
 from sayline_schemas.networks import Column
 
 MAX_WORDS = 80  # a sentence is cut here if it has not ended
 
-_CLOSED_WORD = re.compile(r"[?!]$|\w{4}\.$")  # a shorter one may be an abbreviation
+# A short word with a capital, such as `Gov.`, is taken for an abbreviation.
+_CLOSED_WORD = re.compile(r"(?:[?!]|\w{4}\.|(?<![\w.])[a-z]{2,3}\.|'[a-z]+\.)$")
+_ABBREVIATIONS = frozenset({"dr.", "etc.", "jr.", "mr.", "mrs.", "ms.", "prof.", "st.", "vs."})
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +32,14 @@ def sources_of(columns: Sequence[Column], text: str, k: int) -> list[list[Source
     """Up to `k` distinct texts for each sentence, likeliest first.
 
     `text` is the network's consensus as written: it has the capitals, which the columns lack.
+    The words are the columns', unless they have none.
     """
-    written = text.split()
+    consensus = consensus_text(columns)
+    if not any(map(str.isalnum, consensus)):
+        columns, consensus = columns_of(text), text
+    written = marked_words(text) or marked_words(consensus)
     pieces = []
-    for piece, count in _pieces(columns) if written else ():
+    for piece, count in _pieces(columns):
         own, written = written[:count], written[count:]
         pieces.append(_distinct(_closed(piece, own), own, k))
     return pieces
@@ -54,23 +61,30 @@ def _pieces(columns: Sequence[Column]) -> Iterator[tuple[Sequence[Column], int]]
             if end or words >= MAX_WORDS:
                 yield columns[start : end or place], words
                 start, end, words = end or place, None, 0
-            words += len(entry.split())
-        if words and (entry in tuple(STOPS) or _CLOSED_WORD.search(entry)):
+            words += len(marked_words(entry))
+        if words and _ends_sentence(entry):
             end = place + 1
     if words:
         yield columns[start:], words
 
 
+def _ends_sentence(entry: str) -> bool:
+    if entry.lower() in _ABBREVIATIONS:
+        return False
+    return entry in tuple(STOPS) or _CLOSED_WORD.search(entry) is not None
+
+
 def _closed(columns: Sequence[Column], written: Sequence[str]) -> list[Column]:
     """Where the consensus was closed with a mark, every path ends in one."""
     *body, last = columns
-    spoken = list(filter(None, map(_best, body if last.punctuation else columns)))
+    is_gap = last.punctuation and is_mark(_best(last))
+    spoken = list(filter(None, map(_best, body if is_gap else columns)))
     closing = written[-1][-1] if written else " "
     if closing not in STOPS or spoken[-1].endswith(closing):
         return list(columns)
-    stops = tuple(arc for arc in last.arcs if last.punctuation and arc[0] in tuple(STOPS))
+    stops = tuple(arc for arc in last.arcs if is_gap and arc[0] in tuple(STOPS))
     mark = Column(arcs=stops or ((closing, 1.0),), punctuation=True)
-    return [*body, mark] if last.punctuation else [*columns, mark]
+    return [*body, mark] if is_gap else [*columns, mark]
 
 
 def _distinct(columns: Sequence[Column], written: Sequence[str], k: int) -> list[Source]:

@@ -12,6 +12,17 @@ def is_mark(token: str) -> bool:
     return not token.strip(_MARKS)
 
 
+def marked_words(text: str) -> list[str]:
+    """The words of a text. A mark that stands alone joins the word before it."""
+    words: list[str] = []
+    for token in text.split():
+        if not is_mark(token):
+            words.append(token)
+        elif words:
+            words[-1] += token
+    return words
+
+
 def spelled(tokens: Sequence[str], consensus: Sequence[str]) -> str:
     """`consensus` has the words of the best path as they were written, if they were."""
     words: list[str] = []
@@ -39,6 +50,8 @@ def _cased(words: Sequence[str], consensus: Sequence[str]) -> list[str]:
             model = consensus[model_at]
             # A capital that only begins a sentence there may be in the middle of one here.
             begins = not model_at or consensus[model_at - 1].endswith(tuple(STOPS))
+            if at and words[at - 1].endswith(tuple(STOPS)):  # every path has the stop of `Mr.`
+                begins = False
             if not begins or model[1:] != model[1:].lower() or re.match(r"I\b", model):
                 cased[at] = model.rstrip(_MARKS) + words[at][len(words[at].rstrip(_MARKS)) :]
     return cased

@@ -13,7 +13,7 @@ from sayline.formats.text import columns_of
 from sayline.models import open_model
 from sayline.translation.engine import Engine, Target
 from sayline.translation.limits import DEFAULT_K, MAX_NETWORK_WORDS
-from sayline.translation.sources import Source, sources_of
+from sayline.translation.sources import Source, consensus_text, sources_of
 from sayline_schemas.errors import InputError, describe
 
 KIND = "translation"
@@ -84,7 +84,8 @@ class Translator:
         """For each sentence, its paths and their translations."""
         text = speech if isinstance(speech, str) else speech.text
         columns = columns_of(speech) if isinstance(speech, str) else speech.columns
-        if max(len(text.split()), len(columns) // 20) > MAX_NETWORK_WORDS:
+        words = max(len(each.split()) for each in (text, consensus_text(columns)))
+        if max(words, len(columns) // 20) > MAX_NETWORK_WORDS:
             raise InputError(f"over {MAX_NETWORK_WORDS:,} words; send the speech as a stream")
         return [
             list(map(Candidate, sources, self.engine.translate([each.text for each in sources])))
