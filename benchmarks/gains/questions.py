@@ -48,13 +48,13 @@ class Study:
     def how_many_punctuations(self) -> Iterator[str]:
         sentences = (*self.development, *self.test)
         merged = self.english.punctuate_all([transcript(each.english) for each in sentences])
-        systems = {"One": self._plainly([each.text for each in merged[len(self.development) :]])}
+        systems = {"One": self._plainly(merged[len(self.development) :])}
         yield from self._table(systems | self._tuned("All", merged, KS[-1]))
 
     def best_path_or_network(
         self, best: Sequence[Punctuated], networks: Sequence[Punctuated]
     ) -> Iterator[str]:
-        one = self._plainly([each.text for each in best[len(self.development) :]])
+        one = self._plainly(best[len(self.development) :])
         systems = {"Best path, one punctuation": one}
         systems |= self._tuned("Best path, all", best, KS[-1])
         systems |= self._tuned("Network, one", list(map(with_one_punctuation, networks)), KS[-1])
@@ -73,8 +73,9 @@ class Study:
             systems |= self._tuned(f"k = {k}, {seconds:.2f} s", networks, k)
         yield from self._table(systems)
 
-    def _plainly(self, texts: Sequence[str]) -> list[Translated]:
-        return [choose(each, Weights()) for each in self.memory.candidates(texts)]
+    def _plainly(self, speeches: Sequence[str | Result]) -> list[Translated]:
+        """The likeliest path alone, so that no weight matters."""
+        return [choose(each, Weights()) for each in self.memory.candidates(speeches)]
 
     def _tuned(self, name: str, networks: Sequence[Result], k: int) -> dict[str, list[Translated]]:
         candidates, count = self.memory.candidates(networks, k), len(self.development)
