@@ -12,9 +12,9 @@ from referencing import Registry
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS, default_topics
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
-from sayline_schemas.codec import pack, unpack, validate
+from sayline_schemas.codec import encode, pack, unpack, validate
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import ActRequest, NetworkRequest
+from sayline_schemas.messages import ActRequest, NetworkRequest, Translation
 from schemas.generate import files
 from tests.replays import default_handlers, topics_after
 from tests.support import ROOT
@@ -146,10 +146,15 @@ def test_what_the_workers_refuse_is_not(topic, fields):
     assert verdicts(topic, fields) == {False}
 
 
-@pytest.mark.parametrize("topic", [kind.output_topic for kind in KINDS.values()])
+@pytest.mark.parametrize("topic", [kind.output_topic for kind in KINDS.values() if kind.model])
 def test_the_workers_answers_are_valid(topics, topic):
     answers = [unpack(record.value) for record in topics[topic]]
     assert {verdict for each in answers for verdict in verdicts(topic, each)} == {True}
+
+
+def test_a_translation_is_valid():
+    answer = Translation(session="s", seq=0, column=0, model="m", text="Ja.", source_text="Yes.")
+    assert verdicts("translation.texts", unpack(encode(answer))) == {True}
 
 
 def test_a_stored_state_is_valid():

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.settings import K
 from sayline.translation.limits import DEFAULT_K
 from sayline_schemas.errors import InputError
 from sayline_training.cli.extra import training_extra
@@ -22,7 +21,7 @@ def translation(
         Path | None, typer.Option(help="Merged networks as JSON lines, to tune the weights on.")
     ] = None,
     references: Annotated[Path | None, typer.Option(help="Their translations, one a line.")] = None,
-    k: K = DEFAULT_K,
+    k: Annotated[int, typer.Option("--k", min=1, help="The paths to tune for.")] = DEFAULT_K,
 ) -> None:
     """Convert a Hugging Face translator into a model folder."""
     if (dev is None) != (references is None):
