@@ -28,6 +28,7 @@ FILES = {
     "dialogue.responses": "response",
     NETWORKS: "network-request",
     "translation.networks": "punctuated-network",
+    "translation.texts": "translation",
     "sayline.stream-state": "stream-state",
 }
 

@@ -27,8 +27,8 @@ class Candidate(NamedTuple):
 class Weights(BaseModel, frozen=True):
     """Of the path's log-posterior, and of each word of the translation. Its own score has 1."""
 
-    path: FiniteFloat = 4
-    length: FiniteFloat = 0.5
+    path: FiniteFloat = 32
+    length: FiniteFloat = 2
 
     def score(self, candidate: Candidate) -> float:
         source, target = candidate
