@@ -39,5 +39,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.everything: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[training,translation,dev]'
+	$(BIN)/pip install --quiet --editable '.[librdkafka,training,translation,dev]'
 	@touch $@ .venv/.workers

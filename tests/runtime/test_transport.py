@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from sayline.runtime.failures import notes_on
+from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
 from sayline.runtime.kafka.route import Route
 from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.limits import MAX_RECORD_BYTES
@@ -17,8 +18,16 @@ from sayline_schemas.codec import unpack
 from tests.brokers import patiently, receive
 from tests.runtime.echo import Echo, say, state
 
+TRANSPORTS = {
+    "memory": MemoryTransport,
+    "at-least-once": AtLeastOnce,
+    "exactly-once": ExactlyOnce,
+    "at-least-once-librdkafka": partial(AtLeastOnce, client=LIBRDKAFKA),
+    "exactly-once-librdkafka": partial(ExactlyOnce, client=LIBRDKAFKA),
+}
 
-@pytest.fixture(params=[MemoryTransport, AtLeastOnce, ExactlyOnce], ids=lambda kind: kind.__name__)
+
+@pytest.fixture(params=TRANSPORTS.values(), ids=TRANSPORTS.keys())
 def setting(request, unique):
     """A route, the means to join a group on one of its topics, and the means to send."""
     if request.param is MemoryTransport:

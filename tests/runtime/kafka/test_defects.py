@@ -9,7 +9,7 @@ import pytest
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaTimeoutError
 
-from sayline.runtime.kafka import defects, transactions
+from sayline.runtime.kafka import defects, kafka_python, transactions
 from sayline.runtime.kafka.reader import open_consumer, read_topic
 from sayline.runtime.kafka.transactions import new_member_name
 from sayline.runtime.kafka.transport import ExactlyOnce
@@ -55,7 +55,7 @@ def test_a_commit_that_never_returns_is_given_up(cluster, route, send, monkeypat
         send([Record(route.input, b"a", b"again")])
         receive(member, 1)
         with monkeypatch.context() as patch:
-            patch.setattr(transactions, "CALL_SECONDS", 2)
+            patch.setattr(kafka_python, "CALL_SECONDS", 2)
             patch.setattr(member._writer.producer, "commit_transaction", threading.Event().wait)
             with pytest.raises(NotCommittedError, match="no answer"):
                 member.commit({})

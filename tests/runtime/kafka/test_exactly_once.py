@@ -98,7 +98,7 @@ def test_an_aborted_transactions_offsets_do_not_leak_into_the_next(admin, route,
     expel(admin, route.group)
     with pytest.raises(NotCommittedError):
         member.commit({})
-    member._member._consumer.config["max_poll_records"] = 1
+    member._member._subscription._consumer.config["max_poll_records"] = 1
     receive(member, 1)
     member.commit({})
     offsets = admin.list_group_offsets(route.group)[route.group]

@@ -18,12 +18,27 @@ from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
 
 if TYPE_CHECKING:
     from sayline.handlers.kinds import Kind
+    from sayline.runtime.kafka.client import Client
     from sayline.runtime.kafka.route import Route
 
 
 class Delivery(StrEnum):
     EXACTLY_ONCE = "exactly-once"
     AT_LEAST_ONCE = "at-least-once"
+
+
+class ClientName(StrEnum):
+    KAFKA_PYTHON = "kafka-python"
+    LIBRDKAFKA = "librdkafka"
+
+    def load(self) -> "Client":
+        if self is ClientName.LIBRDKAFKA:
+            from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
+
+            return LIBRDKAFKA
+        from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
+
+        return KAFKA_PYTHON
 
 
 class LogLevel(StrEnum):
@@ -74,6 +89,9 @@ def worker(
         list[str] | None,
         setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
     ] = None,
+    client: Annotated[
+        ClientName, setting("CLIENT", "librdkafka takes less CPU, and needs its extra.")
+    ] = ClientName.KAFKA_PYTHON,
     encoding: EncodingOption = EncodingName.MSGPACK,
     max_batch: Annotated[
         int | None, setting("MAX_BATCH", "The most messages to take at once.", "by kind", min=1)
@@ -108,7 +126,7 @@ def worker(
     from sayline.runtime.vitals import Vitals
     from sayline.runtime.worker import Worker
 
-    kind, vitals = kind_named(name), Vitals()
+    kind, library, vitals = kind_named(name), client.load(), Vitals()
     route, metrics = routing.route(name, kind), Metrics(vitals)
     transport = ExactlyOnce if routing.delivery is Delivery.EXACTLY_ONCE else AtLeastOnce
     max_age = max_age if max_age and kind.expires else math.inf
@@ -129,7 +147,7 @@ def worker(
         )
         serve(
             loop,
-            lambda: transport(cluster, route, max_batch or kind.max_batch, vitals),
+            lambda: transport(cluster, route, max_batch or kind.max_batch, vitals, library),
             vitals,
             stop_asked,
         )

@@ -18,6 +18,9 @@ DEFAULT_FLUSH_AFTER = 5.0
 CALL_SECONDS = 10
 """The longest wait for any one thing of the broker."""
 
+LEAVE_SECONDS = 2
+"""How long a client that closes waits to take its leave."""
+
 SILENT_SECONDS = 30
 """With no answer from a broker for this long, a worker is not ready, and connects anew."""
 

@@ -1,1 +1,1 @@
-"""Kafka, through kafka-python. No other package imports the client, or sees its types."""
+"""Kafka. No other package imports a client, or sees its types."""

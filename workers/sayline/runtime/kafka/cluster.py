@@ -14,6 +14,8 @@ from sayline.runtime.kafka.security import Sasl, Tls, security_settings
 from sayline.runtime.transport import TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 
+RECONNECT_MS = 1_000  # or a broker that is back goes unnoticed for 30 s
+
 # The broker says which kind of resource it denied, but not which operation.
 _NEEDED = {
     "Topic": "Read on the {} to read it, or Write and DescribeConfigs to write it",
@@ -34,7 +36,7 @@ class Cluster:
     client_settings: Mapping[str, object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for server in self._servers:
+        for server in self.servers:
             address = re.fullmatch(r"(?:[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|\[.+\]):(\d+)", server)
             if not address or int(address[1]) >= 2**16:
                 raise InputError(
@@ -42,7 +44,7 @@ class Cluster:
                 )
 
     @property
-    def _servers(self) -> list[str]:
+    def servers(self) -> list[str]:
         return [server.strip() for server in self.bootstrap_servers.split(",")]
 
     def connect(self, client: Any, **settings: object) -> Any:
@@ -59,13 +61,13 @@ class Cluster:
             "bootstrap_timeout_ms": self.connect_seconds * 1000,
             "client_id": "sayline",
             "request_timeout_ms": 10_000,
-            "reconnect_backoff_max_ms": 1000,  # or a broker that is back goes unnoticed for 30 s
+            "reconnect_backoff_max_ms": RECONNECT_MS,
             **settings,
             **users,
         }
         mend_the_library()
         security = security_settings(self.tls, self.sasl)
-        server = find_broker(self._servers, security, chosen["bootstrap_timeout_ms"] / 1000)
+        server = find_broker(self.servers, security, chosen["bootstrap_timeout_ms"] / 1000)
         try:
             return client(bootstrap_servers=server, **security, **chosen)
         except (KafkaConfigurationError, ValueError, RuntimeError) as error:
@@ -78,13 +80,18 @@ class Cluster:
 
 @contextmanager
 def trying_to(action: str) -> Iterator[None]:
-    """Turn the client's errors into ours. What waiting cannot cure is bad input."""
+    """Turn kafka-python's errors into ours."""
     try:
         yield
     except KafkaError as error:
-        if fault := _fault_in_setup(str(error)):
-            raise InputError(f"could not {action}: {fault}") from error
-        raise TransportError(f"could not {action}: {error}") from error
+        raise failure_to(action, error) from error
+
+
+def failure_to(action: str, error: Exception) -> InputError | TransportError:
+    """What waiting cannot cure is bad input."""
+    if fault := _fault_in_setup(str(error)):
+        return InputError(f"could not {action}: {fault}")
+    return TransportError(f"could not {action}: {error}")
 
 
 def _fault_in_setup(error: str) -> str | None:

@@ -61,13 +61,14 @@ class Tls:
             self._identify(context, self.certificate)
         return context
 
+    def key_password(self) -> str:
+        variable, flag = "SAYLINE_TLS_KEY_PASSWORD", "--tls-key-password-file"
+        return Password(variable, flag, self.key_password_file).read()
+
     def _identify(self, context: ssl.SSLContext, certificate: Path) -> None:
-        password = Password(
-            "SAYLINE_TLS_KEY_PASSWORD", "--tls-key-password-file", self.key_password_file
-        )
         try:
             # OpenSSL calls this only for an encrypted key. Given nothing, it would prompt.
-            context.load_cert_chain(certificate, self.key, password.read)
+            context.load_cert_chain(certificate, self.key, self.key_password)
         except ssl.SSLError as error:
             if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
                 cause = "the key belongs to another certificate; give this one's as --tls-key"
@@ -91,11 +92,15 @@ class Sasl:
         return Password("SAYLINE_SASL_PASSWORD", "--sasl-password-file", self.password_file).read()
 
 
+def security_protocol(tls: Tls | None, sasl: Sasl | None) -> str:
+    protocol = "SSL" if tls else "PLAINTEXT"
+    return f"SASL_{protocol}" if sasl else protocol
+
+
 def security_settings(tls: Tls | None, sasl: Sasl | None) -> dict[str, Any]:
     """What kafka-python needs, the password among it: never log the result."""
-    protocol = "SSL" if tls else "PLAINTEXT"
     return {
-        "security_protocol": f"SASL_{protocol}" if sasl else protocol,
+        "security_protocol": security_protocol(tls, sasl),
         "ssl_context": tls and tls.context(),
         "sasl_mechanism": sasl and sasl.mechanism,
         "sasl_plain_username": sasl and sasl.username,

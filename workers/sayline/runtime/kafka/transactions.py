@@ -8,8 +8,10 @@ from typing import Any
 
 import structlog
 
+from sayline.runtime.kafka.client import Client, Membership
 from sayline.runtime.kafka.cluster import Cluster, trying_to
 from sayline.runtime.kafka.defects import within
+from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import CALL_SECONDS
 from sayline.runtime.transport import TransportError
@@ -32,9 +34,12 @@ def is_member_name(name: str, group: str) -> bool:
 class Transactions(Writer):
     """A writer whose records count only once committed. Making one aborts its namesake's."""
 
-    def __init__(self, cluster: Cluster, name: str, **settings: object) -> None:
+    def __init__(
+        self, cluster: Cluster, name: str, client: Client = KAFKA_PYTHON, **settings: object
+    ) -> None:
         super().__init__(
             cluster,
+            client,
             transactional_id=name,
             transaction_timeout_ms=CALL_SECONDS * 1000,
             retry_backoff_ms=2,  # or a transaction on the heels of another may sleep for 100 ms
@@ -42,29 +47,20 @@ class Transactions(Writer):
         )
         self.is_open = False
         try:
-            with trying_to("start transactions"):
-                self.producer.init_transactions()
+            self._sender.start_transactions()
         except BaseException:
             self.close()
             raise
 
     def begin(self) -> None:
         if not self.is_open:
-            with trying_to("begin a transaction"):
-                self.producer.begin_transaction()
+            self._sender.begin()
             self.is_open = True
 
-    def commit(self, offsets: Mapping[Any, Any], membership: Any) -> None:
+    def commit(self, topic: str, offsets: Mapping[int, int], membership: Membership | None) -> None:
         """The broker refuses the offsets, and so the whole, if the membership is out of date."""
-
-        def finish() -> None:
-            if offsets:
-                self.producer.send_offsets_to_transaction(offsets, membership)
-            self.producer.commit_transaction()
-
         self.confirm()  # a commit can report success after a failed send
-        with trying_to("commit"):
-            within(CALL_SECONDS, finish)
+        self._sender.commit(topic, offsets, membership and membership.metadata)
         self.is_open = False
 
 

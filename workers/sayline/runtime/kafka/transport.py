@@ -6,8 +6,10 @@ from contextlib import ExitStack, closing, contextmanager
 
 from kafka import KafkaAdminClient
 
+from sayline.runtime.kafka.client import Client
 from sayline.runtime.kafka.cluster import Cluster
 from sayline.runtime.kafka.defects import forget_coordinators
+from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
 from sayline.runtime.kafka.member import Member
 from sayline.runtime.kafka.pulse import Pulse
 from sayline.runtime.kafka.route import Route, check_route
@@ -39,17 +41,19 @@ class KafkaTransport(ABC):
         route: Route,
         max_batch: int = DEFAULT_MAX_BATCH,
         vitals: Vitals | None = None,
+        client: Client = KAFKA_PYTHON,
     ) -> None:
         self.topic = route.input
         self._cluster, self._route, self._vitals = cluster, route, vitals or Vitals()
-        self._name = new_member_name(route.group)
+        self._client, self._name = client, new_member_name(route.group)
         self._resuming: Iterator[None] = iter(())
         with ExitStack() as clients:
             admin = cluster.connect(KafkaAdminClient, metadata_max_age_ms=BROKER_LIST_MS)
             self._admin = clients.enter_context(closing(admin))
             self._start_writing()
             clients.callback(lambda: self._writer.close())
-            member = clients.enter_context(closing(Member(cluster, route, self._name, max_batch)))
+            member = Member(cluster, client, route, self._name, max_batch)
+            clients.callback(member.close)
             member.join()
             pulse = Pulse(self._admin, route, lambda: member.committed, self._vitals)
             self._member, self._pulse = member, clients.enter_context(closing(pulse))
@@ -115,7 +119,7 @@ class AtLeastOnce(KafkaTransport):
             self._member.commit()
 
     def _new_writer(self, batch_size: int) -> Writer:
-        return Writer(self._cluster, batch_size=batch_size)
+        return Writer(self._cluster, self._client, batch_size=batch_size)
 
     def _resume(self) -> Iterator[None]:
         self._member.rewind()
@@ -133,11 +137,12 @@ class ExactlyOnce(KafkaTransport):
         route: Route,
         max_batch: int = DEFAULT_MAX_BATCH,
         vitals: Vitals | None = None,
+        client: Client = KAFKA_PYTHON,
     ) -> None:
         self._stored = StoredStates(cluster, route.state or "", route.group)
         self.states = self._stored.values if route.state else None
         self._came_on: dict[bytes, int] = {}
-        super().__init__(cluster, route, max_batch, vitals)
+        super().__init__(cluster, route, max_batch, vitals, client)
 
     def receive(self) -> Sequence[Received]:
         batch = super().receive()
@@ -157,12 +162,12 @@ class ExactlyOnce(KafkaTransport):
         with self._or_back_to_last_commit():
             self._writer.begin()
             places = self._stored.send(self._writer, states, came_on)
-            self._writer.commit(offsets, self._member.membership)
+            self._writer.commit(self.topic, offsets, self._member.membership)
         self._member.note_committed()
         self._stored.note_committed(states, places)
 
     def _new_writer(self, batch_size: int) -> Transactions:
-        return Transactions(self._cluster, self._name, batch_size=batch_size)
+        return Transactions(self._cluster, self._name, self._client, batch_size=batch_size)
 
     def _resume(self) -> Iterator[None]:
         """Each step makes the next one safe: the offsets are known before states are read."""
