@@ -42,6 +42,28 @@ def test_the_result_does_not_depend_on_what_was_said_before(generator):
 
 
 @pytest.mark.parametrize(
+    ("name", "food"),
+    [
+        ("The Elm", "thai"),
+        ("Elm", "indian"),
+        ("Elm", "fast food"),
+        ("Elm", "Tex-Mex!"),
+        ("{0}", "}"),
+    ],
+)
+def test_words_agree_with_a_value_whatever_values_came_before(generator, name, food):
+    generator.alternatives("inform(name=Oak;food=greek)")
+    act = f'inform(name="{name}";food="{food}")'
+    assert generator.alternatives(act) == Generator.load("restaurant").alternatives(act)
+
+
+def test_a_signature_seen_before_does_not_run_the_networks(generator, monkeypatch):
+    generator.generate(ACT)
+    monkeypatch.delattr("sayline.onnx_graph.Graph.__call__")
+    assert "The Elm" in generator.generate("inform(pricerange=high;food=irish;name=The Elm)").text
+
+
+@pytest.mark.parametrize(
     ("act", "unseen"),
     [
         ("apologise(name=A)", "the act type apologise"),

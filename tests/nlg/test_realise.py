@@ -5,7 +5,7 @@ from sayline.nlg.realise import raw_text, spoken_text, tokenised
 from sayline.nlg.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(
-    words=("port", "ports"),
+    words=("food", "port", "ports"),
     features=(),
     written={"usb": "USB"},
     raw={"ports": "port -s"},
@@ -24,6 +24,7 @@ VOCABULARY = Vocabulary(
         ("it has <x> usb ports", "1", "It has 1 USB port."),
         ("it has <x> usb ports", "2", "It has 2 USB ports."),
         ("call <x> . ask for <x>", "Acme Inc.", "Call Acme Inc. Ask for Acme Inc."),
+        ("it has {0} and <x>", "{1}", "It has {0} and {1}."),
         ("it is <x> . would you like it", "a . b", "It is a . b. Would you like it?"),
     ],
 )

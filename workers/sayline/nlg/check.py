@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from sayline.nlg.clauses import clauses, sentences
-from sayline.nlg.domain import ActType, Domain
+from sayline.nlg.domain import Domain
 from sayline.nlg.english import is_question
 from sayline.nlg.lexicon import Lexicon
 from sayline.nlg.meaning import ASKED, COPIED, Meaning, Words, placeholder, slot_of
@@ -45,7 +45,7 @@ class Check:
         yield from (f"it invents the {slot}" for slot in filter(None, map(slot_of, words)))
         yield from (f"it adds {s}={value}" for s, value in self._lexicon.spelled_values(words))
         named = {self._lexicon.named[word][0] for word in words if word in self._lexicon.named}
-        asks = "question" in self._domain.acts.get(meaning.type, ActType()).needs
+        asks = "question" in self._domain.act(meaning.type).needs
         if len(named) == 1 and (asks or is_question(words)):
             yield f"it adds a question about {named.pop()}"
 
@@ -67,7 +67,7 @@ class Check:
         yield from (f"it leaves out {_describe(*fact)}" for fact in +unsaid)
 
     def _wrong_traits(self, reading: Reading, meaning: Meaning) -> Iterator[str]:
-        act = self._domain.acts.get(meaning.type, ActType())
+        act = self._domain.act(meaning.type)
         # A question mark makes a question of "you want thai food".
         excused = {"question", "choice"} if len(reading.mentions) < 2 else {"question"}
         for trait in sorted(set(act.needs) - reading.traits - excused):

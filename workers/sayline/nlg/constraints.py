@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sayline.nlg.domain import Domain
 from sayline.nlg.gate import Gate
-from sayline.nlg.meaning import COPIED, Meaning, slot_of
+from sayline.nlg.meaning import COPIED, Meaning
 from sayline.nlg.vocabulary import EDGE, RARE, Floats, Ints, Vocabulary
 
 
@@ -30,9 +30,7 @@ class Constraints:
         barred = unspeakable(vocabulary)
         foreign = [word for word, owners in domain.words.items() if topics.isdisjoint(owners)]
         barred[vocabulary.encode(foreign)] = np.inf
-        barred[[i for i, w in enumerate(vocabulary.words) if slot_of(w) not in (None, *slots)]] = (
-            np.inf
-        )
+        barred[[i for slot, i in vocabulary.placeholders.items() if slot not in slots]] = np.inf
         features = np.array([vocabulary.feature_ids[f"{s}={COPIED}"] for s in slots], np.int64)
         may_follow = np.zeros((len(vocabulary.words), len(slots)), np.bool_)
         for index, slot in enumerate(slots):
@@ -53,6 +51,6 @@ class Constraints:
 
 def unspeakable(vocabulary: Vocabulary) -> Floats:
     """Infinite for the rare word, and for suffixes, which would alter a value: "pricey -ly"."""
-    barred = np.array([np.inf if word[0] == "-" else 0 for word in vocabulary.words], np.float32)
-    barred[RARE] = np.inf
+    barred = np.zeros(len(vocabulary.words), np.float32)
+    barred[[RARE, *vocabulary.suffixes]] = np.inf
     return barred

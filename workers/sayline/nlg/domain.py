@@ -80,6 +80,9 @@ class Domain(_Knowledge):
     def slot(self, name: str) -> Slot:
         return self.slots.get(name, _UNKNOWN_SLOT)
 
+    def act(self, name: str) -> ActType:
+        return self.acts.get(name, _UNKNOWN_ACT)
+
     def delexicalise(self, acts: Sequence[Act]) -> tuple[Meaning, dict[str, list[str]]]:
         """Split a turn into its meaning and, for each slot in order, the values to copy."""
         facts = []
@@ -98,12 +101,13 @@ class Domain(_Knowledge):
         """What the networks see of an item's value."""
         if item.value is None:
             return ASKED
-        slot = self.slot(key(item.slot))
-        value = special(item.value) or item.value.lower()
-        if value in (DONTCARE, UNKNOWN) or value in slot.paraphrases:
+        name, spelled = key(item.slot), special(item.value)
+        value = spelled or item.value.lower()
+        if value in (DONTCARE, UNKNOWN) or value in self.slot(name).paraphrases:
             return value
         # A thing may well be called "No".
-        return value if special(value) and key(item.slot) != self.subject else COPIED
+        return value if spelled and name != self.subject else COPIED
 
 
 _UNKNOWN_SLOT = Slot()
+_UNKNOWN_ACT = ActType()

@@ -73,13 +73,20 @@ def is_one(value: str) -> bool:
 def is_question(sentence: Sequence[str]) -> bool:
     """Whether a sentence without its mark asks something, going by its word order."""
     for before, word, after in zip([",", *sentence], sentence, [*sentence[1:], ""], strict=False):
-        inverted = word in AUXILIARIES and after in SUBJECTS | {"that"}
-        if (inverted and before not in SUBJECTS | {"nor"}) or (word, after) == ("how", "about"):
+        inverted = word in AUXILIARIES and (after in SUBJECTS or after == "that")
+        if inverted and before not in SUBJECTS and before != "nor":
             return True
-    opening = sentence[0] in QUESTION_WORDS | AUXILIARIES if sentence else False
+        if word == "how" and after == "about":
+            return True
+    opening = bool(sentence) and (sentence[0] in QUESTION_WORDS or sentence[0] in AUXILIARIES)
     return opening or (len(sentence) > 1 and sentence[-1] in QUESTION_TAGS)
 
 
 def close(text: str, mark: str) -> str:
     """Add a mark, unless the text ends in a value that has it already: "Acme Inc.", "Wham!"."""
-    return text if mark == text[-1:] or (mark == "." and text[-1:] in STOPS) else text + mark
+    return text if closes(text[-1:], mark) else text + mark
+
+
+def closes(last: str, mark: str) -> bool:
+    """Whether a text's last character does the work of a mark."""
+    return last == mark or (mark == "." and last in STOPS)

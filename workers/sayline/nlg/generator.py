@@ -8,13 +8,13 @@ from typing import Literal
 
 from sayline.models import open_model
 from sayline.nlg import english
+from sayline.nlg.blanks import Blanks, blank_out
 from sayline.nlg.check import Check
 from sayline.nlg.coverage import beyond_training
-from sayline.nlg.domain import ActType
 from sayline.nlg.meaning import ASKED, Meaning, Words, key
 from sayline.nlg.model import KIND, Model
 from sayline.nlg.phrasebook import read_phrasebook
-from sayline.nlg.realise import raw_text, spoken_text, tokenised
+from sayline.nlg.realise import Frame, frame, spoken_text, tokenised
 from sayline.nlg.templates import Templates
 from sayline.nlg.wordings import VARIETY, Verdict, all_verdicts, best_wordings
 from sayline_schemas.acts import Act, format_acts
@@ -22,6 +22,9 @@ from sayline_schemas.manifest import ModelFolder
 from sayline_schemas.turns import WrittenTurn, read_turn
 
 _CACHED_MEANINGS = 4_096
+_CACHED_FRAMES = 8_192
+_CACHED_COVERAGE = 512
+"""Few, since a meaning that training has not seen can be of any size."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Generator:
         own = read_phrasebook(templates) if templates else {}
         self._templates = Templates(self._model.domain, own)
         self._wordings = lru_cache(_CACHED_MEANINGS)(self._find_wordings)
+        self._frame = lru_cache(_CACHED_FRAMES)(self._make_frame)
+        self._untrained = lru_cache(_CACHED_COVERAGE)(self._find_untrained)
 
     @classmethod
     def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
@@ -67,6 +72,8 @@ class Generator:
     def alternatives(self, act: WrittenTurn) -> list[Utterance]:
         """Everything that `generate` could answer, best first."""
         parts = [self._say(part) for part in self._parts(act)]
+        if len(parts) == 1:
+            return parts[0]
         count = max(map(len, parts))
         return [_join([part[rank % len(part)] for part in parts]) for rank in range(count)]
 
@@ -97,8 +104,8 @@ class Generator:
 
     def _questions(self, act: Act) -> list[Act]:
         """A request for several slots asks for one at a time."""
-        known = self._model.domain.acts.get(key(act.type), ActType())
-        if ASKED in known.kinds and act.items and all(item.value is None for item in act.items):
+        asks = ASKED in self._model.domain.act(key(act.type)).kinds
+        if asks and len(act.items) > 1 and all(item.value is None for item in act.items):
             return [act.model_copy(update={"items": (item,)}) for item in act.items]
         return [act]
 
@@ -113,10 +120,11 @@ class Generator:
         compares = "choice" not in needs and any(fact.entity for fact in meaning.facts)
         asks = "question" in needs and not compares
         utterances: dict[str, Utterance] = {}
+        blanks, given = blank_out(values, vocabulary)
         for words in wordings:
-            text = spoken_text(words, values, vocabulary, asks)
-            utterance = Utterance(text, "model", raw_text(words, values, vocabulary))
-            utterances.setdefault(text.lower(), utterance)
+            spoken, raw = self._frame(words, blanks, asks)
+            text = spoken.format(*given)
+            utterances.setdefault(text.lower(), Utterance(text, "model", raw.format(*given)))
             if len(utterances) == VARIETY:
                 break
         return list(utterances.values())
@@ -124,6 +132,9 @@ class Generator:
     def _unseen(self, meaning: Meaning, values: dict[str, list[str]]) -> str | None:
         if any(map(english.is_one, values.get(self._model.domain.counter or "", ()))):
             return "a count of one"  # the networks see no values, and would use the plural
+        return self._untrained(meaning)
+
+    def _find_untrained(self, meaning: Meaning) -> str | None:
         unseen = beyond_training(meaning, self._model.domain, self._model.vocabulary)
         if not unseen and not meaning.facts and not self._recalls_usual_text(meaning):
             return f"enough of {meaning.type} to learn it"
@@ -138,6 +149,9 @@ class Generator:
 
     def _find_wordings(self, meaning: Meaning) -> list[Words]:
         return best_wordings(meaning, self._model, self._check)
+
+    def _make_frame(self, words: Words, blanks: Blanks, asks: bool) -> Frame:
+        return frame(words, blanks, self._model.vocabulary, asks)
 
 
 def _join(parts: Sequence[Utterance]) -> Utterance:

@@ -1,6 +1,7 @@
 """A domain's words and phrases, indexed for reading."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from sayline.nlg.domain import Domain
@@ -20,6 +21,7 @@ class Stated(NamedTuple):
     value: str
 
 
+@lru_cache(4_096)
 def stated(word: str) -> Stated | None:
     """What a token of a tagged wording states by itself: `<food>`, or `<stars=5>`."""
     if inside := slot_of(word):
@@ -56,11 +58,14 @@ class Lexicon:
         tagged = []
         at = 0
         while at < len(words):
-            phrases = self._phrases.get(words[at], ())
-            matches = (match for match in phrases if words[at : at + len(match[0])] == match[0])
-            phrase, token = next(matches, (words[at : at + 1], words[at]))
-            tagged.append(token)
-            at += len(phrase)
+            for phrase, token in self._phrases.get(words[at], ()):
+                if words[at : at + len(phrase)] == phrase:
+                    tagged.append(token)
+                    at += len(phrase)
+                    break
+            else:
+                tagged.append(words[at])
+                at += 1
         return tuple(tagged)
 
     def spelled_values(self, words: Words) -> list[Stated]:

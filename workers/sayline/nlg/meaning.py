@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 Words = tuple[str, ...]
@@ -18,6 +19,7 @@ UNKNOWN = "none"
 _SPECIAL = {"true": YES, "false": NO, **{value: value for value in (YES, NO, DONTCARE, UNKNOWN)}}
 
 
+@lru_cache(4_096)
 def key(name: str) -> str:
     """One spelling for the name of a slot or an act type: `Price_Range` is `pricerange`."""
     return re.sub(r"[\W_]", "", name.lower())
@@ -25,7 +27,7 @@ def key(name: str) -> str:
 
 def special(value: str) -> str | None:
     """Which of yes, no, dontcare and none a value spells, if any."""
-    return _SPECIAL.get(re.sub(r"[_ ']", "", value.lower()))
+    return _SPECIAL.get(value.lower().replace("_", "").replace(" ", "").replace("'", ""))
 
 
 def placeholder(slot: str) -> str:
@@ -33,6 +35,7 @@ def placeholder(slot: str) -> str:
     return f"<{slot}>"
 
 
+@lru_cache(4_096)
 def slot_of(token: str) -> str | None:
     """The slot that a token is the placeholder of."""
     return token[1:-1] if len(token) > 2 and token[0] + token[-1] == "<>" else None

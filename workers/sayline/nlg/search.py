@@ -35,21 +35,22 @@ def beam_search(
         parents, chosen = _cheapest(extended, width)
         words, cost = words[:, parents], extended[parents, chosen]
         words[step] = chosen
-        going = chosen != EDGE
-        finished = np.hstack([finished, words[:, ~going]])
-        finished_cost = np.hstack([finished_cost, cost[~going]])
-        if len(finished_cost) >= width or not going.any():
+        if not (going := chosen != EDGE).all():
+            finished = np.hstack([finished, words[:, ~going]])
+            finished_cost = np.hstack([finished_cost, cost[~going]])
+            words, cost, parents = words[:, going], cost[going], parents[going]
+        if len(finished_cost) >= width or not len(cost):
             break
-        words, cost, state = words[:, going], cost[going], state[parents[going]]
-        progress = generator.gate.advance(progress.of(parents[going]), chosen[going])
+        state = state[parents]
+        progress = generator.gate.advance(progress.of(parents), words[step])
     return Candidates(finished[: step + 1], finished_cost)
 
 
 def _cheapest(costs: Floats, count: int) -> tuple[Ints, Ints]:
     """The rows and columns of the lowest finite costs."""
     flat = costs.ravel()
-    # Any full row bounds the answer, which spares sorting nearly everything.
-    bound = np.sort(costs[0])[:count][-1] if costs.shape[1] >= count else np.inf
+    # The lowest of each column bound the answer, which spares sorting nearly everything.
+    bound = np.sort(costs.min(axis=0))[count - 1] if costs.shape[1] >= count else np.inf
     kept = np.flatnonzero((flat <= bound) & (flat < np.inf))
     return np.divmod(kept[flat[kept].argsort(kind="stable")[:count]], costs.shape[1])
 

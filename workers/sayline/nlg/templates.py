@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayline.nlg import english
-from sayline.nlg.domain import ActType, Domain, Trait
+from sayline.nlg.domain import Domain, Trait
 from sayline.nlg.items import Items, spaced
 from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, UNKNOWN, key
 from sayline.nlg.phrasebook import FACTS, Phrasebook
@@ -79,7 +79,7 @@ class Templates:
             facts = _join(list(map(self._items.clause, act.items)))
             return _sentence(f"{heading}: {facts}" if facts else heading)
         items = act.items
-        if self._domain.acts.get(key(act.type), ActType()).kinds == (UNKNOWN,):
+        if self._domain.act(key(act.type)).kinds == (UNKNOWN,):
             # In a type that only ever says what is not known, a bare slot is no question.
             items = tuple(i.model_copy(update={"value": i.value or UNKNOWN}) for i in items)
         asked = [item for item in items if item.value is None]

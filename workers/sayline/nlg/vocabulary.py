@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from sayline.nlg.english import JOINTS
-from sayline.nlg.meaning import Meaning
+from sayline.nlg.meaning import Meaning, slot_of
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -46,6 +46,15 @@ class Vocabulary(BaseModel):
     @cached_property
     def joints(self) -> list[int]:
         return [index for index, word in enumerate(self.words) if word in JOINTS]
+
+    @cached_property
+    def placeholders(self) -> dict[str, int]:
+        """By slot."""
+        return {slot: index for word, index in self.word_ids.items() if (slot := slot_of(word))}
+
+    @cached_property
+    def suffixes(self) -> list[int]:
+        return [index for index, word in enumerate(self.words) if word[0] == "-"]
 
     def encode(self, words: Sequence[str]) -> list[int]:
         return [self.word_ids.get(word, RARE) for word in words]
