@@ -1,0 +1,144 @@
+"""The speed of generation on one core, against its targets.
+
+Each figure is the process's CPU time from an act's notation to its checked text, with the model
+loaded and warm. The acts are those of the RNNLG test splits.
+"""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from statistics import mean, median, quantiles
+from typing import Annotated
+
+import typer
+
+from eager_networks import load_eager
+from sayline import Generator
+from sayline.cli.exits import run
+from sayline.files import read_lines
+from sayline.nlg.meaning import Meaning
+from sayline_schemas.acts import format_acts, parse_acts
+from sayline_training.nlg.corpus import find_part, read_rows
+from sayline_training.nlg.corpus.dstc2 import system_turns
+
+Row = tuple[str, str, str, bool]
+
+SAMPLE = 400
+PASSES = 3
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command(help=__doc__)
+def speed_nlg(data: Annotated[Path, typer.Argument(envvar="SAYLINE_DATA")]) -> None:
+    print("| Measure | Result | Target | Met |\n|---|---|---|---|")
+    for measure, result, target, met in rows(data):
+        print(f"| {measure} | {result} | {target} | {'yes' if met else 'no'} |")
+
+
+def rows(data: Path) -> Iterator[Row]:
+    """Measure, result, target, and whether it is met."""
+    restaurant = _acts(data / "rnnlg/restaurant", "test")
+    yield from _nothing_cached(Random(0).sample(restaurant, SAMPLE))
+    yield _slowest(Random(0).sample(_acts(data / "rnnlg/tv", "test"), SAMPLE))
+    yield _seen_before(_acts(data / "rnnlg/restaurant", "train"), restaurant)
+    yield _hit_rate("restaurant test acts", restaurant)
+    calls = (json.loads(line)["log"] for line in read_lines(data / "dstc2/dev.jsonl.xz"))
+    turns = [format_acts(acts) for call in calls for acts, _ in system_turns(call)]
+    yield _hit_rate("DSTC2 system turns, said by the restaurant model", turns)
+
+
+def _nothing_cached(acts: Sequence[str]) -> Iterator[Row]:
+    """The two take turns, act by act, so that a busy machine slows both alike."""
+    ours, eager = Generator.load("restaurant"), load_eager("restaurant")
+    ours.warm_up()
+    eager.warm_up()
+    times, eager_times, alike = [], [], 0
+    for act in acts:
+        times.append(_uncached_ms(ours, act))
+        eager_times.append(_uncached_ms(eager, act))
+        alike += ours.alternatives(act) == eager.alternatives(act)
+    yield (
+        "Generation, restaurant, nothing cached, with checks",
+        f"{mean(times):.1f} ms an act (median {median(times):.1f})",
+        "Under 4 ms",
+        mean(times) < 4,
+    )
+    ratio = mean(eager_times) / mean(times)
+    yield (
+        "The same against the same search and checks with the networks in eager PyTorch",
+        f"{ratio:.1f} times ({mean(eager_times):.1f} ms; same texts for {alike} of {len(acts)})",
+        "2.5 times",
+        ratio >= 2.5,
+    )
+
+
+def _slowest(acts: Sequence[str]) -> Row:
+    generator = Generator.load("tv")
+    generator.warm_up()
+    times = [_uncached_ms(generator, act) for act in acts]
+    p99 = quantiles(times, n=100, method="inclusive")[-1]
+    result = f"p99 {p99:.1f} ms (median {median(times):.1f})"
+    return "Generation, tv, nothing cached, with checks", result, "p99 under 25 ms", p99 < 25
+
+
+def _seen_before(earlier: Sequence[str], acts: Sequence[str]) -> Row:
+    """Each pass has a new generator, which has met the signatures only in the earlier acts."""
+    rates = []
+    for _ in range(PASSES):
+        generator = Generator.load("restaurant")
+        seen = {_signature(generator, act) for act in earlier}
+        repeats = [act for act in acts if _signature(generator, act) in seen]
+        for act in earlier:
+            generator.generate(act)
+        start = time.process_time()
+        for seed, act in enumerate(repeats):
+            generator.generate(act, seed=seed)
+        rates.append(len(repeats) / (time.process_time() - start))
+    return (
+        "Generation, restaurant test acts whose signature came before in the training acts",
+        f"{median(rates):,.0f} acts a second",
+        "20,000 a second",
+        median(rates) >= 20_000,
+    )
+
+
+def _hit_rate(name: str, turns: Sequence[str]) -> Row:
+    """A turn that goes straight to a template is neither a hit nor a miss."""
+    generator = Generator.load("restaurant")
+    asked = missed = 0
+    for turn in turns:
+        before = generator._wordings.cache_info()
+        generator.generate(turn)
+        after = generator._wordings.cache_info()
+        asked += after != before
+        missed += after.misses > before.misses
+    signatures = len({_signature(generator, turn) for turn in turns})
+    return (
+        f"Hit rate of the cache of wordings, from empty, over {len(turns):,} {name}",
+        f"{1 - missed / asked:.1%} of the {asked:,} that ask it ({signatures} signatures in all)",
+        "None",
+        True,
+    )
+
+
+def _uncached_ms(generator: Generator, act: str) -> float:
+    for cache in (generator._wordings, generator._frame, generator._untrained):
+        cache.cache_clear()
+    start = time.process_time()
+    generator.generate(act)
+    return 1e3 * (time.process_time() - start)
+
+
+def _signature(generator: Generator, turn: str) -> Meaning:
+    return generator._model.domain.delexicalise(parse_acts(turn))[0]
+
+
+def _acts(corpus: Path, split: str) -> list[str]:
+    return [format_acts(row.acts) for row in read_rows(find_part(corpus, split))]
+
+
+if __name__ == "__main__":
+    run(app, "speed_nlg.py")
