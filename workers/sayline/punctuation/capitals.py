@@ -1,6 +1,7 @@
 """The words that an n-gram model writes with capitals wherever they stand."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -21,7 +22,7 @@ class Capitals:
         }
 
     def cases(self, words: Sequence[str]) -> NDArray[np.int64]:
-        return np.array([self._cases.get(word, Case.AS_GIVEN) for word in words], np.int64)
+        return np.fromiter(map(self._cases.get, words, repeat(Case.AS_GIVEN)), np.int64)
 
     def to_files(self) -> dict[str, bytes]:
         return {_FILE: "".join(f"{form}\n" for form in self._forms).encode()}

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import repeat
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sayline.punctuation.capitals import Capitals
 from sayline.punctuation.model import Scores
 from sayline.punctuation.ngrams import END, RESERVED, START, UNKNOWN, Floats, Ids, Ngrams
+from sayline.punctuation.patterns import arc_patterns, levels_of
 from sayline.punctuation.spelling import KNOWN_MARKS
 from sayline.punctuation.trellis import best_paths, count_events, forward_backward
 from sayline_schemas.errors import InputError
@@ -19,6 +19,7 @@ from sayline_schemas.networks import EMPTY
 KIND = "hidden-event"
 MAX_HYPOTHESES = 10_000
 
+_LN_10 = np.log(10)
 _LOG_ZERO = -100  # SRILM's score for a token with no probability; it keeps every path alive
 _BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long text needs
 _GROUP = 256  # segments that advance together, likewise for the windows of a long chunk
@@ -40,7 +41,8 @@ class HiddenEventModel:
         self.marks = tuple(mark for mark in KNOWN_MARKS if mark in self._ids)
         self._start, self._end, self._unknown = map(self._ids.__getitem__, (START, END, UNKNOWN))
         self._mark_ids = np.array([self._ids[mark] for mark in self.marks], np.int64)
-        self._patterns, self._arc_patterns = _patterns(ngrams.order, len(self.marks))
+        patterns, self._arc_patterns = arc_patterns(ngrams.order, len(self.marks))
+        self._levels = levels_of(patterns)
         for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
             del self._ids[token]
 
@@ -75,15 +77,15 @@ class HiddenEventModel:
 
     def best_paths(self, words: Sequence[str], count: int) -> dict[tuple[str, ...], float]:
         """The likeliest ways to fill the gaps, best first, with log10 P(way | the first word)."""
-        paths, scores = best_paths(self._arcs([self._encode(words)])[:, 0], count)
+        paths, scores = best_paths(self._arcs([self._encode(words)])[..., 0], count)
         marks = np.array([EMPTY, *self.marks])[paths].tolist()
-        return dict(zip(map(tuple, marks), (scores / np.log(10)).tolist(), strict=True))
+        return dict(zip(map(tuple, marks), (scores / _LN_10).tolist(), strict=True))
 
     def _encode(self, words: Sequence[str], opens: bool = True, closes: bool = True) -> list[int]:
         """The words' ids between two edges. An unknown word stands for speech that is unseen."""
         return [
             self._start if opens else self._unknown,
-            *(self._ids.get(word, self._unknown) for word in words),
+            *map(self._ids.get, words, repeat(self._unknown)),
             self._end if closes else self._unknown,
         ]
 
@@ -91,7 +93,7 @@ class HiddenEventModel:
         """[word, event] for each encoded segment. Those of one length advance together."""
         by_length = defaultdict(list)
         for place, ids in enumerate(segments):
-            if ids[1:-1]:
+            if len(ids) > 2:
                 by_length[len(ids)].append(place)
         results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
         groups = (
@@ -102,48 +104,38 @@ class HiddenEventModel:
         for places in groups:
             arcs = self._arcs([segments[place] for place in places])
             if self._hypotheses is None:
-                posteriors = list(forward_backward(arcs).swapaxes(0, 1))
+                posteriors = list(forward_backward(arcs))
             else:
-                posteriors = [count_events(each, self._hypotheses) for each in arcs.swapaxes(0, 1)]
+                posteriors = [
+                    count_events(each, self._hypotheses) for each in np.moveaxis(arcs, -1, 0)
+                ]
             for place, result in zip(places, posteriors, strict=True):
                 results[place] = result
         return results
 
     def _arcs(self, segments: Sequence[Sequence[int]]) -> Floats:
-        """P(the event, then the next word | the state): [gap, segment, state, event]."""
+        """P(the event, then the next word | the state): [gap, state, event, segment]."""
         windows = self._windows(segments)
-        # The segments of a stream overlap, so most of their gaps need not be looked up again.
-        rows, places = np.unique(windows.reshape(-1, windows.shape[2]), axis=0, return_inverse=True)
-        blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
-        scores = np.concatenate([self._ngrams.score(block[:, self._patterns]) for block in blocks])
-        probabilities = np.exp(np.log(10) * scores.clip(_LOG_ZERO, 0))
+        step = max(1, _BLOCK // len(segments))
+        blocks = (windows[:, start : start + step] for start in range(0, windows.shape[1], step))
+        return np.concatenate([self._arcs_of(block) for block in blocks])
+
+    def _arcs_of(self, windows: Ids) -> Floats:
+        scores = self._ngrams.score_patterns(windows, self._levels)
+        probabilities = np.exp(_LN_10 * scores.clip(_LOG_ZERO, 0))
         mark, word = self._arc_patterns
-        arcs: Floats = probabilities.take(word, axis=1)
-        arcs[:, :, 1:] *= probabilities.take(mark[:, 1:], axis=1)
-        return arcs[places].reshape(*windows.shape[:2], *word.shape)
+        arcs: Floats = probabilities.take(word, axis=0)
+        arcs[:, 1:] *= probabilities.take(mark[:, 1:], axis=0)
+        return arcs.transpose(2, 0, 1, 3)
 
     def _windows(self, segments: Sequence[Sequence[int]]) -> Ids:
-        """All that a gap's n-grams can hold: `order` words, up to the next, and then the marks."""
-        order = self._ngrams.order
+        """For each gap, `order` words, up to the next, and the marks: [place, gap, segment]."""
+        order, ids = self._ngrams.order, np.array(segments).T
+        gaps = len(ids) - 2
+        windows = np.empty((order + len(self.marks), gaps, len(segments)), np.int64)
         # No n-gram reaches back past <s>, so what pads it makes no difference.
-        ids = np.pad(segments, [(0, 0), (order, 0)], constant_values=self._unknown)
-        words = sliding_window_view(ids.T, order, axis=0)[3:]  # from the first word's gap on
-        marks = np.broadcast_to(self._mark_ids, (*words.shape[:2], len(self.marks)))
-        return np.concatenate([words, marks], axis=2)
-
-
-def _patterns(order: int, marks: int) -> tuple[Ids, Ids]:
-    """Work out, once, which n-grams the arcs of a gap need.
-
-    Returns the distinct n-grams as places in a window, [pattern, order]; and for each arc the
-    patterns that predict its mark and its word, [2, state, event].
-    """
-    needed = []
-    for events in product(range(1 + marks), repeat=order - 1):
-        tokens = [0]
-        for word, event in enumerate(events, 1):
-            tokens += [order + event - 1, word] if event else [word]
-        word_ngram = tokens[-order:]
-        needed.append((tokens[-order - 1 : -1] if events[-1] else word_ngram, word_ngram))
-    patterns, chosen = np.unique(np.reshape(needed, (-1, order)), axis=0, return_inverse=True)
-    return patterns, chosen.reshape(-1, 2).T.reshape(2, -1, 1 + marks)
+        ids = np.concatenate([np.full((order, len(segments)), self._unknown), ids])
+        for place in range(order):
+            windows[place] = ids[3 + place :][:gaps]  # from the first word's gap on
+        windows[order:] = self._mark_ids[:, None, None]
+        return windows

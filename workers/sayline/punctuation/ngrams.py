@@ -1,12 +1,16 @@
 """A back-off n-gram language model, held in arrays so that one call scores many n-grams."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sayline.punctuation.key_index import KeyIndex
+from sayline.punctuation.patterns import Level, levels_of
 
 START, END, UNKNOWN = RESERVED = ("<s>", "</s>", "<unk>")
 MIN_ORDER, MAX_ORDER = 2, 5
@@ -22,7 +26,7 @@ class Ngrams:
     """A trie, stored level by level. Scores are log10, as in an ARPA file.
 
     Node i is token i's unigram. The key of a longer n-gram is `key(its context's node, its last
-    token)`, so the keys ascend and a binary search takes a step down the trie. A node that is
+    token)`, so the keys ascend and finding one takes a step down the trie. A node that is
     there only as a context has the log probability -inf. The vocabulary holds `RESERVED`.
     """
 
@@ -34,27 +38,30 @@ class Ngrams:
 
     def score(self, ngrams: Ids) -> Floats:
         """log P(last token | the tokens before it), for token ids of shape [..., order]."""
-        tokens = ngrams[..., -1]
-        scores = self.log_probabilities[tokens]
-        for length in range(2, self.order + 1):
-            context = self._find(ngrams[..., -length:-1])
-            node = self._child(context, tokens)
-            listed = np.where(node < 0, -np.inf, self.log_probabilities[node])
-            backed_off = scores + np.where(context < 0, 0, self.backoffs[context])
-            scores = np.where(listed > -np.inf, listed, backed_off)
+        whole = levels_of([tuple(range(self.order))])
+        scores: Floats = self.score_patterns(np.moveaxis(ngrams, -1, 0), whole)[0]
         return scores
 
-    def _find(self, ngrams: Ids) -> Ids:
-        node = ngrams[..., 0]
-        for place in range(1, ngrams.shape[-1]):
-            node = self._child(node, ngrams[..., place])
-        return node
+    def score_patterns(self, windows: Ids, levels: Sequence[Level]) -> Floats:
+        """The same for each pattern in each window, from [place, ...] to [pattern, ...]."""
+        nodes, scores = windows, self.log_probabilities.take(windows)
+        for level in levels:
+            backoffs = np.where(nodes < 0, 0, self.backoffs.take(nodes))
+            backed_off = scores.take(level.endings, axis=0) + backoffs.take(level.contexts, axis=0)
+            contexts = nodes.take(level.contexts, axis=0)
+            nodes = self._child(contexts, windows.take(level.tokens, axis=0))
+            listed = self.log_probabilities.take(nodes)
+            scores = np.where((nodes >= 0) & (listed > -np.inf), listed, backed_off)
+        return scores
 
     def _child(self, context: Ids, tokens: Ids) -> Ids:
         """The node of each context followed by its token; -1 where either is not in the trie."""
-        wanted = key(context, tokens, len(self.vocabulary))
-        node = self.keys[:-1].searchsorted(wanted)
-        return np.where((context >= 0) & (self.keys[node] == wanted), node, -1)
+        node = self._index.find(key(context, tokens, len(self.vocabulary)))
+        return np.where(context < 0, -1, node)
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
 
     def to_files(self) -> dict[str, bytes]:
         """The files of a model folder. Steps and half precision take under 5 bytes an n-gram."""

@@ -1,6 +1,6 @@
 """Forward-backward and N-best search, on a chain whose state is the events in its last few gaps.
 
-`arcs` has the shape [gap, segment, state, event] and holds the probability of each step. A state
+`arcs` has the shape [gap, state, event, segment] and holds the probability of each step. A state
 is a number with one digit, in base `events`, for each remembered gap, oldest first. A step appends
 a digit and drops the oldest, so reshaping [state, event] to [event, state] turns (the state left,
 the event added) into (the event forgotten, the state reached). Paths start in state 0.
@@ -9,40 +9,58 @@ Sums run along a state or an event axis only, and never through BLAS: that is wh
 segment's result depends on the segments beside it.
 """
 
+import math
+from functools import cache
+
 import numpy as np
 
 from sayline.punctuation.ngrams import Floats, Ids
 
 
 def forward_backward(arcs: Floats) -> Floats:
-    """The posterior of each event in each gap, over all paths: [gap, segment, event]."""
-    gaps, segments, states, events = arcs.shape
-    onward = arcs.reshape(gaps, segments, events, states) * _backward(arcs)[:, :, None, :]
-    mass = (_forward(arcs)[..., None] * onward.reshape(arcs.shape)).sum(axis=2)
+    """The posterior of each event in each gap, over all paths: [segment, gap, event]."""
+    gaps, states, events, segments = arcs.shape
+    alpha, beta = _alpha_and_beta(arcs)
+    onward = arcs.reshape(gaps, events, states, segments) * beta[:, None]
+    mass = (alpha[:, :, None] * onward.reshape(arcs.shape)).sum(axis=1).transpose(2, 0, 1).copy()
     posteriors: Floats = mass / mass.sum(axis=2, keepdims=True)
     return posteriors
 
 
-def _forward(arcs: Floats) -> Floats:
-    """The mass of the paths into each state before each gap, rescaled against underflow."""
-    gaps, segments, states, events = arcs.shape
-    alpha = np.zeros((gaps, segments, states))
-    alpha[0, :, 0] = 1
-    for gap in range(gaps - 1):
-        mass = (alpha[gap, :, :, None] * arcs[gap]).reshape(segments, events, states).sum(axis=1)
-        alpha[gap + 1] = mass / mass.max(axis=1, keepdims=True)
-    return alpha
+def _alpha_and_beta(arcs: Floats) -> tuple[Floats, Floats]:
+    """The mass of the paths into each state before each gap, and out of each state after it.
+
+    The backward pass is the forward pass of the chain's mirror image, so one loop makes both.
+    """
+    gaps, states, events, segments = arcs.shape
+    steps = arcs.reshape(gaps, states * events, segments)
+    both = np.concatenate([steps, _mirrored(steps, events)], axis=2)
+    start = np.ones((states, 2 * segments))
+    start[1:, :segments] = 0
+    mass = _forward(both.reshape(gaps, states, events, -1), start)
+    return mass[..., :segments], _mirrored(mass[..., segments:], events)
 
 
-def _backward(arcs: Floats) -> Floats:
-    """The mass of the paths out of each state after each gap, rescaled against underflow."""
-    gaps, segments, states, events = arcs.shape
-    arriving = arcs.reshape(gaps, segments, events, states)
-    beta = np.ones((gaps, segments, states))
-    for gap in range(gaps - 1, 0, -1):
-        mass = (arriving[gap] * beta[gap, :, None]).reshape(segments, states, events).sum(axis=2)
-        beta[gap - 1] = mass / mass.max(axis=1, keepdims=True)
-    return beta
+def _forward(arcs: Floats, start: Floats) -> Floats:
+    """The mass in each state before each gap, rescaled against underflow: [gap, state, segment]."""
+    gaps, states, events, segments = arcs.shape
+    mass = np.empty((gaps, states, segments))
+    mass[0] = start
+    for before, step, after in zip(mass[:, :, None], arcs, mass[1:], strict=False):
+        np.add.reduce((before * step).reshape(events, states, segments), out=after)
+        after /= np.maximum.reduce(after)
+    return mass
+
+
+def _mirrored(values: Floats, events: int) -> Floats:
+    """[gap, number, segment], with the gaps in reverse, and the digits of each number too."""
+    return values[::-1].take(_reversed_digits(values.shape[1], events), axis=1)
+
+
+@cache
+def _reversed_digits(count: int, base: int) -> Ids:
+    digits = round(math.log(count, base)) if count > 1 else 0
+    return np.arange(count).reshape([base] * digits).T.ravel()
 
 
 def best_paths(arcs: Floats, count: int) -> tuple[Ids, Floats]:

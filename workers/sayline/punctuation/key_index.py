@@ -1,0 +1,25 @@
+"""Finding many keys at once in a sorted array."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SLOTS_A_KEY = 4
+_SHARED = -2
+
+
+class KeyIndex:
+    """A hash table. The few keys that share a slot are left to a binary search."""
+
+    def __init__(self, keys: NDArray[np.int64]) -> None:
+        self._keys = keys
+        self._places = np.zeros(_SLOTS_A_KEY * len(keys) + 1, np.int32)
+        slots, places = keys % len(self._places), np.arange(len(keys))
+        self._places[slots] = places
+        self._places[slots[self._places[slots] != places]] = _SHARED
+
+    def find(self, wanted: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The place of each key, or -1."""
+        places = self._places.take(wanted % len(self._places)).astype(np.int64)
+        shared = np.flatnonzero(places == _SHARED)
+        places.put(shared, self._keys[:-1].searchsorted(wanted.take(shared)))
+        return np.where(self._keys.take(places) == wanted, places, -1)
