@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sayline import Punctuator
+from sayline.onnx_graph import Graph
 from sayline.punctuation.model import Case
 from tests.support import ROOT
 
@@ -33,13 +34,29 @@ def test_a_batch_gives_the_bytes_that_its_members_give_alone(tagger):
 @pytest.mark.parametrize("lookahead", [0, 4, 40])
 def test_a_gap_in_a_stream_depends_to_the_byte_on_its_window_alone(tagger, lookahead):
     words = WORDS * 2
-    together = tagger.score_stream(words, range(len(words)), lookahead, opens=True, closes=True)
+    other = Punctuator.load("english").model  # or it would only recall the windows
+    together = other.score_stream(words, range(len(words)), lookahead, opens=True, closes=True)
     for gap, row in enumerate(together.marks):
         start, end = gap + 1 - tagger.context, gap + 1 + lookahead
         place = gap - max(start, 0)
         window, edges = words[gap - place : end], (start < 0, end > len(words))
         alone = tagger.score_stream(window, range(place, place + 1), lookahead, *edges)
         assert alone.marks.tobytes() == row.tobytes()
+
+
+@pytest.mark.parametrize(("room", "reads_again"), [(len(WORDS), 0), (10, len(WORDS) - 10)])
+def test_a_window_is_read_again_only_once_it_is_forgotten(room, reads_again, monkeypatch):
+    tagger, batches, run = Punctuator.load("english").model, [], Graph.__call__
+
+    def counted(graph, **inputs):
+        batches.append(inputs["words"].shape[1])
+        return run(graph, **inputs)
+
+    monkeypatch.setattr("sayline.punctuation.tagger._REMEMBERED", room)
+    first = tagger.score_stream(WORDS, range(len(WORDS)), 4, True, True)
+    monkeypatch.setattr(Graph, "__call__", counted)
+    again = tagger.score_stream(WORDS, range(len(WORDS)), 4, True, True)
+    assert (as_bytes(again), sum(batches)) == (as_bytes(first), reads_again)
 
 
 def test_only_the_end_of_speech_is_evidence_that_a_sentence_ends(tagger):

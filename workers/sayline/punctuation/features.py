@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -29,16 +30,21 @@ class Features:
 
     def __call__(self, words: Iterable[str]) -> Ids:
         """[word, WIDTH]"""
-        rows = [
-            (self._rows.get(word, UNKNOWN), _bucket(f"{word[:3]} "), _bucket(f" {word[-3:]}"))
-            for word in map(form, words)
-        ]
+        rows: list[int] = []
+        for word, beginning, ending in map(_parts, words):
+            rows += self._rows.get(word, UNKNOWN), beginning, ending
         return np.array(rows, np.int64).reshape(-1, WIDTH)
 
 
 def form(word: str) -> str:
     """A word as the vocabulary has it. The shape of a number bears on marks; its value does not."""
     return word if word.isalpha() else _DIGIT.sub("0", word)
+
+
+@lru_cache(maxsize=4_096)  # a stream reads each word again with every chunk
+def _parts(spoken: str) -> tuple[str, int, int]:
+    word = form(spoken)
+    return word, _bucket(f"{word[:3]} "), _bucket(f" {word[-3:]}")
 
 
 def _bucket(letters: str) -> int:

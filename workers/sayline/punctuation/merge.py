@@ -31,6 +31,10 @@ def likeliest_mark(gap: Gap, min_probability: float) -> str:
 
 def _arcs(gap: Gap, min_probability: float) -> tuple[Arc, ...]:
     """The likeliest first, with the unlikely marks folded into the empty word."""
-    marks = {mark: p for mark, p in gap.items() if mark != EMPTY and p >= min_probability}
-    empty = sum(p for event, p in gap.items() if event not in marks)
-    return tuple(sorted([(EMPTY, empty), *marks.items()], key=itemgetter(1), reverse=True))
+    empty, marks = 0.0, []
+    for event, probability in gap.items():
+        if event == EMPTY or probability < min_probability:
+            empty += probability
+        else:
+            marks.append((event, probability))
+    return tuple(sorted([(EMPTY, empty), *marks], key=itemgetter(1), reverse=True))

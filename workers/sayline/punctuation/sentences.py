@@ -143,6 +143,9 @@ def _extended(held: Held, seq: int, columns: Sequence[Column]) -> Held:
 
 def _split_at_silences(held: Held) -> Iterator[Held]:
     """A long run of columns with no word ends the speech, or they could pile up for ever."""
+    if len(held.columns) < MAX_SILENCE:
+        yield held
+        return
     places = [-1, *(word.column for word in consensus(held.columns)), len(held.columns)]
     ends = [
         end

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 
 COMMA, FULL_STOP, QUESTION_MARK = MARKS = (",", ".", "?")
 """The usual marks."""
@@ -27,11 +28,18 @@ POSSESSIVE = re.compile(r"(?<=\w)['\N{RIGHT SINGLE QUOTATION MARK}]s\b")
 _TITLES = frozenset({"dr", "jr", "mr", "mrs", "ms", "prof", "st", "vs"})
 
 
+def is_plain(written: str) -> bool:
+    """Whether the letters A to Z are all that it has. Most words are, and need no closer look."""
+    return written.isalpha() and written.isascii()
+
+
 def split_mark(written: str, marks: Collection[str] = MARKS) -> tuple[str, str]:
     """Give the word as a recogniser spells it, and which of `marks` follows. Either may be empty.
 
     `"Well,` gives `well` and a comma. The full stop of `U.S.` or `Mr.` is no mark.
     """
+    if is_plain(written):
+        return written.lower(), ""
     text = unicodedata.normalize("NFC", written.lower())
     word, rest = _word_and_rest(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
     if INITIALS.fullmatch(word):
@@ -45,6 +53,7 @@ def split_mark(written: str, marks: Collection[str] = MARKS) -> tuple[str, str]:
     return word, mark
 
 
+@lru_cache(maxsize=4_096)  # it is asked about the same few marks for every gap
 def ends_sentence(written: str) -> bool:
     """Whether a capital follows this word or mark. None follows a semicolon."""
     _, mark = split_mark(written, (FULL_STOP, ";"))

@@ -1,8 +1,9 @@
 """Steps 2 and 3 by a neural network, which gives each gap its distribution directly."""
 
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import islice
 from typing import Self
 
@@ -20,6 +21,7 @@ GRAPH, VOCABULARY = "tagger.onnx", "vocabulary.txt"
 _EDGE = np.full((1, WIDTH), EDGE)
 # A long text is read in blocks that overlap, and blocks in batches: that bounds the memory.
 _BLOCK, _OVERLAP, _BATCH = 256, 32, 32
+_REMEMBERED = 50_000  # windows: what some 3,000 streams hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,7 @@ class Tagger:
     def __init__(self, graph: bytes, vocabulary: Sequence[str], marks: Sequence[str]) -> None:
         self._graph = Graph(graph)
         self._features = Features(vocabulary)
+        self._recent: OrderedDict[bytes, Floats] = OrderedDict()
         self.marks = tuple(marks)
 
     @classmethod
@@ -65,7 +68,19 @@ class Tagger:
         if closes:
             padded = np.concatenate([padded, _EDGE])
         size = self.context + lookahead
-        return self._scores(self._logits([_Window(padded[i : i + size], before, 1) for i in gaps]))
+        windows = [_Window(padded[gap : gap + size], before, 1) for gap in gaps]
+        return self._scores(self._remembered_logits(windows))
+
+    def _remembered_logits(self, windows: Sequence[_Window]) -> list[Floats]:
+        """A stream stores no score, so it asks for a gap again when the gap's sentence leaves."""
+        keys = [blake2b(window.words.data, digest_size=16).digest() for window in windows]
+        known = {key: logits for key in keys if (logits := self._recent.get(key)) is not None}
+        new = {key: window for key, window in zip(keys, windows, strict=True) if key not in known}
+        for key, logits in zip(new, self._logits(list(new.values())), strict=True):
+            known[key] = self._recent[key] = logits.copy()  # or it would keep its batch alive
+            if len(self._recent) > _REMEMBERED:
+                self._recent.popitem(last=False)
+        return [known[key] for key in keys]
 
     def _blocks(self, words: Sequence[str]) -> Iterator[_Window]:
         speech = np.concatenate([_EDGE, self._features(words), _EDGE])

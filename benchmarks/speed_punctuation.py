@@ -1,0 +1,163 @@
+"""The speed of the punctuation models on one core, against their targets.
+
+Each figure is the process's CPU time, with the model loaded and warm, in the median of several
+passes (for the networks, in their sum). Each pass of the stream has new words, since the tagger
+remembers the windows that it has seen.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from statistics import mean, median
+from typing import Annotated, TypeVar, cast
+
+import typer
+
+from sayline.cli.exits import run
+from sayline.files import read_lines
+from sayline.formats import read
+from sayline.handlers.punctuation import PunctuationHandler
+from sayline.handlers.settings import HandlerSettings
+from sayline.punctuation.consensus import consensus
+from sayline.punctuation.hidden_events import HiddenEventModel
+from sayline.punctuation.model import GapModel, Scores
+from sayline.punctuation.punctuator import Punctuator
+from sayline.punctuation.sentences import SentenceFinder
+from sayline.punctuation.spelling import split_mark
+from sayline.runtime.streams import Streams
+from sayline_schemas.codec import decode, encode
+from sayline_schemas.messages import NetworkRequest
+
+Row = tuple[str, str, str, bool]
+T = TypeVar("T")
+
+PASSES = 5
+SEGMENT, BATCH, CHUNK = 25, 128, 10
+WORDS = 4 * BATCH * SEGMENT
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command(help=__doc__)
+def speed_punctuation(data: Annotated[Path, typer.Argument(envvar="SAYLINE_DATA")]) -> None:
+    print("| Measure | Result | Target | Met |\n|---|---|---|---|")
+    for measure, result, target, met in rows(data):
+        print(f"| {measure} | {result} | {target} | {'yes' if met else 'no'} |")
+
+
+def rows(data: Path) -> Iterator[Row]:
+    """Measure, result, target, and whether it is met."""
+    lines = read_lines(data / "europarl/test.en.txt.gz")
+    spoken = (split_mark(word)[0] for line in lines for word in line.split())
+    words = list(islice(filter(None, spoken), WORDS))
+    yield from _hidden_events(data / "hidden-ngram/model.arpa.gz", _cut(words, SEGMENT))
+    punctuator = Punctuator.load("english")
+    handler = PunctuationHandler.load(HandlerSettings(("english",)))
+    yield _texts(punctuator, _cut(words, SEGMENT))
+    yield _stream(handler, _cut(words, CHUNK))
+    networks = list(islice(read(data / "dstc2/dev.jsonl.xz", "dstc2"), 500))
+    yield _networks(punctuator, networks)
+
+
+def _hidden_events(arpa: Path, segments: Sequence[Sequence[str]]) -> Iterator[Row]:
+    """Words in, posteriors out, with no network built: what SRILM's `hidden-ngram` does."""
+    exact = Punctuator.load(arpa).model
+    assert isinstance(exact, HiddenEventModel)
+    single = SEGMENT / _seconds_each(exact.score, _cut(segments, 1))
+    batched = SEGMENT * BATCH / _seconds_each(exact.score, _cut(segments, BATCH))
+    listed = SEGMENT / _seconds_each(exact.with_hypotheses(1_000).score, _cut(segments[:50], 1))
+    measure = f"Hidden-event 3-gram, words to exact posteriors, segments of {SEGMENT} words"
+    yield _rate(f"{measure}, one at a time", single, 80_000)
+    yield _rate(f"{measure}, {BATCH} at a time", batched, 300_000)
+    yield (
+        "The same against our 1,000-best mode, which gains nothing from a batch",
+        f"{batched / listed:.0f} times ({single / listed:.0f} one at a time; "
+        f"1,000-best does {listed:,.0f} words a second)",
+        "500 times",
+        batched / listed >= 500,
+    )
+
+
+def _texts(punctuator: Punctuator, segments: Sequence[Sequence[str]]) -> Row:
+    whole = 1e3 * _seconds_each(punctuator.punctuate, list(map(" ".join, segments)))
+    model = 1e3 * _seconds_each(punctuator.model.score, _cut(segments, 1))
+    measure = f"Neural punctuation, a text of {SEGMENT} words to its network and readable text"
+    return measure, f"{whole:.2f} ms ({model:.2f} in the model)", "1 ms", whole <= 1
+
+
+def _stream(handler: PunctuationHandler, chunks: Sequence[Sequence[str]]) -> Row:
+    speech = [
+        NetworkRequest(session="s", seq=seq, text=" ".join(chunk), more=True)
+        for seq, chunk in enumerate(chunks)
+    ]
+    streams = Streams({})
+    seconds = median(
+        _one_pass(lambda request: handler.answer([request], streams), part)
+        for part in _cut(speech, len(speech) // PASSES)
+    )
+    measure = (
+        f"Neural punctuation, a stream of {CHUNK} words a message through the worker's handler, "
+        "its state decoded and encoded each time"
+    )
+    return _rate(measure, CHUNK / seconds, 5_000)
+
+
+def _networks(punctuator: Punctuator, requests: Sequence[NetworkRequest]) -> Row:
+    """From a message's bytes to its answer's, split into the model's time and all the rest."""
+    model = _Timed(punctuator.model)
+    handler = PunctuationHandler(SentenceFinder(replace(punctuator, model=cast(GapModel, model))))
+
+    def answer(value: bytes) -> None:
+        [[result]] = handler.answer([decode(NetworkRequest, value)], Streams({}))
+        encode(result)
+
+    whole = 1e3 * _one_pass(answer, list(map(encode, requests)) * PASSES)
+    inside = 1e3 * model.seconds / (len(requests) * PASSES)
+    networks = [each.columns or () for each in requests]
+    arcs = mean(sum(len(column.arcs) for column in columns) for columns in networks)
+    words = mean(len(consensus(columns)) for columns in networks)
+    return (
+        f"Decoding, merging and encoding a lone DSTC2 network (on average {arcs:.0f} arcs and "
+        f"{words:.1f} words), against the neural model in the same run",
+        f"{whole / inside - 1:.2f} times ({whole - inside:.2f} ms and {inside:.2f} ms)",
+        "At most 1",
+        whole - inside <= inside,
+    )
+
+
+class _Timed:
+    """A model that adds up its time on whole texts."""
+
+    def __init__(self, model: GapModel) -> None:
+        self._model, self.marks, self.seconds = model, model.marks, 0.0
+
+    def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
+        began = time.process_time()
+        scores = self._model.score(segments)
+        self.seconds += time.process_time() - began
+        return scores
+
+
+def _seconds_each(work: Callable[[T], object], inputs: Sequence[T]) -> float:
+    return median(_one_pass(work, inputs) for _ in range(PASSES))
+
+
+def _one_pass(work: Callable[[T], object], inputs: Sequence[T]) -> float:
+    began = time.process_time()
+    for each in inputs:
+        work(each)
+    return (time.process_time() - began) / len(inputs)
+
+
+def _rate(measure: str, words_a_second: float, target: int) -> Row:
+    return measure, f"{words_a_second:,.0f} words a second", f"{target:,}", words_a_second >= target
+
+
+def _cut(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+if __name__ == "__main__":
+    run(app, "speed_punctuation.py")
