@@ -1,13 +1,16 @@
 """The shipped tagger."""
 
+import shutil
+
 import numpy as np
 import pytest
 
-from sayline import Punctuator
+from sayline import InputError, Punctuator
 from sayline.onnx_graph import Graph
 from sayline.punctuation.model import Case
 from tests.support import ROOT
 
+FOLDER = ROOT / "workers/sayline/models/english"
 SPEECH = (
     "good morning everybody last week i met the people of chicago and what did they tell me they "
     "said that jobs schools and hospitals matter most so let's get to work thank you very much"
@@ -76,7 +79,15 @@ def test_letter_case_follows_the_context(tagger):
     assert (verb.cases[1], month.cases[3]) == (Case.AS_GIVEN, Case.CAPITALISED)
 
 
+@pytest.mark.parametrize("setting", ['"marks": ",."', '"marks": ",.?!"', '"other": 1'])
+def test_a_manifest_whose_marks_do_not_fit_the_network_is_refused(setting, tmp_path):
+    shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"marks": ",.?"', setting))
+    with pytest.raises(InputError, match="the manifest's marks are not the network's"):
+        Punctuator.load(tmp_path)
+
+
 def test_it_is_small_and_never_saw_the_benchmarks_talks():
-    folder = ROOT / "workers/sayline/models/english"
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 6e6
-    assert "ted/" not in (folder / "manifest.json").read_text()
+    assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 6e6
+    assert "ted/" not in (FOLDER / "manifest.json").read_text()

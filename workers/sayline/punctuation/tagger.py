@@ -13,6 +13,7 @@ from sayline.onnx_graph import Graph
 from sayline.punctuation.features import EDGE, WIDTH, Features
 from sayline.punctuation.model import Case, Scores
 from sayline.punctuation.ngrams import Floats, Ids
+from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 
 KIND = "tagger"
@@ -47,8 +48,16 @@ class Tagger:
     @classmethod
     def from_folder(cls, folder: ModelFolder) -> Self:
         """Load what `sayline-train punctuation --kind tagger` wrote."""
-        marks = str(folder.manifest.settings["marks"])
-        return cls(folder.files[GRAPH], folder.files[VOCABULARY].decode().split(), marks)
+        marks = str(folder.manifest.settings.get("marks", ""))
+        tagger = cls(folder.files[GRAPH], folder.files[VOCABULARY].decode().split(), marks)
+        # No checksum covers the settings, and with a mark too few a mark would be read as a case.
+        [logits] = tagger._logits([_Window(_EDGE, 0, 1)])
+        if logits.shape[1] != 1 + len(marks) + len(Case):
+            raise InputError(
+                f"{folder.path}: the manifest's marks are not the network's; "
+                "copy or train the model again"
+            )
+        return tagger
 
     def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
         """Score each segment between the two edges of a speech."""
