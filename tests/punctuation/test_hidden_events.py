@@ -6,6 +6,7 @@ import pytest
 
 from sayline.punctuation.arpa import read_arpa
 from sayline.punctuation.hidden_events import HiddenEventModel
+from sayline.punctuation.spelling import KNOWN_MARKS, MARKS
 from tests.punctuation.arpa_files import EVENTS, arpa_text, every_path, random_model
 
 ORDERS = [2, 3, 4, 5]
@@ -99,9 +100,13 @@ def test_a_window_that_holds_all_the_speech_scores_as_the_whole_text(tmp_path):
     assert np.array_equal(scores.marks, posteriors(model, [words])[0])
 
 
-@pytest.mark.parametrize("order", ORDERS)
-def test_no_bit_of_a_result_depends_on_the_batch(order, tmp_path):
-    model = loaded(random_model(order), tmp_path)
+@pytest.mark.parametrize(
+    ("order", "marks"), [*((order, MARKS) for order in ORDERS), (2, KNOWN_MARKS), (3, KNOWN_MARKS)]
+)
+def test_no_bit_of_a_result_depends_on_the_batch(order, marks, tmp_path):
+    """NumPy adds eight or more neighbours in another order, hence the models with many marks."""
+    unigrams = {(mark,): (-1 - place / 7, 0) for place, mark in enumerate(marks)}
+    model = loaded(unigrams | random_model(order), tmp_path)
     rng = np.random.default_rng(0)
     batch = [list(rng.choice(["a", "b", "x"], rng.choice([0, 1, 2, 7, 40]))) for _ in range(150)]
     alone = [posteriors(model, [words])[0].tobytes() for words in batch]

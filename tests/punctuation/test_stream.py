@@ -49,9 +49,10 @@ def test_the_cuts_change_nothing_and_no_column_is_lost(shipped, speech, lookahea
     assert rebuilt == speech
 
 
-def test_word_by_word_gives_what_one_chunk_gives(shipped):
+@pytest.mark.parametrize("model", ["english", "english-ngram"])
+def test_word_by_word_gives_what_one_chunk_gives(model):
     words = " ".join(PHRASES * 6).split()
-    one, many = Stream(shipped), Stream(shipped)
+    one, many = (Stream(Punctuator.load(model)) for _ in range(2))  # with no memory in common
     expected = one.feed(" ".join(words)) + one.flush()
     found = [each for word in words for each in many.feed(word)] + many.flush()
     assert [(s.text, s.columns) for s in found] == [(s.text, s.columns) for s in expected]

@@ -13,7 +13,7 @@ class KeyIndex:
     def __init__(self, keys: NDArray[np.int64]) -> None:
         self._keys = keys
         self._places = np.zeros(_SLOTS_A_KEY * len(keys) + 1, np.int32)
-        slots, places = keys % len(self._places), np.arange(len(keys))
+        slots, places = keys % len(self._places), np.arange(len(keys), dtype=np.int32)
         self._places[slots] = places
         self._places[slots[self._places[slots] != places]] = _SHARED
 
