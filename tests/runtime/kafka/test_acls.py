@@ -163,7 +163,11 @@ def abandoned_transaction(cluster, names):
         yield
 
 
-def test_the_least_acls_serve_a_stream_and_fence_the_dead(cluster, names, allow, work, log):
+@pytest.mark.parametrize("client", ["kafka-python", "librdkafka"])
+def test_the_least_acls_serve_a_stream_and_fence_the_dead(
+    cluster, names, allow, work, log, environment, client
+):
+    environment["SAYLINE_CLIENT"] = client
     allow(LEAST)
     with abandoned_transaction(cluster, names):
         hand_over_a_stream(cluster, names, work)
@@ -173,8 +177,19 @@ def test_the_least_acls_serve_a_stream_and_fence_the_dead(cluster, names, allow,
     assert PASSWORD not in log.read_text()
 
 
-@pytest.mark.parametrize("withheld", LEAST, ids="-".join)
-def test_each_acl_is_needed_and_is_named_when_missing(cluster, names, allow, work, withheld):
+@pytest.mark.parametrize(
+    ("client", "withheld"),
+    [
+        pytest.param(client, right, id="-".join([client, *right]))
+        for client in ("kafka-python", "librdkafka")
+        for right in LEAST
+        if client == "kafka-python" or right[2] in ("Read", "Write")  # the rest is the admin's
+    ],
+)
+def test_each_acl_is_needed_and_is_named_when_missing(
+    cluster, names, allow, work, environment, client, withheld
+):
+    environment["SAYLINE_CLIENT"] = client
     allow([right for right in LEAST if right != withheld])
     with pytest.raises(WorkerEndedError) as caught:
         hand_over_a_stream(cluster, names, work)

@@ -8,6 +8,8 @@ from kafka import TopicPartition
 from kafka.admin import MemberToRemove
 from structlog.testing import capture_logs
 
+from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
+from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
 from sayline.runtime.kafka.pulse import high_watermarks
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.transactions import Transactions, fence_the_dead, new_member_name
@@ -25,9 +27,22 @@ def clients():
         yield lambda client: stack.enter_context(closing(client))
 
 
+@pytest.fixture(
+    params=[
+        pytest.param(KAFKA_PYTHON, id="kafka-python"),
+        pytest.param(LIBRDKAFKA, id="librdkafka", marks=pytest.mark.slow),
+    ]
+)
+def client(request):
+    return request.param
+
+
 @pytest.fixture
-def join(cluster, route, clients):
-    return lambda kind=ExactlyOnce, **changes: clients(kind(cluster, replace(route, **changes)))
+def join(cluster, route, clients, client):
+    def join(kind=ExactlyOnce, **changes):
+        return clients(kind(cluster, replace(route, **changes), client=client))
+
+    return join
 
 
 def values(cluster, topic):
@@ -91,6 +106,7 @@ def test_a_member_that_wakes_up_goes_on_from_where_its_successor_stopped(
     assert sleeper.states == successor.states
 
 
+@pytest.mark.parametrize("client", [KAFKA_PYTHON], ids=["kafka-python"])
 def test_an_aborted_transactions_offsets_do_not_leak_into_the_next(admin, route, join, send):
     member = join()
     send([Record(route.input, b"key-%d" % n, b"") for n in range(20)])

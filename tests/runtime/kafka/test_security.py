@@ -13,11 +13,15 @@ from deploy.broker.launcher import HOST, free_ports
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
 from sayline.runtime.kafka.cluster import Cluster, trying_to
+from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.route import Route
 from sayline.runtime.kafka.security import Sasl, Tls
 from sayline.runtime.kafka.topics import create_topic
-from sayline.runtime.transport import UnreachableError
+from sayline.runtime.kafka.transport import ExactlyOnce
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.transport import Record, TransportError, UnreachableError
 from sayline_schemas.errors import InputError
-from tests.brokers import PATIENCE_SECONDS, patiently
+from tests.brokers import PATIENCE_SECONDS, patiently, receive
 from tests.runtime.kafka.secured import KEY_PASSWORD, PASSWORD, make_files, secured_broker
 from tests.support import run
 
@@ -93,6 +97,49 @@ def complaint(servers, flags):
 )
 def test_good_credentials_are_admitted(broker, listener, flags):
     assert is_served(cluster_from(broker.servers[listener], flags))
+
+
+@pytest.mark.parametrize(
+    ("listener", "flags"),
+    [
+        ("SASL", f"{CA} {login()}"),
+        ("MUTUAL", f"{CERT} --tls-key locked.key --tls-key-password-file key-password"),
+        pytest.param("MUTUAL", f"{CA} --tls-cert client.both", marks=pytest.mark.slow),
+        pytest.param("SASL", f"--tls {login('plain')}", marks=pytest.mark.slow),
+    ],
+)
+def test_librdkafka_is_admitted_with_the_same_flags(broker, unique, monkeypatch, listener, flags):
+    monkeypatch.setenv("SSL_CERT_FILE", "ca.pem" if "--tls " in flags else "other-ca.pem")
+    cluster = cluster_from(broker.servers[listener], flags)
+    route = Route(*map(unique, ["group", "in", "out", "dead"]))
+    for topic in route.topics:
+        create_topic(cluster, topic, 1)
+    with closing(ExactlyOnce(cluster, route, client=LIBRDKAFKA)) as member:
+        member.write([record := Record(route.input, b"key", b"value")])
+        member.commit({})
+        assert [each.record for each in receive(member, 1)] == [record]
+
+
+@pytest.mark.parametrize(
+    ("host", "flags", "logged"),
+    [
+        (HOST, f"{CA} {login(file='wrong')}", "SASL authentication error"),
+        (HOST, f"--tls-ca other-ca.pem {login()}", "certificate verify failed"),
+        ("localhost", f"{CA} {login()}", "certificate verify failed"),
+    ],
+)
+def test_librdkafka_checks_for_itself_and_logs_no_password(
+    broker, monkeypatch, caplog, host, flags, logged
+):
+    monkeypatch.setattr("sayline.runtime.kafka.librdkafka.CALL_SECONDS", 0.2)
+    cluster = cluster_from(broker.servers["SASL"].replace(HOST, host), flags)
+    with closing(Writer(cluster, LIBRDKAFKA)) as writer:
+        for _ in patiently():
+            with pytest.raises(TransportError):
+                writer.write([Record("topic", None, b"")])
+            if logged in caplog.text:
+                break
+    assert PASSWORD not in caplog.text
 
 
 def test_tls_alone_trusts_the_systems_cas(broker, monkeypatch):

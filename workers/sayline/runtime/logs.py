@@ -34,6 +34,7 @@ def configure_logs(level: str) -> None:
     )
     # Libraries stay at warnings, whatever our level: at DEBUG, kafka-python logs every message.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     logging.getLogger("sayline").setLevel(level.upper())
 
 

@@ -16,7 +16,7 @@ from sayline.runtime.transport import Headers, Received, Record, TransportError
 from sayline_schemas.errors import InputError
 
 try:
-    from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+    from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 except ModuleNotFoundError:
     raise InputError(
         "--client librdkafka needs confluent-kafka; "
@@ -110,14 +110,21 @@ class _Sender:
         partition: int | None,
     ) -> None:
         place = -1 if partition is None else partition
-        with _trying_to("write", topic):
+        try:
             self.producer.produce(topic, value, key, place, headers=[*headers])
+        except KafkaException as error:
+            self.confirm()  # an earlier record may have been the cause
+            raise _failure_to("write", error.args[0], topic) from error
 
     def confirm(self) -> None:
         with _trying_to("write"):
             unanswered = self.producer.flush(CALL_SECONDS)
-        for message in self._failed:
-            raise _failure_to("write", message.error(), message.topic())
+        if self._failed:
+            error, topics = self._failed[0].error(), {each.topic() for each in self._failed}
+            with _trying_to("write", " or ".join(sorted(topics))):
+                if error.code() == KafkaError._PURGE_QUEUE:  # all it says of a failed transaction
+                    self.producer.begin_transaction()  # raises the cause
+                raise KafkaException(error)
         if unanswered:
             raise TransportError(f"could not write: no answer in {CALL_SECONDS} s")
 
