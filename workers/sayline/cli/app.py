@@ -2,6 +2,7 @@
 
 import typer
 
+from sayline.cli.bench import bench
 from sayline.cli.dead_letters import dead_letters
 from sayline.cli.demo import demo
 from sayline.cli.diff import diff
@@ -35,6 +36,7 @@ app.command()(record)
 app.command("import")(import_logs)
 app.command()(replay)
 app.command()(diff)
+app.command()(bench)
 app.add_typer(topics, name="topics")
 app.add_typer(dead_letters, name="dead-letters")
 
