@@ -28,11 +28,14 @@ class Topics:
 
 
 class Deployment(ExitStack):
-    """`workers` are those that should be running, oldest first: any exit of theirs is a failure."""
+    """`workers` are those that should be running, oldest first: any exit of theirs is a failure.
 
-    def __init__(self, servers, folder, kind, delivery, *, seed=0, mutant=False):
+    New workers use `client` or, if it is None, the one that SAYLINE_CLIENT names.
+    """
+
+    def __init__(self, servers, folder, kind, delivery, *, client=None, seed=0, mutant=False):
         super().__init__()
-        self.kind, self.delivery = kind, delivery
+        self.kind, self.delivery, self.client = kind, delivery, client
         self.workers = []
         self.pauses = defaultdict(list)
         self._servers, self._seed, self._mutant = servers, seed, mutant
@@ -98,6 +101,7 @@ class Deployment(ExitStack):
         return [
             *(["--commit-first"] if self._mutant else []),
             *["worker", self.kind, "--model", MODELS[self.kind], "--delivery", self.delivery],
+            *(["--client", self.client] if self.client else []),
             *["--bootstrap-servers", self._servers, "--group", self._group],
             *["--input-topic", self._topics.input, "--output-topic", self._topics.output],
             *["--dead-letter-topic", self._topics.dead_letters],

@@ -22,6 +22,16 @@ def terminate(deployment):
     deployment.scale(len(deployment.workers) - 1)
 
 
+def switch_client(deployment, client):
+    """Replace the workers one by one, as a rolling update does."""
+    deployment.client, size = client, len(deployment.workers)
+    for _ in range(size):
+        deployment.scale(size + 1)
+        deployment.wait_until_served()
+        deployment.workers.pop(0).terminate()
+    deployment.wait_for_group()
+
+
 def freeze(deployment, moment=None):
     """The worker wakes, its batch in hand, when others have already served its partitions."""
     worker = deployment.workers[0]

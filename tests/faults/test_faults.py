@@ -1,4 +1,7 @@
-"""Workers as processes, under load, on a real broker. `pytest -rP` shows the pauses."""
+"""Workers as processes, under load, on a real broker. `pytest -rP` shows the pauses.
+
+With SAYLINE_CLIENT=librdkafka, every case runs on that client.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -139,6 +142,28 @@ def test_the_verifier_finds_losses_when_the_commit_is_moved_before_the_write(dep
     side_by_side(deployments, faults.kill, Moment.HANDLED)
     for verdict in side_by_side(deployments, Deployment.finish):
         assert verdict.errors.lost > 0
+
+
+@pytest.mark.slow
+class TestLibrdkafka:
+    def test_freezes_at_each_moment_and_a_kill_lose_nothing(self, deploy):
+        deployments = deploy(*BOTH_DELIVERIES, client="librdkafka")
+        for moment in Moment:
+            suffer(deployments, faults.freeze, moment)
+        suffer(deployments, faults.kill, Moment.COMMITTING)
+        assert_promises_kept(deployments)
+
+    def test_poison_and_a_restart_of_the_broker_lose_nothing(self, deploy, broker):
+        deployments = deploy(*BOTH_DELIVERIES, client="librdkafka", workers=2)
+        sent = suffer(deployments, faults.poison)
+        faults.restart_broker(broker[0], deployments)
+        assert [verdict.dead_letters for verdict in assert_promises_kept(deployments)] == sent
+
+    def test_a_rolling_switch_to_it_and_back_loses_nothing(self, deploy):
+        deployments = deploy(STREAMS, client="kafka-python", workers=2)
+        for client in ("librdkafka", "kafka-python"):
+            suffer(deployments, faults.switch_client, client)
+        assert_promises_kept(deployments)
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ from pathlib import Path
 from kafka import KafkaProducer
 
 from sayline.cli.app import main
+from sayline.runtime.kafka.librdkafka import sender
 from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
 
 
@@ -32,19 +33,24 @@ def trap_file(folder, moment, number):
 def _lay_traps(folder):
     at_stake = []
 
-    def spring(moment):
+    def spring(moment, settle=lambda: None):
         for number in (signal.SIGKILL, signal.SIGSTOP):
             with suppress(FileNotFoundError):
                 if at_stake:  # an idle worker goes through the motions too
                     trap_file(folder, moment, number).unlink()
+                    settle()
                     signal.raise_signal(number)
 
     for delivery in (ExactlyOnce, AtLeastOnce):
         _before(delivery, "receive", lambda _: at_stake.clear())
         _before(delivery, "write", lambda *_: spring(Moment.HANDLED))
         _before(delivery, "write", lambda _, records: at_stake.extend(records))
-    _before(KafkaProducer, "send_offsets_to_transaction", lambda *_: spring(Moment.WRITTEN))
-    _before(KafkaProducer, "commit_transaction", lambda _: spring(Moment.COMMITTING))
+    sender.Producer = type(
+        "Producer", (sender.Producer,), {}
+    )  # librdkafka's C class takes no patch
+    for kind in (KafkaProducer, sender.Producer):
+        _before(kind, "send_offsets_to_transaction", lambda p, *_: spring(Moment.WRITTEN, p.flush))
+        _before(kind, "commit_transaction", lambda *_: spring(Moment.COMMITTING))
     _before(AtLeastOnce, "commit", lambda *_: spring(Moment.WRITTEN))
     _before(AtLeastOnce, "commit", lambda *_: spring(Moment.COMMITTING))
 

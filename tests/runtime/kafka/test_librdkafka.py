@@ -11,7 +11,7 @@ from kafka import TopicPartition
 from sayline.runtime.kafka.client_settings import parse_client_settings
 from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
 from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
-from sayline.runtime.kafka.librdkafka_settings import consumer_settings, producer_settings
+from sayline.runtime.kafka.librdkafka.settings import consumer_settings, producer_settings
 from sayline.runtime.kafka.reader import open_consumer
 from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.writer import Writer

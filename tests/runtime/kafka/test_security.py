@@ -131,7 +131,7 @@ def test_librdkafka_is_admitted_with_the_same_flags(broker, unique, monkeypatch,
 def test_librdkafka_checks_for_itself_and_logs_no_password(
     broker, monkeypatch, caplog, host, flags, logged
 ):
-    monkeypatch.setattr("sayline.runtime.kafka.librdkafka.CALL_SECONDS", 0.2)
+    monkeypatch.setattr("sayline.runtime.kafka.librdkafka.sender.CALL_SECONDS", 0.2)
     cluster = cluster_from(broker.servers["SASL"].replace(HOST, host), flags)
     with closing(Writer(cluster, LIBRDKAFKA)) as writer:
         for _ in patiently():

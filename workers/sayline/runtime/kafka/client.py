@@ -64,7 +64,7 @@ class Sender(Protocol):
     def begin(self) -> None: ...
 
     def commit(self, topic: str, offsets: Mapping[int, int], metadata: Any) -> None:
-        """Add a member's offsets in a topic to the transaction, and commit it."""
+        """Add a member's offsets in a topic to the transaction, `confirm`, and only then commit."""
 
     def close(self) -> None:
         """Drop whatever is not confirmed."""

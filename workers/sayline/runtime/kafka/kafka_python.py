@@ -109,6 +109,7 @@ class _Sender:
                 self.producer.send_offsets_to_transaction(_places(topic, offsets), metadata)
             self.producer.commit_transaction()
 
+        self.confirm()  # a commit can report success after a failed send
         with trying_to("commit"):
             within(CALL_SECONDS, finish)
 

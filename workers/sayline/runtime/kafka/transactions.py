@@ -59,7 +59,7 @@ class Transactions(Writer):
 
     def commit(self, topic: str, offsets: Mapping[int, int], membership: Membership | None) -> None:
         """The broker refuses the offsets, and so the whole, if the membership is out of date."""
-        self.confirm()  # a commit can report success after a failed send
+        self._unconfirmed = 0
         self._sender.commit(topic, offsets, membership and membership.metadata)
         self.is_open = False
 

@@ -1,0 +1,81 @@
+"""A `Sender` on librdkafka."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Producer
+
+from sayline.runtime.kafka.client import Settings
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.librdkafka.calls import (
+    close_client,
+    failure_to,
+    open_client,
+    places_of,
+    trying_to,
+)
+from sayline.runtime.kafka.librdkafka.settings import producer_settings
+from sayline.runtime.limits import CALL_SECONDS
+from sayline.runtime.transport import Headers, TransportError
+
+
+class LibrdkafkaSender:
+    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+        failed: list[Any] = []
+        reports = {
+            "delivery.report.only.error": True,
+            "on_delivery": lambda _, message: failed.append(message),
+        }
+        self._failed = failed
+        self.producer = open_client(Producer, producer_settings(cluster, settings) | reports)
+
+    def send(
+        self,
+        topic: str,
+        key: bytes | None,
+        value: bytes | None,
+        headers: Headers,
+        partition: int | None,
+    ) -> None:
+        place = -1 if partition is None else partition
+        try:
+            self.producer.produce(topic, value, key, place, headers=[*headers])
+        except KafkaException as error:
+            self.confirm()  # an earlier record may have been the cause
+            raise failure_to("write", error.args[0], topic) from error
+
+    def confirm(self) -> None:
+        with trying_to("write"):
+            unanswered = self.producer.flush(CALL_SECONDS)
+        if self._failed:
+            error, topics = self._failed[0].error(), {each.topic() for each in self._failed}
+            with trying_to("write", " or ".join(sorted(topics))):
+                if error.code() == KafkaError._PURGE_QUEUE:  # all it says of a failed transaction
+                    self.producer.begin_transaction()  # raises the cause
+                raise KafkaException(error)
+        if unanswered:
+            raise TransportError(f"could not write: no answer in {CALL_SECONDS} s")
+
+    def start_transactions(self) -> None:
+        with trying_to("start transactions"):
+            self.producer.init_transactions(CALL_SECONDS)
+
+    def begin(self) -> None:
+        with trying_to("begin a transaction"):
+            self.producer.begin_transaction()
+
+    def commit(self, topic: str, offsets: Mapping[int, int], metadata: Any) -> None:
+        with trying_to("commit"):
+            try:
+                if offsets:  # while the records are on their way, which saves two round trips
+                    places = places_of(topic, offsets)
+                    self.producer.send_offsets_to_transaction(places, metadata, CALL_SECONDS)
+            finally:  # a record that failed is the better reason
+                self.confirm()
+            self.producer.commit_transaction(CALL_SECONDS)
+
+    def close(self) -> None:
+        with suppress(KafkaException, RuntimeError):  # the latter if it is closed already
+            self.producer.purge()
+            close_client(self.producer)

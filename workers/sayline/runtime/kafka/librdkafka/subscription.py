@@ -1,0 +1,106 @@
+"""A `Subscription` on librdkafka."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaException, TopicPartition
+
+from sayline.runtime.kafka.client import Membership, Settings
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.librdkafka.calls import (
+    close_client,
+    failure_to,
+    open_client,
+    places_of,
+    trying_to,
+)
+from sayline.runtime.kafka.librdkafka.settings import consumer_settings
+from sayline.runtime.kafka.reader import POLL_MS
+from sayline.runtime.limits import CALL_SECONDS
+from sayline.runtime.transport import Headers, Received, Record
+
+JOINING_POLL_MS = 20  # an assignment does not end a poll
+
+
+class LibrdkafkaSubscription:
+    def __init__(self, cluster: Cluster, topic: str, max_batch: int, settings: Settings) -> None:
+        self._topic, self._max_batch = topic, max_batch
+        self._partitions: list[int] = []
+        self._membership: Membership | None = None
+        self._assignments = 0  # in place of the group's generation, which the library hides
+        self._consumer = open_client(Consumer, consumer_settings(cluster, settings))
+
+    def join(self) -> None:
+        with trying_to(f"subscribe to {self._topic}"):
+            self._consumer.subscribe([self._topic], self._assigned, self._revoked, self._revoked)
+
+    def poll(self) -> tuple[list[Received], Membership | None]:
+        """One by one: `consume` waits to fill its batch, and in a rebalance may leave holes."""
+        batch: list[Received] = []
+        seconds = (POLL_MS if self._membership else JOINING_POLL_MS) / 1000
+        with trying_to("read"):
+            while len(batch) < self._max_batch:
+                if (message := self._consumer.poll(0 if batch else seconds)) is None:
+                    break
+                if message.error():
+                    raise failure_to("read", message.error(), self._topic)
+                batch.append(_received(message))
+        return batch, self._membership
+
+    def rewind(self) -> dict[int, int | None]:
+        with trying_to("read the group's offsets, which a hanging transaction can prevent"):
+            self._consumer.assign([])  # the old positions are gone by the time the broker answers
+            ours = [TopicPartition(self._topic, number) for number in self._partitions]
+            found = _checked(self._consumer.committed(ours, CALL_SECONDS)) if ours else []
+            # From 0, not from "the beginning": a late answer to that look-up can undo a seek.
+            starts = {each.partition: max(0, each.offset) for each in found}
+            self._consumer.assign(places_of(self._topic, starts))
+        return {each.partition: each.offset if each.offset >= 0 else None for each in found}
+
+    def seek(self, partition: int, offset: int) -> None:
+        with trying_to("read"):
+            self._consumer.seek(TopicPartition(self._topic, partition, offset))
+
+    def position(self, partition: int) -> int | None:
+        with trying_to("read"):
+            [place] = self._consumer.position([TopicPartition(self._topic, partition)])
+        return place.offset if place.offset >= 0 else None
+
+    def commit(self, offsets: Mapping[int, int]) -> None:
+        places = places_of(self._topic, offsets)
+        with trying_to("commit"):
+            _checked(self._consumer.commit(offsets=places, asynchronous=False))
+
+    def close(self) -> None:
+        close_client(self._consumer)
+
+    def _assigned(self, consumer: Any, partitions: list[Any]) -> None:
+        """Runs inside a poll, and the library joins no later generation before it has."""
+        self._partitions = sorted(each.partition for each in partitions)
+        self._assignments += 1
+        membership = Membership(self._assignments, consumer.consumer_group_metadata())
+        # The broker would not fence a member that has already lost its id.
+        self._membership = membership if consumer.memberid() else None
+        consumer.assign([])  # nothing is fetched before `rewind`
+
+    def _revoked(self, _consumer: Any, _partitions: list[Any]) -> None:
+        self._membership = None
+
+
+def _checked(places: list[Any]) -> list[Any]:
+    for place in places:
+        if place.error:
+            raise KafkaException(place.error)
+    return places
+
+
+def _received(message: Any) -> Received:
+    record = Record(message.topic(), message.key(), message.value() or b"", _headers(message))
+    return Received(record, message.partition(), message.offset(), message.timestamp()[1] / 1000)
+
+
+def _headers(message: Any) -> Headers:
+    try:
+        return tuple((name, value or b"") for name, value in message.headers() or ())
+    except SystemError:  # a name is not UTF-8, and the library then has no safe way to the others
+        return ()
