@@ -45,11 +45,15 @@ class Outcome:
             return self.failure.code
         return "answered" if self.answers else "held"
 
-    def log(self) -> None:
-        """A line for a message that belongs to a trace and, when debugging, for any other."""
-        received, trace = self.received, trace_fields(self.received.record)
+
+def log_committed(outcomes: Iterable[Outcome]) -> None:
+    """A line for each message that belongs to a trace and, when debugging, for any other."""
+    batch_log = log.bind()  # or each call builds a logger anew
+    for outcome in outcomes:
+        received, trace = outcome.received, trace_fields(outcome.received.record)
         place = {"partition": received.partition, "offset": received.offset}
-        (log.info if trace else log.debug)("committed", outcome=self.name, **place, **trace)
+        say = batch_log.info if trace else batch_log.debug
+        say("committed", outcome=outcome.name, **place, **trace)
 
 
 @dataclass(frozen=True, slots=True)

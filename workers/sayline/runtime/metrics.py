@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -33,12 +34,13 @@ class Metrics(Collector):
         self._vitals = vitals
         self._busy = (0.0, vitals.clock())
         self.registry = registry = CollectorRegistry()
-        self._messages = Counter(
+        messages = Counter(
             "sayline_messages", "Messages, by what became of them.", ["outcome"], registry=registry
         )
-        self._responses = Counter(
+        responses = Counter(
             "sayline_responses", "Sentences, by what worded them.", ["source"], registry=registry
         )
+        self._messages, self._responses = cache(messages.labels), cache(responses.labels)
         self._handling = Histogram(
             "sayline_handling_seconds", "Handling a batch.", buckets=SECONDS, registry=registry
         )
@@ -53,9 +55,9 @@ class Metrics(Collector):
         )
         # A counter that is born at 1 shows no increase, and its alert would miss the first case.
         for outcome in ("answered", "held", *FAILURES):
-            self._messages.labels(outcome)
+            self._messages(outcome)
         for source in ("model", "template"):
-            self._responses.labels(source)
+            self._responses(source)
         ProcessCollector(registry=registry)
         registry.register(self)
 
@@ -68,11 +70,11 @@ class Metrics(Collector):
         self._batch_size.observe(len(outcomes))
         now = time.time()
         for outcome in outcomes:
-            self._messages.labels(outcome.name).inc()
+            self._messages(outcome.name).inc()
             self._latency.observe(max(0, now - outcome.received.time))
             for answer in outcome.answers:
                 if isinstance(answer, Response):
-                    self._responses.labels(answer.source).inc()
+                    self._responses(answer.source).inc()
 
     def collect(self) -> Iterator[Metric]:
         vitals = self._vitals

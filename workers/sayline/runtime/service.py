@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import structlog
 
-from sayline.runtime.answering import Outcome
+from sayline.runtime.answering import Outcome, log_committed
 from sayline.runtime.transport import Transport, TransportError
 from sayline.runtime.vitals import Vitals
 from sayline.runtime.worker import Worker
@@ -29,8 +29,7 @@ def serve(
 
     def observe(outcomes: Sequence[Outcome], seconds: float) -> None:
         worker.observe(outcomes, seconds)
-        for outcome in outcomes:
-            outcome.log()
+        log_committed(outcomes)
 
     vitals.models = tuple(worker.handler.models)
     while not until():

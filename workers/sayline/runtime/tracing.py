@@ -10,6 +10,8 @@ _MAX_TRACESTATE = 512  # all that the standard asks a service to pass on
 
 def trace_headers(record: Record) -> Headers:
     """A record's `traceparent` if it is well formed, and with it any `tracestate`."""
+    if not record.headers:
+        return ()
     headers = dict(record.headers)
     parent, state = headers.get("traceparent", b""), headers.get("tracestate", b"")
     if not _TRACEPARENT.fullmatch(parent):
