@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$$PATH"
 
-.PHONY: demo test test-all check-deploy lint schemas broker soak
+.PHONY: demo test test-all check-deploy lint schemas broker soak bench
 
 demo: .venv/.workers  ## A call and a speech through both workers, in process
 	@$(BIN)/sayline demo
@@ -21,6 +21,9 @@ check-deploy: .venv/.everything  ## The image, Compose and the chart; docs/kuber
 
 soak: .venv/.everything  ## 30 minutes of random faults on a real broker; needs kcat too
 	$(BIN)/python -m tests.faults.soak
+
+bench: .venv/.everything build/peers/.installed  ## 12 minutes on two quiet cores; rewrites docs/speed.md
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/speed.py --page docs/speed.md
 
 lint: .venv/.everything
 	$(BIN)/ruff check .
@@ -41,3 +44,8 @@ $(BIN)/pip:
 .venv/.everything: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[librdkafka,training,translation,dev]'
 	@touch $@ .venv/.workers
+
+build/peers/.installed: pyproject.toml benchmarks/rig/peers.txt
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet --editable . --requirement benchmarks/rig/peers.txt
+	@touch $@

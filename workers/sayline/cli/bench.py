@@ -48,8 +48,6 @@ def bench(
     from sayline.runtime.kafka.wire import KafkaWire
     from sayline.runtime.logs import configure_logs
 
-    if math.isnan(rate + seconds + timeout):
-        raise InputError("--rate, --seconds and --timeout take numbers; nan is none")
     configure_logs("error")
     kind, entries = kind_named(name), read_recording(source or RECORDING)
     if not (requests := [*islice(lone_requests(entries, kind.input_topic), MAX_REQUESTS)]):

@@ -1,0 +1,82 @@
+"""The loops that are compared, and starting one on topics of its own."""
+
+import secrets
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from rig.loops.job import Job
+from rig.plan import Plan
+from rig.processes import SAYLINE, Process, TrialError, running
+from rig.wire import PARTITIONS, LightWire
+from sayline.handlers.kinds import KINDS
+from sayline.replay.demo import RECORDING
+from sayline.replay.load import Load, lone_requests
+from sayline.replay.recording import read_recording
+from sayline.replay.tally import Tally
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.topics import create_topic
+
+OURS, BARE, FASTSTREAM, QUIX = "Sayline", "Bare loop", "FastStream", "Quix Streams"
+CLIENTS = PYTHON, NATIVE = "kafka-python", "librdkafka"
+DELIVERIES = AT_LEAST_ONCE, EXACTLY_ONCE = "at-least-once", "exactly-once"
+PATIENCE_SECONDS = 60
+
+
+class Contender(NamedTuple):
+    """`client` is empty for a peer, which brings its own."""
+
+    loop: str
+    delivery: str
+    client: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.loop}, {self.client}" if self.client else self.loop
+
+    def command(self, job: Job, plan: Plan) -> list[object]:
+        if self.loop == OURS:
+            return [
+                *(SAYLINE, "worker", job.kind, "--bootstrap-servers", job.servers),
+                *("--group", job.input, "--input-topic", job.input, "--output-topic", job.output),
+                *("--client", self.client, "--delivery", job.delivery, "--log-level", "warning"),
+            ]
+        if self.loop == BARE:
+            return [sys.executable, "-m", f"rig.loops.bare_{self.client.replace('-', '_')}", *job]
+        return [plan.peers, "-m", f"rig.loops.on_{self.loop.split()[0].lower()}", *job]
+
+    @contextmanager
+    def starting(self, kind: str, servers: str, plan: Plan) -> Iterator[tuple[Process, Load]]:
+        """Yield its process, which has only just begun, and a load of the demo's requests."""
+        name = secrets.token_hex(4)
+        job = Job(servers, kind, f"{name}.in", f"{name}.out", self.delivery)
+        for topic in job.input, job.output:
+            create_topic(Cluster(servers), topic, PARTITIONS)
+        requests = [*lone_requests(read_recording(RECORDING), KINDS[kind].input_topic)]
+        with (
+            closing(LightWire(job)) as wire,
+            running(*plan.alone, *self.command(job, plan)) as process,
+        ):
+            yield process, Load(wire, job.input, requests, PATIENCE_SECONDS)
+
+    def checked(self, tally: Tally) -> Tally:
+        if failed := tally.errors + tally.unanswered:
+            raise TrialError(f"{self.name}, {self.delivery}: {failed:,} messages had no answer")
+        return tally
+
+
+CONTENDERS = [
+    *(Contender(loop, AT_LEAST_ONCE, client) for client in CLIENTS for loop in (BARE, OURS)),
+    Contender(FASTSTREAM, AT_LEAST_ONCE),
+    Contender(QUIX, AT_LEAST_ONCE),
+    *(Contender(loop, EXACTLY_ONCE, client) for client in CLIENTS for loop in (BARE, OURS)),
+    Contender(QUIX, EXACTLY_ONCE),
+]
+
+
+def turns(contenders: Sequence[Contender], plan: Plan) -> Iterator[Contender]:
+    """There and back, so that a broker that is still warming up favours nobody."""
+    for each in contenders if plan.quick else [*contenders, *reversed(contenders)]:
+        print(f"{each.name}, {each.delivery}", file=sys.stderr)
+        yield each

@@ -1,0 +1,105 @@
+"""A worker that is measured by its own metrics."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import count
+from urllib.error import URLError
+from urllib.request import ProxyHandler, build_opener
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from rig.processes import HOST, SAYLINE, Process, TrialError, free_port, paused, running
+from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.transport import Record
+
+PATIENCE_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A worker's own counters, at one moment."""
+
+    at: float
+    cpu: float
+    resident: float
+    handling: float
+    batches: float
+    taken: int
+    failed: float
+    latency: float
+    open_streams: int
+    assigned: bool
+
+
+@dataclass(frozen=True)
+class Worker:
+    """A running `sayline worker`."""
+
+    process: Process
+    port: int
+    writer: Writer
+
+    def reading(self) -> Reading:
+        with build_opener(ProxyHandler({})).open(f"http://{HOST}:{self.port}/metrics") as page:
+            families = text_string_to_metric_families(page.read().decode())
+        values = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+        served = sum(values["sayline_messages_total", each] for each in ("answered", "held"))
+        taken = int(values["sayline_batch_size_sum",])
+        return Reading(
+            at=time.monotonic(),
+            cpu=values["process_cpu_seconds_total",],
+            resident=values["process_resident_memory_bytes",],
+            handling=values["sayline_handling_seconds_sum",],
+            batches=values["sayline_batch_size_count",],
+            taken=taken,
+            failed=taken - served,
+            latency=values["sayline_latency_seconds_sum",],
+            open_streams=int(values["sayline_open_streams",]),
+            assigned=("sayline_lag", "0") in values,
+        )
+
+    def having_taken(self, messages: int) -> Reading:
+        """Wait until it has its partitions, and has committed this many messages in all."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.25)
+            try:
+                now = self.reading()
+            except URLError:  # it is not listening yet
+                continue
+            if now.assigned and now.taken >= messages:
+                return now
+        raise TrialError("the worker ended, or is stuck")
+
+    def offer(self, records: Sequence[Record], seconds: float = 0) -> tuple[Reading, Reading]:
+        """Its readings before and after the records: spread over `seconds`, or as a backlog."""
+        before = self.having_taken(0)
+        if seconds:
+            self.writer.write(_paced(records, seconds))
+        else:
+            with paused(self.process):
+                self.writer.write(records)
+        return before, self.having_taken(before.taken + len(records))
+
+
+@contextmanager
+def worker(kind: str, servers: str, *flags: object, on: Sequence[str] = ()) -> Iterator[Worker]:
+    """`on` is a command to run it under."""
+    port = free_port()
+    flags += "--bootstrap-servers", servers, "--http-port", port
+    with (
+        running(*on, SAYLINE, "worker", kind, *flags) as process,
+        closing(Writer(Cluster(servers), LIBRDKAFKA)) as writer,  # quick: a pause must be short
+    ):
+        yield Worker(process, port, writer)
+
+
+def _paced(records: Sequence[Record], seconds: float) -> Iterator[Record]:
+    times = count(time.monotonic(), seconds / len(records))
+    for record, due in zip(records, times, strict=False):
+        time.sleep(max(0, due - time.monotonic()))
+        yield record

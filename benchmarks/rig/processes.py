@@ -1,0 +1,67 @@
+"""Other processes, which end with the benchmark: a broker on loopback, and the loops."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+HOST = "127.0.0.1"
+SAYLINE = Path(sys.executable).with_name("sayline")
+BENCHMARKS = Path(__file__).resolve().parent.parent
+LAUNCHER = BENCHMARKS.parent / "deploy/broker/launcher.py"
+STOP_SECONDS = 90
+
+Process = subprocess.Popen[bytes]
+
+
+class TrialError(Exception):
+    """A measurement could not be made."""
+
+
+@contextmanager
+def broker() -> Iterator[str]:
+    """Yield the address of a new broker that has the default topics."""
+    port = free_port()
+    servers = f"{HOST}:{port}"
+    with running(sys.executable, LAUNCHER, "--port", port) as launcher:
+        if not launcher.stdout or not launcher.stdout.readline():
+            raise TrialError("the broker did not start")
+        with running(SAYLINE, "topics", "create", "--bootstrap-servers", servers) as creating:
+            if creating.wait():
+                raise TrialError("the topics could not be created")
+        yield servers
+
+
+@contextmanager
+def running(*command: object) -> Iterator[Process]:
+    # Without the caller's SAYLINE_* variables, which would change a worker's settings.
+    environment = {name: value for name, value in os.environ.items() if "SAYLINE_" not in name}
+    environment["OMP_NUM_THREADS"] = "1"  # as in the image
+    arguments = [*map(str, command)]
+    with Process(arguments, cwd=BENCHMARKS, env=environment, stdout=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.send_signal(signal.SIGCONT)  # a stopped process would never end
+            try:
+                process.wait(STOP_SECONDS)
+            finally:
+                process.kill()
+
+
+@contextmanager
+def paused(process: Process) -> Iterator[None]:
+    """So that a backlog builds up behind a loop that is warm, and has its partitions."""
+    process.send_signal(signal.SIGSTOP)
+    yield
+    process.send_signal(signal.SIGCONT)
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as server:
+        return int(server.getsockname()[1])
