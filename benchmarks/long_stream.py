@@ -2,7 +2,7 @@
 
 import mmap
 import time
-from itertools import count, cycle, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.spelling import split_mark
 from sayline.runtime.streams import Streams
+from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 
 WORDS_AN_HOUR = 9_000
@@ -24,12 +25,16 @@ app = typer.Typer(add_completion=False)
 
 @app.command(help=__doc__)
 def long_stream(
-    text: Annotated[Path, typer.Argument(help="What the speaker says; repeated if it is short.")],
+    text: Annotated[Path, typer.Argument(help="What the speaker says.")],
     model: str = "english",
     hours: int = 10,
 ) -> None:
     spoken = (split_mark(word)[0] for line in read_lines(text) for word in line.split())
-    words = iter(list(islice(cycle(filter(None, spoken)), hours * WORDS_AN_HOUR)))
+    speech = list(islice(filter(None, spoken), hours * WORDS_AN_HOUR))
+    # Repeating a short text would flatter the tagger, which remembers the windows it has read.
+    if len(speech) < hours * WORDS_AN_HOUR:
+        raise InputError(f"{text}: too short for {hours} hours; give more text or fewer --hours")
+    words = iter(speech)
     handler, streams, seqs = (
         PunctuationHandler.load(HandlerSettings((model,))),
         Streams({}),
