@@ -102,5 +102,5 @@ def _received(message: Any) -> Received:
 def _headers(message: Any) -> Headers:
     try:
         return tuple((name, value or b"") for name, value in message.headers() or ())
-    except SystemError:  # a name is not UTF-8, and the library then has no safe way to the others
-        return ()
+    except (UnicodeDecodeError, SystemError):  # the latter wraps the former, on cold code
+        return ()  # a name is not UTF-8, and the library has no safe way to the others
