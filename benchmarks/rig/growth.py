@@ -1,7 +1,8 @@
 """A worker's memory, and its CPU time for a message as sessions and backlog grow tenfold."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from rig.metered import Reading, Worker, worker
 from rig.plan import Plan
@@ -16,8 +17,17 @@ from sayline_schemas.messages import NetworkRequest
 MEGABYTES, FLAT = 200, 1.2
 ACTS, BACKLOG, SESSIONS = 1_000, 2_000, 1_000
 OPENING_SECONDS = 5  # of speech in each stream that stays open
-PROBE, STEADY_PROBE, STEADY_RATE = 2_000, 200, 40  # messages in other streams, and their rate
+WARM, STEADY, STEADY_RATE = 100, 200, 40
 FLAGS = "--log-level", "warning", "--flush-after", 3_600
+
+
+@dataclass(frozen=True)
+class _Costs:
+    """Of open streams: their bytes, and the CPU seconds for a chunk under two loads."""
+
+    added: float
+    backlog: float
+    steady: float
 
 
 def rows(plan: Plan) -> Iterator[Row]:
@@ -28,9 +38,7 @@ def rows(plan: Plan) -> Iterator[Row]:
             yield _memory("An `nlg` worker with all four models, after real acts", after.resident)
         with worker("punctuation", servers, *FLAGS, on=plan.alone) as running:
             yield from _backlogs(running, networks(plan.data), plan)
-        # A new process, or the streams would fit in the memory that the backlog had freed.
-        with worker("punctuation", servers, *FLAGS, on=plan.alone) as running:
-            yield from _sessions(running, streams(plan.data), plan)
+    yield from _sessions(streams(plan.data), plan)
 
 
 def _backlogs(running: Worker, traffic: Traffic, plan: Plan) -> Iterator[Row]:
@@ -43,30 +51,40 @@ def _backlogs(running: Worker, traffic: Traffic, plan: Plan) -> Iterator[Row]:
     yield at_most(f"CPU for a network, backlog of {10 * few:,} against {few:,}", large, small, FLAT)
 
 
-def _sessions(running: Worker, traffic: Traffic, plan: Plan) -> Iterator[Row]:
-    few, probe = plan.sized(SESSIONS), traffic.records(0, plan.sized(PROBE))
-    steady = traffic.records(0, plan.sized(STEADY_PROBE))
-    _, empty = _served(running, probe)
-    costs = []
-    for numbers in range(few), range(few, 10 * few):
-        _, full = _served(running, [_opening(traffic, number) for number in numbers])
-        costs.append((_cost(running, probe), _cost(running, steady, len(steady) / STEADY_RATE)))
-    if (held := running.reading().open_streams) != 10 * few:
-        raise TrialError(f"{held:,} streams are open, not {10 * few:,}")
-    yield _memory(f"What {held:,} open streams add", full.resident - empty.resident)
-    for load, small, large in zip(
-        ["in a backlog", f"at {STEADY_RATE} a second"], *costs, strict=True
-    ):
-        measure = f"CPU for a stream's chunk {load}, {held:,} open streams against {few:,}"
-        yield at_most(measure, large, small, FLAT)
+def _sessions(traffic: Traffic, plan: Plan) -> Iterator[Row]:
+    few, many = plan.sized(SESSIONS), 10 * plan.sized(SESSIONS)
+    small, large = (_speaking(traffic, count, plan) for count in (few, many))
+    yield _memory(f"What {many:,} open streams add", large.added)
+    sizes = f"{many:,} streams against {few:,}"
+    yield at_most(f"CPU for a chunk in a backlog, {sizes}", large.backlog, small.backlog, FLAT)
+    measure = f"CPU for a chunk at {STEADY_RATE} a second, {sizes}"
+    yield at_most(measure, large.steady, small.steady, FLAT)
 
 
-def _opening(traffic: Traffic, number: int) -> Record:
-    start = number * OPENING_SECONDS % (len(traffic.requests) - OPENING_SECONDS)
-    chunks = traffic.requests[start : start + OPENING_SECONDS]
-    columns = [c for each in chunks if isinstance(each, NetworkRequest) for c in each.columns or ()]
-    request = NetworkRequest(session=f"open-{number}", columns=tuple(columns), more=True)
-    return record_of(request, KINDS["punctuation"].input_topic)
+def _speaking(traffic: Traffic, count: int, plan: Plan) -> _Costs:
+    """All streams take turns, in a new worker: one that had heard the words might recall them."""
+    first, second, third = zip(*(_speech(traffic, n) for n in range(count)), strict=True)
+    some = third[: plan.sized(STEADY)]
+    with broker() as servers, worker("punctuation", servers, *FLAGS, on=plan.alone) as running:
+        _, empty = _served(running, traffic.records(0, WARM))
+        _served(running, first)
+        backlog, steady = _cost(running, second), _cost(running, some, len(some) / STEADY_RATE)
+        full = running.reading()
+    if full.open_streams != count:
+        raise TrialError(f"{full.open_streams:,} streams are open, not {count:,}")
+    return _Costs(full.resident - empty.resident, backlog, steady)
+
+
+def _speech(traffic: Traffic, number: int) -> Iterator[Record]:
+    """An opening, and then two chunks of a second. Streams begin at different words."""
+    length = OPENING_SECONDS + 2
+    laps, start = divmod(number, len(traffic.requests) - length)
+    seconds = traffic.requests[start : start + length]
+    chunks = [each.columns or () for each in seconds if isinstance(each, NetworkRequest)]
+    opening = tuple(chain(*chunks[:OPENING_SECONDS]))[laps:]
+    for seq, columns in enumerate([opening, *chunks[OPENING_SECONDS:]]):
+        request = NetworkRequest(session=f"open-{number}", seq=seq, columns=columns, more=True)
+        yield record_of(request, KINDS["punctuation"].input_topic)
 
 
 def _served(
