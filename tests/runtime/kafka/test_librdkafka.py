@@ -53,13 +53,14 @@ def test_null_values_and_header_names_that_are_not_utf8_stop_nothing(cluster, ro
             return super().encode("latin-1")
 
     with closing(Writer(cluster)) as writer:
-        writer.write([Record(route.input, b"k", b"1", (("a", b"x"), (Latin1("é"), b"x")))] * 200)
+        for headers in [(), ((Latin1("é"), b"x"),), (("a", b"x"), (Latin1("é"), b"x"))]:
+            writer.write([Record(route.input, b"k", b"1", headers)] * 100)
     with closing(Writer(cluster, LIBRDKAFKA)) as writer:
         writer.send(route.input, b"k", None, (("a", None),))
         writer.confirm()
     with closing(AtLeastOnce(cluster, route, client=LIBRDKAFKA)) as member:
-        assert [each.record for each in receive(member, 201)] == [
-            *[Record(route.input, b"k", b"1")] * 200,  # the error changes once the code is hot
+        assert [each.record for each in receive(member, 301)] == [
+            *[Record(route.input, b"k", b"1")] * 300,  # enough for the code to be hot
             Record(route.input, b"k", b"", (("a", b""),)),
         ]
 

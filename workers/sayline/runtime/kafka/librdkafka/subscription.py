@@ -1,6 +1,7 @@
 """A `Subscription` on librdkafka."""
 
 from collections.abc import Mapping
+from operator import methodcaller
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
@@ -100,7 +101,12 @@ def _received(message: Any) -> Received:
 
 
 def _headers(message: Any) -> Headers:
+    """None at all if a name is not UTF-8: the library then returns a list that is unsafe to read.
+
+    It leaves an error set too. Python raises that here, but not after a plain call in hot code.
+    """
     try:
-        return tuple((name, value or b"") for name, value in message.headers() or ())
-    except (UnicodeDecodeError, SystemError):  # the latter wraps the former, on cold code
-        return ()  # a name is not UTF-8, and the library has no safe way to the others
+        headers = methodcaller("headers")(message)
+    except SystemError:
+        return ()
+    return tuple((name, value or b"") for name, value in headers or ())
