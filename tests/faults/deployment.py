@@ -1,5 +1,6 @@
 """A group of workers of one kind, on topics of their own, under load."""
 
+import os
 import signal
 import uuid
 from collections import defaultdict
@@ -88,7 +89,8 @@ class Deployment(ExitStack):
         self._wait(lambda: has_finished(self._servers, self._group, self._topics))
         while self.workers:
             self.workers.pop().terminate()
-        return verify(self._servers, self._topics, self.kind, MODELS[self.kind])
+        client = self.client or os.environ.get("SAYLINE_CLIENT")
+        return verify(self._servers, self._topics, self.kind, MODELS[self.kind], client)
 
     def _wait(self, is_done, every=50):
         for attempt, _ in enumerate(patiently()):

@@ -40,8 +40,10 @@ class Verdict:
     errors: Errors
 
 
-def verify(servers, topics, kind, model):
+def verify(servers, topics, kind, model, client=None):
     inputs = read_committed(servers, topics.input)
+    if client == "librdkafka":  # as the manual says, one name that is not UTF-8 hides all headers
+        inputs = [replace(e, headers="") if "\ufffd" in e.headers else e for e in inputs]
     expected, open_streams = _in_process(inputs, topics, kind, model)
     answers, letters = (
         [
