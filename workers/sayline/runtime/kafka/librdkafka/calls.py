@@ -1,6 +1,6 @@
 """Calling librdkafka, and turning its errors into ours."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -21,9 +21,9 @@ def open_client(kind: Any, settings: dict[str, Any]) -> Any:
         raise InputError(f"--client librdkafka: {error.args[0].str()}") from None
 
 
-def close_client(client: Any) -> None:
+def close_in_time(close: Callable[[], object]) -> None:
     with suppress(KafkaException, errors.KafkaTimeoutError):  # the broker's timeouts do the rest
-        within(2 * LEAVE_SECONDS, client.close)
+        within(2 * LEAVE_SECONDS, close)
 
 
 def places_of(topic: str, offsets: Mapping[int, int]) -> list[Any]:

@@ -9,7 +9,7 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from sayline.runtime.kafka.client import Settings
 from sayline.runtime.kafka.cluster import Cluster
 from sayline.runtime.kafka.librdkafka.calls import (
-    close_client,
+    close_in_time,
     failure_to,
     open_client,
     places_of,
@@ -76,6 +76,9 @@ class LibrdkafkaSender:
             self.producer.commit_transaction(CALL_SECONDS)
 
     def close(self) -> None:
-        with suppress(KafkaException, RuntimeError):  # the latter if it is closed already
-            self.producer.purge()
-            close_client(self.producer)
+        def drop_and_close() -> None:
+            self.producer.purge()  # it has no timeout either
+            self.producer.close()
+
+        with suppress(RuntimeError):  # it is closed already
+            close_in_time(drop_and_close)

@@ -9,7 +9,7 @@ from confluent_kafka import Consumer, KafkaException, TopicPartition
 from sayline.runtime.kafka.client import Membership, Settings
 from sayline.runtime.kafka.cluster import Cluster
 from sayline.runtime.kafka.librdkafka.calls import (
-    close_client,
+    close_in_time,
     failure_to,
     open_client,
     places_of,
@@ -73,7 +73,7 @@ class LibrdkafkaSubscription:
             _checked(self._consumer.commit(offsets=places, asynchronous=False))
 
     def close(self) -> None:
-        close_client(self._consumer)
+        close_in_time(self._consumer.close)
 
     def _assigned(self, consumer: Any, partitions: list[Any]) -> None:
         """Runs inside a poll, and the library joins no later generation before it has."""
