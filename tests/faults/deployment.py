@@ -1,5 +1,6 @@
 """A group of workers of one kind, on topics of their own, under load."""
 
+import os
 import signal
 import uuid
 from collections import defaultdict
@@ -28,11 +29,14 @@ class Topics:
 
 
 class Deployment(ExitStack):
-    """`workers` are those that should be running, oldest first: any exit of theirs is a failure."""
+    """`workers` are those that should be running, oldest first: any exit of theirs is a failure.
 
-    def __init__(self, servers, folder, kind, delivery, *, seed=0, mutant=False):
+    New workers use `client` or, if it is None, the one that SAYLINE_CLIENT names.
+    """
+
+    def __init__(self, servers, folder, kind, delivery, *, client=None, seed=0, mutant=False):
         super().__init__()
-        self.kind, self.delivery = kind, delivery
+        self.kind, self.delivery, self.client = kind, delivery, client
         self.workers = []
         self.pauses = defaultdict(list)
         self._servers, self._seed, self._mutant = servers, seed, mutant
@@ -85,7 +89,8 @@ class Deployment(ExitStack):
         self._wait(lambda: has_finished(self._servers, self._group, self._topics))
         while self.workers:
             self.workers.pop().terminate()
-        return verify(self._servers, self._topics, self.kind, MODELS[self.kind])
+        client = self.client or os.environ.get("SAYLINE_CLIENT")
+        return verify(self._servers, self._topics, self.kind, MODELS[self.kind], client)
 
     def _wait(self, is_done, every=50):
         for attempt, _ in enumerate(patiently()):
@@ -98,6 +103,7 @@ class Deployment(ExitStack):
         return [
             *(["--commit-first"] if self._mutant else []),
             *["worker", self.kind, "--model", MODELS[self.kind], "--delivery", self.delivery],
+            *(["--client", self.client] if self.client else []),
             *["--bootstrap-servers", self._servers, "--group", self._group],
             *["--input-topic", self._topics.input, "--output-topic", self._topics.output],
             *["--dead-letter-topic", self._topics.dead_letters],

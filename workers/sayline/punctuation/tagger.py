@@ -1,8 +1,9 @@
 """Steps 2 and 3 by a neural network, which gives each gap its distribution directly."""
 
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import islice
 from typing import Self
 
@@ -12,6 +13,7 @@ from sayline.onnx_graph import Graph
 from sayline.punctuation.features import EDGE, WIDTH, Features
 from sayline.punctuation.model import Case, Scores
 from sayline.punctuation.ngrams import Floats, Ids
+from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 
 KIND = "tagger"
@@ -20,6 +22,7 @@ GRAPH, VOCABULARY = "tagger.onnx", "vocabulary.txt"
 _EDGE = np.full((1, WIDTH), EDGE)
 # A long text is read in blocks that overlap, and blocks in batches: that bounds the memory.
 _BLOCK, _OVERLAP, _BATCH = 256, 32, 32
+_REMEMBERED = 50_000  # windows: what some 3,000 streams hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +42,22 @@ class Tagger:
     def __init__(self, graph: bytes, vocabulary: Sequence[str], marks: Sequence[str]) -> None:
         self._graph = Graph(graph)
         self._features = Features(vocabulary)
+        self._recent: OrderedDict[bytes, Floats] = OrderedDict()
         self.marks = tuple(marks)
 
     @classmethod
     def from_folder(cls, folder: ModelFolder) -> Self:
         """Load what `sayline-train punctuation --kind tagger` wrote."""
-        marks = str(folder.manifest.settings["marks"])
-        return cls(folder.files[GRAPH], folder.files[VOCABULARY].decode().split(), marks)
+        marks = str(folder.manifest.settings.get("marks", ""))
+        tagger = cls(folder.files[GRAPH], folder.files[VOCABULARY].decode().split(), marks)
+        # No checksum covers the settings, and with a mark too few a mark would be read as a case.
+        [logits] = tagger._logits([_Window(_EDGE, 0, 1)])
+        if logits.shape[1] != 1 + len(marks) + len(Case):
+            raise InputError(
+                f"{folder.path}: the manifest's marks are not the network's; "
+                "copy or train the model again"
+            )
+        return tagger
 
     def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
         """Score each segment between the two edges of a speech."""
@@ -65,7 +77,19 @@ class Tagger:
         if closes:
             padded = np.concatenate([padded, _EDGE])
         size = self.context + lookahead
-        return self._scores(self._logits([_Window(padded[i : i + size], before, 1) for i in gaps]))
+        windows = [_Window(padded[gap : gap + size], before, 1) for gap in gaps]
+        return self._scores(self._remembered_logits(windows))
+
+    def _remembered_logits(self, windows: Sequence[_Window]) -> list[Floats]:
+        """A stream stores no score, so it asks for a gap again when the gap's sentence leaves."""
+        keys = [blake2b(window.words.data, digest_size=16).digest() for window in windows]
+        known = {key: logits for key in keys if (logits := self._recent.get(key)) is not None}
+        new = {key: window for key, window in zip(keys, windows, strict=True) if key not in known}
+        for key, logits in zip(new, self._logits(list(new.values())), strict=True):
+            known[key] = self._recent[key] = logits.copy()  # or it would keep its batch alive
+            if len(self._recent) > _REMEMBERED:
+                self._recent.popitem(last=False)
+        return [known[key] for key in keys]
 
     def _blocks(self, words: Sequence[str]) -> Iterator[_Window]:
         speech = np.concatenate([_EDGE, self._features(words), _EDGE])

@@ -1,0 +1,105 @@
+"""A worker's memory, and its CPU time for a message as sessions and backlog grow tenfold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from rig.metered import Reading, Worker, worker
+from rig.plan import Plan
+from rig.processes import TrialError, broker
+from rig.tables import Row, at_most
+from rig.traffic import Traffic, acts, networks, streams
+from sayline.cli.replay import SHIPPED_DOMAINS
+from sayline.handlers.kinds import KINDS
+from sayline.runtime.transport import Record, record_of
+from sayline_schemas.messages import NetworkRequest
+
+MEGABYTES, FLAT = 200, 1.2
+ACTS, BACKLOG, SESSIONS = 1_000, 2_000, 1_000
+OPENING_SECONDS = 5  # of speech in each stream that stays open
+WARM, STEADY, STEADY_RATE = 100, 200, 40
+FLAGS = "--log-level", "warning", "--flush-after", 3_600
+
+
+@dataclass(frozen=True)
+class _Costs:
+    """Of open streams: their bytes, and the CPU seconds for a chunk under two loads."""
+
+    added: float
+    backlog: float
+    steady: float
+
+
+def rows(plan: Plan) -> Iterator[Row]:
+    models = [f"--model={name}" for name in SHIPPED_DOMAINS]
+    with broker() as servers:
+        with worker("nlg", servers, *FLAGS, *models, on=plan.alone) as running:
+            _, after = _served(running, acts(plan.data).records(0, plan.sized(ACTS)))
+            yield _memory("An `nlg` worker with all four models, after real acts", after.resident)
+        with worker("punctuation", servers, *FLAGS, on=plan.alone) as running:
+            yield from _backlogs(running, networks(plan.data), plan)
+    yield from _sessions(streams(plan.data), plan)
+
+
+def _backlogs(running: Worker, traffic: Traffic, plan: Plan) -> Iterator[Row]:
+    few = plan.sized(BACKLOG)
+    same = replace(traffic, requests=traffic.requests[:few])
+    _served(running, same.records(0, few))
+    small, large = (_cost(running, same.records(0, number)) for number in (few, 10 * few))
+    resident = running.reading().resident
+    yield _memory(f"A `punctuation` worker, after a backlog of {10 * few:,} networks", resident)
+    yield at_most(f"CPU for a network, backlog of {10 * few:,} against {few:,}", large, small, FLAT)
+
+
+def _sessions(traffic: Traffic, plan: Plan) -> Iterator[Row]:
+    few, many = plan.sized(SESSIONS), 10 * plan.sized(SESSIONS)
+    small, large = (_speaking(traffic, count, plan) for count in (few, many))
+    yield _memory(f"What {many:,} open streams add", large.added)
+    sizes = f"{many:,} streams against {few:,}"
+    yield at_most(f"CPU for a chunk in a backlog, {sizes}", large.backlog, small.backlog, FLAT)
+    measure = f"CPU for a chunk at {STEADY_RATE} a second, {sizes}"
+    yield at_most(measure, large.steady, small.steady, FLAT)
+
+
+def _speaking(traffic: Traffic, count: int, plan: Plan) -> _Costs:
+    """All streams take turns, in a new worker: one that had heard the words might recall them."""
+    first, second, third = zip(*(_speech(traffic, n) for n in range(count)), strict=True)
+    some = third[: plan.sized(STEADY)]
+    with broker() as servers, worker("punctuation", servers, *FLAGS, on=plan.alone) as running:
+        _, empty = _served(running, traffic.records(0, WARM))
+        _served(running, first)
+        backlog, steady = _cost(running, second), _cost(running, some, len(some) / STEADY_RATE)
+        full = running.reading()
+    if full.open_streams != count:
+        raise TrialError(f"{full.open_streams:,} streams are open, not {count:,}")
+    return _Costs(full.resident - empty.resident, backlog, steady)
+
+
+def _speech(traffic: Traffic, number: int) -> Iterator[Record]:
+    """An opening, and then two chunks of a second. Streams begin at different words."""
+    length = OPENING_SECONDS + 2
+    laps, start = divmod(number, len(traffic.requests) - length)
+    seconds = traffic.requests[start : start + length]
+    chunks = [each.columns or () for each in seconds if isinstance(each, NetworkRequest)]
+    opening = tuple(chain(*chunks[:OPENING_SECONDS]))[laps:]
+    for seq, columns in enumerate([opening, *chunks[OPENING_SECONDS:]]):
+        request = NetworkRequest(session=f"open-{number}", seq=seq, columns=columns, more=True)
+        yield record_of(request, KINDS["punctuation"].input_topic)
+
+
+def _served(
+    running: Worker, records: Sequence[Record], seconds: float = 0
+) -> tuple[Reading, Reading]:
+    before, after = running.offer(records, seconds)
+    if after.failed:
+        raise TrialError(f"{after.failed:,.0f} messages failed")
+    return before, after
+
+
+def _cost(running: Worker, records: Sequence[Record], seconds: float = 0) -> float:
+    before, after = _served(running, records, seconds)
+    return (after.cpu - before.cpu) / len(records)
+
+
+def _memory(measure: str, size: float) -> Row:
+    return measure, f"{size / 1e6:.0f} MB", f"At most {MEGABYTES} MB", size / 1e6 <= MEGABYTES
