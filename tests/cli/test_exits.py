@@ -54,13 +54,12 @@ def test_a_failure_decides_the_exit(error, outcome, monkeypatch):
     assert ended.value.code == outcome
 
 
-def test_a_worker_whose_broker_fails_at_the_start_leaves_standard_output_alone(monkeypatch, capfd):
+def test_a_command_whose_broker_fails_leaves_standard_output_alone(monkeypatch, capfd):
     def fail(*_):
         raise TransportError("could not look the topics up")
 
-    monkeypatch.setattr("sayline.runtime.kafka.topics.count_partitions", fail)
-    monkeypatch.setattr("sayline.runtime.signals.catch_stop_signals", lambda: None)
-    monkeypatch.setattr("sys.argv", ["sayline", "worker", "punctuation"])
+    monkeypatch.setattr("sayline.runtime.kafka.reader.count_partitions", fail)
+    monkeypatch.setattr("sys.argv", ["sayline", "tail", "topic"])
     with pytest.raises(SystemExit, match="could not look the topics up"):
         main()
     assert capfd.readouterr().out == ""

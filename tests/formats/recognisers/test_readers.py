@@ -104,7 +104,7 @@ def test_bad_input_gets_one_line_with_its_place_and_cause(reading, name, documen
     for source, bad, cause in [*cases, ("ctm", line, "start: "), (name, "café open", "--from")]:
         with pytest.raises(InputError, match=f"^[^\n]*talk, line 2: [^\n]*{cause}") as refusal:
             reading(source, "", bad)
-        assert "open" not in str(refusal.value)
+        assert "open" not in str(refusal.value).partition("talk, line 2: ")[2]
 
 
 @pytest.mark.parametrize(

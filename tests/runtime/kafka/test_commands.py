@@ -202,7 +202,7 @@ def test_an_old_act_expires_and_the_endpoints_tell_of_it(cluster, sayline, topic
     assert any(wanted <= {*get(port, "/metrics")[1].splitlines()} for _ in patiently())
 
 
-def test_an_absent_broker_is_waited_for_alive_but_not_ready(start_worker, tmp_path):
+def test_an_absent_broker_is_waited_for_alive_but_not_ready(start_worker, tmp_path, capfd):
     absent, port = free_ports(2)
     worker = start_worker(
         *("nlg", "--bootstrap-servers", f"{HOST}:{absent}", "--http-port", str(port)),
@@ -212,6 +212,7 @@ def test_an_absent_broker_is_waited_for_alive_but_not_ready(start_worker, tmp_pa
     assert any(log.read_text().count("waiting for the broker") > 1 for _ in patiently())
     assert (get(port, "/healthz")[0], get(port, "/readyz")[0]) == (200, 503)
     stop(worker)
+    assert capfd.readouterr().out == ""
 
 
 def test_send_leaves_out_a_recognisers_partials(sayline, topics, start_worker):
