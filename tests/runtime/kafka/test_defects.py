@@ -90,8 +90,9 @@ def test_states_are_restored_after_the_broker_has_compacted_them(
     def trips_the_client():
         with monkeypatch.context() as patch, suppress(RuntimeError):
             records = defects.Fetcher.PartitionRecords
-            patch.setattr(records, "_contains_abort_marker", defects._contains_abort_marker)
             with cluster.connect(KafkaConsumer, isolation_level="read_committed") as consumer:
+                # Only now, since connecting mends the library.
+                patch.setattr(records, "_contains_abort_marker", defects._contains_abort_marker)
                 consumer.assign([TopicPartition(route.state, number) for number in range(3)])
                 consumer.seek_to_beginning()
                 while consumer.poll(500):
