@@ -22,8 +22,8 @@ check-deploy: .venv/.everything  ## The image, Compose and the chart; docs/kuber
 soak: .venv/.everything  ## 30 minutes of random faults on a real broker; needs kcat too
 	$(BIN)/python -m tests.faults.soak
 
-bench: .venv/.everything build/peers/.installed  ## 12 minutes on two quiet cores; rewrites docs/speed.md
-	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/speed.py --page docs/speed.md
+bench: .venv/.everything build/peers/.installed  ## 20 minutes on two quiet cores; rewrites docs/results/speed.md
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/speed.py --page docs/results/speed.md
 
 lint: .venv/.everything
 	$(BIN)/ruff check .

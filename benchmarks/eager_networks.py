@@ -1,7 +1,8 @@
-"""A generator whose networks are training's own PyTorch modules, run eagerly.
+"""A generator whose networks are PyTorch modules, run eagerly.
 
 The weights are read back from the model's ONNX files. The search, the reranking and the check are
-the product's, so the only difference is what runs the networks.
+the product's, so the only difference is what runs the networks. That includes what the export
+saves: its graphs look up each word's product with the weights, and average before they filter.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from sayline import Generator
-from sayline_training.nlg.networks import RecurrentGenerator, SentenceModel
+from sayline_training.nlg.networks import SentenceModel
 from sayline_training.nlg.recipe import Recipe
 
 Array = NDArray[Any]
@@ -24,7 +25,7 @@ def load_eager(model: str) -> Generator:
     """For a model of the default recipe, as the shipped ones are."""
     torch.set_num_threads(1)
     torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # it slows such small steps
-    with patch("sayline.nlg.networks.Graph", _eager_graph):
+    with patch("sayline.nlg.candidates.networks.Graph", _eager_graph):
         return Generator.load(model)
 
 
@@ -38,48 +39,39 @@ def _eager_graph(content: bytes) -> "_EagerGenerator | _EagerReader":
 
 
 class _EagerGenerator:
+    """Training's generator, on the `nn.LSTMCell` that is PyTorch's fastest for a single step."""
+
     def __init__(self, weights: Weights) -> None:
-        embedding = nn.Embedding(*weights["embedding"].shape)
-        features = (weights["w"].shape[2] - embedding.embedding_dim) // 2
-        self._network = RecurrentGenerator(embedding, features, Recipe()).eval()
-        input_bias, hidden_bias = weights["b"][0].chunk(2)
-        self._network.load_state_dict(
-            {
-                "embedding.weight": weights["embedding"],
-                "cell.weight_ih_l0": _in_torch_order(weights["w"][0]),
-                "cell.weight_hh_l0": _in_torch_order(weights["r"][0]),
-                "cell.bias_ih_l0": _in_torch_order(input_bias),
-                "cell.bias_hh_l0": _in_torch_order(hidden_bias),
-                "output.weight": weights["output"].T,
-                "output.bias": weights["output_bias"],
-            }
-        )
+        self._embedding = nn.Embedding.from_pretrained(weights["embedding"])  # type: ignore[no-untyped-call]
+        from_gated, from_hidden = weights["from_context"].tensor_split([len(weights["from_act"])])
+        from_inputs = torch.cat([weights["from_word"], from_gated, weights["from_act"]])
+        self._cell = nn.LSTMCell(len(from_inputs), len(from_hidden))
+        self._output = nn.Linear(*weights["output"].shape)
+        _fill(self._cell, from_inputs.T, from_hidden.T, *weights["biases"])
+        _fill(self._output, weights["output"].T, weights["output_bias"])
 
     def width(self, name: str) -> int:
-        return 2 * self._network.output.in_features
+        return 2 * self._cell.hidden_size
 
     @torch.inference_mode()
     def __call__(self, words: Array, features: Array, gated: Array, state: Array) -> list[Array]:
-        """The module's own `forward`, but going on from a state, as a search must."""
-        network, unsaid = self._network, torch.from_numpy(gated)
+        unsaid = torch.from_numpy(gated)
         whole = torch.from_numpy(features).expand_as(unsaid)
-        inputs = torch.cat([network.embedding(torch.from_numpy(words)), unsaid, whole], dim=2)
-        hidden, after = network.cell(inputs, torch.from_numpy(state)[None].chunk(2, dim=2))
-        scores = torch.log_softmax(network.output(hidden), dim=2)
-        return [scores.numpy(), torch.cat(after, dim=2)[0].numpy()]
+        inputs = torch.cat([self._embedding(torch.from_numpy(words)), unsaid, whole], dim=1)
+        hidden, memory = self._cell(inputs, torch.from_numpy(state).chunk(2, dim=1))
+        scores = torch.log_softmax(self._output(hidden), dim=1)
+        return [scores.numpy(), torch.cat([hidden, memory], dim=1).numpy()]
 
 
 class _EagerReader:
+    """Training's own module."""
+
     def __init__(self, weights: Weights) -> None:
         embedding = nn.Embedding(*weights["embedding"].shape)
         self._network = SentenceModel(embedding, len(weights["output"]), Recipe()).eval()
-        self._network.load_state_dict(
-            {
-                f"{name}.weight": weights[name]
-                for name in ("embedding", "filters", "hidden", "output")
-            }
-            | {f"{name}.bias": weights[f"{name}_bias"] for name in ("hidden", "output")}
-            | {"filters.bias": weights["filter_bias"]}
+        rest = ("filter_bias", "hidden", "hidden_bias", "output", "output_bias")
+        _fill(
+            self._network, weights["embedding"], weights["filters"].mT, *(weights[n] for n in rest)
         )
 
     @torch.inference_mode()
@@ -87,6 +79,7 @@ class _EagerReader:
         return [self._network(torch.from_numpy(words)).numpy()]
 
 
-def _in_torch_order(weight: Tensor) -> Tensor:
-    input_gate, output_gate, forget_gate, cell = weight.chunk(4)
-    return torch.cat([input_gate, forget_gate, cell, output_gate])
+def _fill(module: nn.Module, *weights: Tensor) -> None:
+    """Set a module's parameters, in their order."""
+    for parameter, weight in zip(module.parameters(), weights, strict=True):
+        parameter.data = weight.reshape_as(parameter).contiguous()

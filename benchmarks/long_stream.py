@@ -2,20 +2,21 @@
 
 import mmap
 import time
+from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from rig.tables import table
 from sayline.cli.exits import run
-from sayline.files import read_lines
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
-from sayline.punctuation.spelling import split_mark
 from sayline.runtime.streams import Streams
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
+from speed_punctuation import spoken_words
 
 WORDS_AN_HOUR = 9_000
 WORDS_A_MESSAGE = 10
@@ -29,19 +30,17 @@ def long_stream(
     model: str = "english",
     hours: int = 10,
 ) -> None:
-    spoken = (split_mark(word)[0] for line in read_lines(text) for word in line.split())
-    speech = list(islice(filter(None, spoken), hours * WORDS_AN_HOUR))
+    words = spoken_words(text, hours * WORDS_AN_HOUR)
     # Repeating a short text would flatter the tagger, which remembers the windows it has read.
-    if len(speech) < hours * WORDS_AN_HOUR:
+    if len(words) < hours * WORDS_AN_HOUR:
         raise InputError(f"{text}: too short for {hours} hours; give more text or fewer --hours")
-    words = iter(speech)
-    handler, streams, seqs = (
-        PunctuationHandler.load(HandlerSettings((model,))),
-        Streams({}),
-        count(),
-    )
-    print(f"{handler.models[0]}\n\n| Hour | Resident MB | Largest state, bytes | Words a second |")
-    print("|---|---|---|---|")
+    handler = PunctuationHandler.load(HandlerSettings((model,)))
+    heads = ["Hour", "Resident MB", "Largest state, bytes", "Words a second"]
+    print(f"{handler.models[0]}\n\n{table(heads, _hours(handler, iter(words), hours))}")
+
+
+def _hours(handler: PunctuationHandler, words: Iterator[str], hours: int) -> Iterator[list[str]]:
+    streams, seqs = Streams({}), count()
     for hour in range(1, hours + 1):
         largest, began = 0, time.process_time()
         for seq in islice(seqs, WORDS_AN_HOUR // WORDS_A_MESSAGE):
@@ -49,7 +48,7 @@ def long_stream(
             handler.answer([NetworkRequest(session="s", seq=seq, text=chunk, more=True)], streams)
             largest = max(largest, len(streams.changes["s"] or b""))
         speed = WORDS_AN_HOUR / (time.process_time() - began)
-        print(f"| {hour} | {_resident_bytes() / 1e6:.1f} | {largest:,} | {speed:,.0f} |")
+        yield [f"{hour}", f"{_resident_bytes() / 1e6:.1f}", f"{largest:,}", f"{speed:,.0f}"]
 
 
 def _resident_bytes() -> int:

@@ -1,6 +1,6 @@
 """Sayline's speed beside its targets, FastStream, Quix Streams and loops that only copy.
 
-It takes about twelve minutes, and needs two quiet cores, Linux, Java 17 and Maven.
+It takes about twenty minutes, and needs two quiet cores, Linux, Java 17 and Maven.
 """
 
 import os
@@ -48,6 +48,7 @@ def speed(
     os.sched_setaffinity(0, {cores[0]})  # the broker inherits it
     plan, failed = Plan(data.resolve(), PEERS.absolute(), cores[-1], quick), []
     for part in only or Part:
+        print(f"measuring {part}", file=sys.stderr)
         try:
             text = _measure(part, plan, page)
         except Exception:  # the other parts are still worth their minutes

@@ -15,6 +15,7 @@ from typing import Annotated
 import typer
 
 from eager_networks import load_eager
+from rig.tables import Row, verdicts
 from sayline import Generator
 from sayline.cli.exits import run
 from sayline.files import read_lines
@@ -22,8 +23,6 @@ from sayline.nlg.meaning import Meaning
 from sayline_schemas.acts import format_acts, parse_acts
 from sayline_training.nlg.corpus import find_part, read_rows
 from sayline_training.nlg.corpus.dstc2 import system_turns
-
-Row = tuple[str, str, str, bool]
 
 SAMPLE = 400
 PASSES = 3
@@ -33,9 +32,7 @@ app = typer.Typer(add_completion=False)
 
 @app.command(help=__doc__)
 def speed_nlg(data: Annotated[Path, typer.Argument(envvar="SAYLINE_DATA")]) -> None:
-    print("| Measure | Result | Target | Met |\n|---|---|---|---|")
-    for measure, result, target, met in rows(data):
-        print(f"| {measure} | {result} | {target} | {'yes' if met else 'no'} |")
+    print(verdicts(rows(data)))
 
 
 def rows(data: Path) -> Iterator[Row]:
@@ -110,11 +107,11 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Row:
     generator = Generator.load("restaurant")
     asked = missed = 0
     for turn in turns:
-        before = generator._wordings.cache_info()
+        wordings, frames = generator._wordings.cache_info(), generator._frames.cache_info()
         generator.generate(turn)
         after = generator._wordings.cache_info()
-        asked += after != before
-        missed += after.misses > before.misses
+        asked += (after, generator._frames.cache_info()) != (wordings, frames)
+        missed += after.misses > wordings.misses
     signatures = len({_signature(generator, turn) for turn in turns})
     return (
         f"Hit rate of the cache of wordings, from empty, over {len(turns):,} {name}",
@@ -125,7 +122,7 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Row:
 
 
 def _uncached_ms(generator: Generator, act: str) -> float:
-    for cache in (generator._wordings, generator._frame, generator._untrained):
+    for cache in (generator._wordings, generator._frames, generator._untrained):
         cache.cache_clear()
     start = time.process_time()
     generator.generate(act)

@@ -15,22 +15,22 @@ from typing import Annotated, TypeVar, cast
 
 import typer
 
+from rig.tables import Row, verdicts
 from sayline.cli.exits import run
 from sayline.files import read_lines
 from sayline.formats import read
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.consensus import consensus
-from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.model import GapModel, Scores
+from sayline.punctuation.ngram.hidden_events import HiddenEventModel
 from sayline.punctuation.punctuator import Punctuator
-from sayline.punctuation.sentences import SentenceFinder
 from sayline.punctuation.spelling import split_mark
+from sayline.punctuation.streaming.sentences import SentenceFinder
 from sayline.runtime.streams import Streams
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest
 
-Row = tuple[str, str, str, bool]
 T = TypeVar("T")
 
 PASSES = 5
@@ -42,16 +42,11 @@ app = typer.Typer(add_completion=False)
 
 @app.command(help=__doc__)
 def speed_punctuation(data: Annotated[Path, typer.Argument(envvar="SAYLINE_DATA")]) -> None:
-    print("| Measure | Result | Target | Met |\n|---|---|---|---|")
-    for measure, result, target, met in rows(data):
-        print(f"| {measure} | {result} | {target} | {'yes' if met else 'no'} |")
+    print(verdicts(rows(data)))
 
 
 def rows(data: Path) -> Iterator[Row]:
-    """Measure, result, target, and whether it is met."""
-    lines = read_lines(data / "europarl/test.en.txt.gz")
-    spoken = (split_mark(word)[0] for line in lines for word in line.split())
-    words = list(islice(filter(None, spoken), WORDS))
+    words = spoken_words(data / "europarl/test.en.txt.gz", WORDS)
     yield from _hidden_events(data / "hidden-ngram/model.arpa.gz", _cut(words, SEGMENT))
     punctuator = Punctuator.load("english")
     handler = PunctuationHandler.load(HandlerSettings(("english",)))
@@ -59,6 +54,12 @@ def rows(data: Path) -> Iterator[Row]:
     yield _stream(handler, _cut(words, CHUNK))
     networks = list(islice(read(data / "dstc2/dev.jsonl.xz", "dstc2"), 500))
     yield _networks(punctuator, networks)
+
+
+def spoken_words(text: Path, count: int) -> list[str]:
+    """A text's first words, as a recogniser would write them."""
+    spoken = (split_mark(word)[0] for line in read_lines(text) for word in line.split())
+    return list(islice(filter(None, spoken), count))
 
 
 def _hidden_events(arpa: Path, segments: Sequence[Sequence[str]]) -> Iterator[Row]:
@@ -117,7 +118,7 @@ def _networks(punctuator: Punctuator, requests: Sequence[NetworkRequest]) -> Row
     inside = 1e3 * model.seconds / (len(requests) * PASSES)
     networks = [each.columns or () for each in requests]
     arcs = mean(sum(len(column.arcs) for column in columns) for columns in networks)
-    words = mean(len(consensus(columns)) for columns in networks)
+    words = mean(len(consensus(columns).words) for columns in networks)
     return (
         f"Decoding, merging and encoding a lone DSTC2 network (on average {arcs:.0f} arcs and "
         f"{words:.1f} words), against the neural model in the same run",

@@ -11,8 +11,7 @@ import soundfile
 from kafka import KafkaConsumer, KafkaProducer
 from pocketsphinx import Decoder, Segmenter
 
-from sayline.formats import write
-from sayline.formats.cleaning import spoken
+from sayline.formats import spoken, write
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import Column

@@ -31,6 +31,11 @@ def patiently():
     raise TimeoutError(f"still waiting after {PATIENCE_SECONDS} s")
 
 
+def committed(admin, group):
+    """How far a group has got in all. A transaction's offsets count a moment after its commit."""
+    return sum(each.offset for each in admin.list_group_offsets(group)[group].values())
+
+
 def receive(transport, count):
     """Receive until there are at least `count` records."""
     received = []

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 from kafka import KafkaAdminClient
 
-from sayline.runtime.kafka.cluster import Cluster
-from sayline.runtime.kafka.route import Route
+from sayline.runtime.kafka.connection.cluster import Cluster
+from sayline.runtime.kafka.delivery.route import Route
 from sayline.runtime.kafka.topics import create_topic
 from sayline.runtime.kafka.writer import Writer
 from tests.brokers import running_broker
@@ -23,7 +23,7 @@ def data():
     """The folder of public corpora."""
     folder = os.environ.get("SAYLINE_DATA")
     if not folder or not Path(folder).is_dir():
-        missing("the public corpora: set SAYLINE_DATA to their folder (see docs/development.md)")
+        missing("the public corpora: set SAYLINE_DATA to their folder (see docs/architecture.md)")
     return Path(folder).resolve()
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
-from sayline.handlers.kinds import KINDS
+from sayline.handlers.kinds import KINDS, load_handlers
 from sayline.handlers.settings import HandlerSettings
 from sayline.replay.in_process import replay
 from sayline.runtime.transport import Received
@@ -11,8 +11,7 @@ from sayline.runtime.transport import Received
 
 @cache
 def default_handlers():
-    kinds = {name: KINDS[name] for name in ("nlg", "punctuation")}
-    return {name: kind.load(HandlerSettings((kind.model,))) for name, kind in kinds.items()}
+    return load_handlers(dict.fromkeys(KINDS, HandlerSettings(models=())))
 
 
 def topics_after(records):

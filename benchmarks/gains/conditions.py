@@ -10,7 +10,7 @@ from sayline.files import read_lines
 from sayline.punctuation.punctuated import Punctuated
 from sayline.punctuation.spelling import split_mark
 from sayline_schemas.networks import Column
-from sayline_training.punctuation.train import Settings, train
+from sayline_training.punctuation.ngram.train import Settings, train
 
 
 def transcript(text: str) -> str:

@@ -1,9 +1,10 @@
 """The results as Markdown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from reproduction.experiments import EXPERIMENTS, Experiment
 from reproduction.measures import BLEU, FIVE_DISTINCT, SLOT_ERRORS, Measure, Results
+from rig.tables import table
 from sayline_training.nlg.benchmark import Report
 
 _COLUMNS = (*BLEU, *SLOT_ERRORS, FIVE_DISTINCT)
@@ -21,17 +22,11 @@ def markdown(results: Results, caption: str) -> str:
 
 
 def _table(experiment: Experiment, results: Results) -> str:
-    lines = [
-        _line("", (measure.name for measure in _COLUMNS)),
-        _line("---", ("---:" for _ in _COLUMNS)),
-    ]
-    for label, trial in experiment.trials.items():
-        lines.append(_line(label, (_cell(measure, results[trial]) for measure in _COLUMNS)))
-    return "\n".join(lines)
-
-
-def _line(label: str, cells: Iterable[str]) -> str:
-    return f"| {label} | {' | '.join(cells)} |"
+    rows = (
+        [label, *(_cell(measure, results[trial]) for measure in _COLUMNS)]
+        for label, trial in experiment.trials.items()
+    )
+    return table(["", *(measure.name for measure in _COLUMNS)], rows)
 
 
 def _cell(measure: Measure, reports: Sequence[Report]) -> str:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from functools import cache
+from itertools import islice
 
 from reproduction.experiments import Ranking
 from sayline.nlg.meaning import Meaning, Words, slot_of
 from sayline.nlg.model import Model
-from sayline.nlg.realise import Values, raw_text
+from sayline.nlg.surface.realise import Values, raw_text
 from sayline_schemas.acts import Act
 from sayline_training.nlg.benchmark import TOP
 from sayline_training.nlg.benchmark.baselines import System
@@ -18,11 +19,8 @@ def unchecked(model: Model, ranking: Ranking) -> System:
 
     @cache
     def wordings(meaning: Meaning) -> list[Words]:
-        candidates = model.over_generate(meaning, ranking.samples)
-        if not len(candidates.cost):
-            return [()]
-        order = model.judge(meaning, candidates).total(ranking.weights).argsort(kind="stable")
-        return [model.vocabulary.decode(candidates.words[:, index]) for index in order[:TOP]]
+        ranked = model.candidates(meaning, ranking.samples, ranking.weights)
+        return [candidate.words for candidate in islice(ranked, TOP)] or [()]
 
     def say(acts: tuple[Act, ...]) -> list[str]:
         meaning, values = model.domain.delexicalise(acts)

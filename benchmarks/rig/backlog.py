@@ -12,8 +12,8 @@ from rig.plan import Plan
 from rig.processes import Process, broker, paused
 from rig.tables import Row
 from rig.traffic import networks
-from sayline.replay.load import Load
-from sayline.replay.tally import Tally
+from sayline.replay.bench.load import Load
+from sayline.replay.bench.tally import Tally
 from sayline.runtime.transport import Record
 
 WARM, BACKLOG = 500, 4_000

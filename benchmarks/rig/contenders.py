@@ -11,11 +11,11 @@ from rig.plan import Plan
 from rig.processes import SAYLINE, Process, TrialError, running
 from rig.wire import PARTITIONS, LightWire
 from sayline.handlers.kinds import KINDS
+from sayline.replay.bench.load import Load, lone_requests
+from sayline.replay.bench.tally import Tally
 from sayline.replay.demo import RECORDING
-from sayline.replay.load import Load, lone_requests
 from sayline.replay.recording import read_recording
-from sayline.replay.tally import Tally
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.topics import create_topic
 
 OURS, BARE, FASTSTREAM, QUIX = "Sayline", "Bare loop", "FastStream", "Quix Streams"
@@ -76,7 +76,7 @@ CONTENDERS = [
 
 
 def turns(contenders: Sequence[Contender], plan: Plan) -> Iterator[Contender]:
-    """There and back, so that a broker that is still warming up favours nobody."""
-    for each in contenders if plan.quick else [*contenders, *reversed(contenders)]:
+    """There and back twice, so that neither a warming broker nor a slow minute favours anyone."""
+    for each in contenders if plan.quick else 2 * [*contenders, *reversed(contenders)]:
         print(f"{each.name}, {each.delivery}", file=sys.stderr)
         yield each

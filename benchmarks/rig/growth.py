@@ -1,8 +1,11 @@
 """A worker's memory, and its CPU time for a message as sessions and backlog grow tenfold."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
+from statistics import mean
 
 from rig.metered import Reading, Worker, worker
 from rig.plan import Plan
@@ -17,17 +20,18 @@ from sayline_schemas.messages import NetworkRequest
 MEGABYTES, FLAT = 200, 1.2
 ACTS, BACKLOG, SESSIONS = 1_000, 2_000, 1_000
 OPENING_SECONDS = 5  # of speech in each stream that stays open
-WARM, STEADY, STEADY_RATE = 100, 200, 40
+WARM, STEADY, STEADY_RATE, TURNS = 100, 400, 40, 5
 FLAGS = "--log-level", "warning", "--flush-after", 3_600
 
 
 @dataclass(frozen=True)
-class _Costs:
-    """Of open streams: their bytes, and the CPU seconds for a chunk under two loads."""
+class _Speakers:
+    """A worker with open streams, the bytes that it had without them, and chunks yet to come."""
 
-    added: float
-    backlog: float
-    steady: float
+    running: Worker
+    empty: float
+    backlog: Sequence[Record]
+    steady: Sequence[Record]
 
 
 def rows(plan: Plan) -> Iterator[Row]:
@@ -45,34 +49,55 @@ def _backlogs(running: Worker, traffic: Traffic, plan: Plan) -> Iterator[Row]:
     few = plan.sized(BACKLOG)
     same = replace(traffic, requests=traffic.requests[:few])
     _served(running, same.records(0, few))
-    small, large = (_cost(running, same.records(0, number)) for number in (few, 10 * few))
+    sizes = [few, few, 10 * few, few, few]
+    costs = [_cost(running, same.records(0, number)) for number in sizes]
+    large, small = costs.pop(2), mean(costs)
     resident = running.reading().resident
     yield _memory(f"A `punctuation` worker, after a backlog of {10 * few:,} networks", resident)
     yield at_most(f"CPU for a network, backlog of {10 * few:,} against {few:,}", large, small, FLAT)
 
 
 def _sessions(traffic: Traffic, plan: Plan) -> Iterator[Row]:
+    """Two workers, each timed on as many chunks as the other, in short turns."""
     few, many = plan.sized(SESSIONS), 10 * plan.sized(SESSIONS)
-    small, large = (_speaking(traffic, count, plan) for count in (few, many))
-    yield _memory(f"What {many:,} open streams add", large.added)
+    with _speaking(traffic, few, plan) as small, _speaking(traffic, many, plan) as large:
+        backlog = _in_turns([(each.running, each.backlog) for each in (large, small)])
+        some = [(each.running, each.steady[: plan.sized(STEADY)]) for each in (large, small)]
+        steady = _in_turns(some, STEADY_RATE)
+        full = large.running.reading()
+    if full.open_streams != many:
+        raise TrialError(f"{full.open_streams:,} streams are open, not {many:,}")
+    yield _memory(f"What {many:,} open streams add", full.resident - large.empty)
     sizes = f"{many:,} streams against {few:,}"
-    yield at_most(f"CPU for a chunk in a backlog, {sizes}", large.backlog, small.backlog, FLAT)
+    yield at_most(f"CPU for a chunk in a backlog, {sizes}", backlog[0], backlog[1], FLAT)
     measure = f"CPU for a chunk at {STEADY_RATE} a second, {sizes}"
-    yield at_most(measure, large.steady, small.steady, FLAT)
+    yield at_most(measure, steady[0], steady[1], FLAT)
 
 
-def _speaking(traffic: Traffic, count: int, plan: Plan) -> _Costs:
-    """All streams take turns, in a new worker: one that had heard the words might recall them."""
+@contextmanager
+def _speaking(traffic: Traffic, count: int, plan: Plan) -> Iterator[_Speakers]:
+    """All streams open, and all but the first few speak again. Those have waited the longest."""
     first, second, third = zip(*(_speech(traffic, n) for n in range(count)), strict=True)
-    some = third[: plan.sized(STEADY)]
+    timed = plan.sized(SESSIONS)
     with broker() as servers, worker("punctuation", servers, *FLAGS, on=plan.alone) as running:
         _, empty = _served(running, traffic.records(0, WARM))
         _served(running, first)
-        backlog, steady = _cost(running, second), _cost(running, some, len(some) / STEADY_RATE)
-        full = running.reading()
-    if full.open_streams != count:
-        raise TrialError(f"{full.open_streams:,} streams are open, not {count:,}")
-    return _Costs(full.resident - empty.resident, backlog, steady)
+        _served(running, second[timed:])
+        yield _Speakers(running, empty.resident, second[:timed], third[:timed])
+
+
+def _in_turns(
+    loads: Sequence[tuple[Worker, Sequence[Record]]], rate: float = math.inf
+) -> list[float]:
+    """Each worker's CPU seconds for one of its records."""
+    costs = [
+        [
+            _cost(running, part := records[turn::TURNS], len(part) / rate)
+            for running, records in loads
+        ]
+        for turn in range(TURNS)
+    ]
+    return [mean(its) for its in zip(*costs, strict=True)]
 
 
 def _speech(traffic: Traffic, number: int) -> Iterator[Record]:

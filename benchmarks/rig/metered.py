@@ -11,8 +11,8 @@ from urllib.request import ProxyHandler, build_opener
 from prometheus_client.parser import text_string_to_metric_families
 
 from rig.processes import HOST, SAYLINE, Process, TrialError, free_port, paused, running
-from sayline.runtime.kafka.cluster import Cluster
-from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import Record
 
@@ -48,7 +48,8 @@ class Worker:
             families = text_string_to_metric_families(page.read().decode())
         values = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
         served = sum(values["sayline_messages_total", each] for each in ("answered", "held"))
-        taken = int(values["sayline_batch_size_sum",])
+        # From the same metric: a page that is read in mid-batch may have others ahead of it.
+        taken = int(sum(its for key, its in values.items() if key[0] == "sayline_messages_total"))
         return Reading(
             at=time.monotonic(),
             cpu=values["process_cpu_seconds_total",],

@@ -2,17 +2,19 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-HOST = "127.0.0.1"
+sys.path.append(str(Path(__file__).resolve().parents[2] / "deploy/broker"))  # it is not installed
+
+import launcher
+
+HOST = launcher.HOST
 SAYLINE = Path(sys.executable).with_name("sayline")
 BENCHMARKS = Path(__file__).resolve().parent.parent
-LAUNCHER = BENCHMARKS.parent / "deploy/broker/launcher.py"
 STOP_SECONDS = 90
 
 Process = subprocess.Popen[bytes]
@@ -27,8 +29,8 @@ def broker() -> Iterator[str]:
     """Yield the address of a new broker that has the default topics."""
     port = free_port()
     servers = f"{HOST}:{port}"
-    with running(sys.executable, LAUNCHER, "--port", port) as launcher:
-        if not launcher.stdout or not launcher.stdout.readline():
+    with running(sys.executable, launcher.__file__, "--port", port) as node:
+        if not node.stdout or not node.stdout.readline():
             raise TrialError("the broker did not start")
         with running(SAYLINE, "topics", "create", "--bootstrap-servers", servers) as creating:
             if creating.wait():
@@ -63,5 +65,5 @@ def paused(process: Process) -> Iterator[None]:
 
 
 def free_port() -> int:
-    with socket.create_server((HOST, 0)) as server:
-        return int(server.getsockname()[1])
+    [port] = launcher.free_ports(1)
+    return port

@@ -29,7 +29,7 @@ Latencies = Mapping[tuple[Contender, int], list[float]]
 
 MILLISECONDS = {20: 5_000, 200: 2_500, 1_000: 1_500, 3_000: 1_500}  # of each rate, in each turn
 RATES, JUDGED_RATES = list(MILLISECONDS), (20, 200)
-WARM_RATE, BROKER_WARM_SECONDS = 500, 15
+WARM_RATE, BROKER_WARM_SECONDS = 500, 45
 OVER_THE_FLOOR, LEVEL = 1.25, 1.1
 
 # Our client, the peer, and the most that our median may be of the peer's.

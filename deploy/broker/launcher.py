@@ -11,13 +11,17 @@ import tempfile
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 HOST = "127.0.0.1"
 POM = Path(__file__).resolve().with_name("pom.xml")
 JARS = POM.parent / "target" / "dependency"
+# Below the ports that the system hands out by itself: any new connection could take one of those
+# before its server has started, or while it restarts.
+SPARE_PORTS = range(12_000, 16_000)
 START_SECONDS = 120
 STOP_SECONDS = 60
 
@@ -44,10 +48,11 @@ def fetch_jars() -> None:
 
 
 def free_ports(count: int) -> list[int]:
-    """Distinct ports that nothing listens on."""
-    with ExitStack() as held:
-        servers = [held.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in servers]
+    """Ports that nothing listens on, and that no other call gets while this process lives."""
+    ports = list(islice(filter(_claim, SPARE_PORTS), count))
+    if len(ports) < count:
+        raise BrokerError(f"no port from {SPARE_PORTS[0]} to {SPARE_PORTS[-1]} is free")
+    return ports
 
 
 def single_node(port: int, controller_port: int) -> dict[str, str]:
@@ -159,6 +164,18 @@ def main() -> None:
         sys.exit(f"broker: needs {error}")
     except BrokerError as error:
         sys.exit(f"broker: {error}")
+
+
+def _claim(port: int) -> bool:
+    """Hold the UDP port of that number: every process sees it, and the TCP port stays free."""
+    with socket.socket(type=socket.SOCK_DGRAM) as claim:
+        try:
+            claim.bind((HOST, port))
+            socket.create_server((HOST, port)).close()
+        except OSError:
+            return False
+        claim.detach()  # open until this process ends
+        return True
 
 
 def _program(command: str, name: str) -> str:

@@ -2,13 +2,15 @@
 
 import json
 from codecs import BOM_UTF8
+from functools import cache
 from typing import Any, Literal, TypeVar
 
 import msgpack
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from sayline_schemas.errors import InputError, describe
 from sayline_schemas.messages import Message
+from sayline_schemas.networks import Column
 
 Encoding = Literal["msgpack", "json"]
 M = TypeVar("M", bound=Message)
@@ -33,9 +35,8 @@ def pack(fields: dict[str, Any], encoding: Encoding = "msgpack") -> bytes:
     """Write the fields of a message."""
     try:
         if encoding == "json":
-            text = json.dumps(fields, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-            return text.encode()
-        return bytes(msgpack.packb(fields))
+            return _JSON.encode(fields).encode()
+        return bytes(msgpack.packb(fields, default=_fields_of))
     except (ValueError, TypeError, OverflowError, RecursionError):
         raise InputError(
             f"a value does not fit {encoding}; use Unicode text and finite 64-bit numbers"
@@ -57,4 +58,31 @@ def decode(kind: type[M], value: bytes) -> M:
 
 def encode(message: Message, encoding: Encoding = "msgpack") -> bytes:
     """Write a message, with its format version and without the fields left at their defaults."""
-    return pack({"v": message.v, **message.model_dump(exclude_defaults=True)}, encoding)
+    return pack({"v": message.v, **_fields_of(message)}, encoding)
+
+
+def _fields_of(part: object) -> dict[str, Any]:
+    """One level of `model_dump(exclude_defaults=True)`, which would copy every arc as well."""
+    if isinstance(part, Column):  # spelled out, since a network is little else
+        fields: dict[str, Any] = {"arcs": part.arcs}
+        if part.start is not None:
+            fields["start"] = part.start
+        if part.end is not None:
+            fields["end"] = part.end
+        if part.punctuation:
+            fields["punctuation"] = True
+        return fields
+    if isinstance(part, BaseModel):
+        values, defaults = vars(part), _defaults(type(part))
+        return {name: values[name] for name in defaults if values[name] != defaults[name]}
+    raise TypeError
+
+
+@cache
+def _defaults(kind: type[BaseModel]) -> dict[str, object]:
+    return {name: field.default for name, field in kind.model_fields.items()}
+
+
+_JSON = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_fields_of
+)

@@ -15,4 +15,6 @@ def describe(error: "ValidationError") -> str:
     first = error.errors(include_input=False, include_url=False)[0]
     place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
     cause = first["msg"].removeprefix("Value error, ")
+    if first["type"] in ("model_type", "dataclass_type"):  # pydantic would name a class of ours
+        cause = "Input should be an object"
     return f"{place.lstrip('.')}: {cause}" if place else cause

@@ -80,20 +80,26 @@ def write_model(
         name: None if name in editable else _checksum(files[name]) for name in sorted(files)
     }
     manifest = manifest.model_copy(update={"files": checksums})
-    prepare_folder(path)
+    prepare_folder(path, files)
     for name, content in files.items():
         (path / name).write_bytes(content)
     (path / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return read_model(path)
 
 
-def prepare_folder(path: Path) -> None:
+def prepare_folder(path: Path, names: Collection[str] = ()) -> None:
     """Make sure that a model can be written here. A trainer asks before it spends its minutes."""
     try:
         path.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path).close()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; choose another folder") from None
+    try:
+        _read_manifest(path / MANIFEST)
+    except InputError:  # only an older model may be written over
+        for file in (path / name for name in (MANIFEST, *names)):
+            if file.exists():
+                raise InputError(f"{file}: it would be lost; choose another folder") from None
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, StringConstraints
+from pydantic import Field, Strict, StringConstraints
+from pydantic.dataclasses import dataclass
 
 EMPTY = ""
 """The word of an arc that says nothing."""
@@ -18,10 +19,10 @@ Seconds = Annotated[float, Strict(), Field(allow_inf_nan=False)]
 Arc = tuple[Word, Probability]
 
 
-class Column(BaseModel):
+# Validated as a model is, but one small object in place of three: a batch holds thousands.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Column:
     """The alternatives for one place in the speech. Their probabilities need not sum to 1."""
-
-    model_config = ConfigDict(frozen=True)
 
     arcs: Annotated[tuple[Arc, ...], Field(min_length=1, max_length=MAX_ARCS)]
     start: Seconds | None = None

@@ -2,11 +2,13 @@ import errno
 
 import pytest
 import typer
+import yaml
 
+from deploy.broker.launcher import HOST, free_ports
 from sayline.cli import exits
 from sayline.cli.app import main
 from sayline.runtime.transport import TransportError
-from tests.support import run
+from tests.support import ROOT, run
 
 
 @pytest.mark.parametrize(
@@ -25,6 +27,33 @@ def test_a_wrong_argument_is_one_line(command, place):
     assert (result.returncode, result.stdout) == (2, "")
     assert place in line
     assert line.endswith(" (see --help)")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sayline send topic --words=words.txt",
+        "sayline topics create --compact",
+        "sayline punctuate --lookahead=2",
+        "sayline-train punctuation text --out model --steps=5",
+        "sayline-train punctuation text --out model --kind tagger --order=4",
+        "sayline-train translation ./absent --out model --k=4",
+        "sayline-train evaluate restaurant corpus --lookahead=4",
+        "sayline-train evaluate english-ngram corpus --split=valid",
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAYLINE_BOOTSTRAP_SERVERS", f"{HOST}:{free_ports(1)[0]}")
+    program, *_, flag = words = command.split()
+    result = run(*words, cwd=tmp_path)
+    assert result.returncode == 2
+    assert result.stderr.startswith(f"{program}: {flag.partition('=')[0]}: ")
+
+
+@pytest.mark.parametrize("program", ["sayline", "sayline-train"])
+def test_the_version_is_the_distributions_and_the_charts(program):
+    chart = yaml.safe_load((ROOT / "deploy/helm/sayline/Chart.yaml").read_bytes())
+    assert run(program, "--version").stdout == f"sayline {chart['appVersion']}\n"
 
 
 @pytest.mark.parametrize(("arguments", "status"), [([], 2), (["--help"], 0)])
@@ -59,6 +88,7 @@ def test_a_command_whose_broker_fails_leaves_standard_output_alone(monkeypatch, 
         raise TransportError("could not look the topics up")
 
     monkeypatch.setattr("sayline.runtime.kafka.reader.count_partitions", fail)
+    monkeypatch.setenv("SAYLINE_BOOTSTRAP_SERVERS", f"{HOST}:{free_ports(1)[0]}")
     monkeypatch.setattr("sys.argv", ["sayline", "tail", "topic"])
     with pytest.raises(SystemExit, match="could not look the topics up"):
         main()

@@ -8,18 +8,42 @@ from contextlib import closing
 import pytest
 
 from deploy.broker import launcher
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import create_topic
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import Record
 from tests.brokers import running_broker
-from tests.support import missing
+from tests.support import ROOT, missing
 
 
 def launch(port, **options):
     command = [sys.executable, launcher.__file__, "--port", str(port)]
     return subprocess.run(command, capture_output=True, text=True, timeout=60, **options)
+
+
+def test_no_free_port_is_given_twice_or_to_another_process():
+    ours = launcher.free_ports(20) + launcher.free_ports(20)
+    code = "from deploy.broker.launcher import free_ports; print(*free_ports(20))"
+    theirs = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, timeout=60).split()
+    assert len({*ours, *map(int, theirs)}) == 60
+
+
+def test_a_free_port_is_below_those_that_the_system_hands_out():
+    [port] = launcher.free_ports(1)
+    with (
+        socket.create_server((launcher.HOST, port)) as server,
+        socket.create_connection(server.getsockname()) as client,
+    ):
+        assert client.getsockname()[1] > launcher.SPARE_PORTS[-1] >= port
+
+
+def test_a_port_with_a_listener_is_not_free(monkeypatch):
+    with socket.create_server((launcher.HOST, 0)) as server:
+        port = server.getsockname()[1]
+        monkeypatch.setattr(launcher, "SPARE_PORTS", range(port, port + 1))
+        with pytest.raises(launcher.BrokerError, match=f"no port from {port}"):
+            launcher.free_ports(1)
 
 
 def test_a_port_in_use_is_named():

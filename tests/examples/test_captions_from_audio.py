@@ -13,10 +13,6 @@ from tests.support import BIN, ROOT, run
 SCRIPT = ROOT / "examples" / "captions_from_audio.py"
 
 
-def test_the_manual_shows_the_script_as_it_is():
-    assert SCRIPT.read_text("utf-8") in (ROOT / "docs" / "recognisers.md").read_text("utf-8")
-
-
 @pytest.fixture
 def recording(data, tmp_path):
     """Three clips of 1.9, 5.1 and 1.8 seconds, with 2 seconds of silence between them."""

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, dataclass
 from itertools import count
 
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.topics import create_topic
 from tests.brokers import patiently
 from tests.faults.load import PARTITIONS, Load

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from sayline.runtime.logs import configure_logs
+from sayline.runtime.monitoring.logs import configure_logs
 from tests.brokers import running_broker
 from tests.faults import faults
 from tests.faults.deployment import Deployment

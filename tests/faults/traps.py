@@ -14,8 +14,9 @@ from pathlib import Path
 from kafka import KafkaProducer
 
 from sayline.cli.app import main
-from sayline.runtime.kafka.librdkafka import sender
-from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
+from sayline.runtime.kafka.clients.librdkafka import sender
+from sayline.runtime.kafka.delivery import transport
+from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 
 
 class Moment(StrEnum):
@@ -51,8 +52,8 @@ def _lay_traps(folder):
     for kind in (KafkaProducer, sender.Producer):
         _before(kind, "send_offsets_to_transaction", lambda p, *_: spring(Moment.WRITTEN, p.flush))
         _before(kind, "commit_transaction", lambda *_: spring(Moment.COMMITTING))
-    _before(AtLeastOnce, "commit", lambda *_: spring(Moment.WRITTEN))
-    _before(AtLeastOnce, "commit", lambda *_: spring(Moment.COMMITTING))
+    _before(AtLeastOnce, "commit", lambda t, _: spring(Moment.WRITTEN, t._writer.confirm))
+    _before(AtLeastOnce, "commit", lambda t, _: spring(Moment.COMMITTING, t._writer.confirm))
 
 
 def _before(owner, name, action):
@@ -85,6 +86,7 @@ if __name__ == "__main__":
     _lay_traps(Path(sys.argv.pop(1)))
     if "--commit-first" in sys.argv:
         sys.argv.remove("--commit-first")
+        transport.COMMIT_SECONDS = 0  # or the early commit would mostly be put off
         _commit_first(ExactlyOnce)
         _commit_first(AtLeastOnce)
     main()

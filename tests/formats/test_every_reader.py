@@ -123,7 +123,8 @@ def test_another_formats_file_is_refused(name, networks):
         with suppress(InputError):
             networks(name, sample.encode())
             accepted.add(other)
-    assert accepted == (SAMPLES.keys() if name == "text" else {name})
+    not_json = {other for other, sample in SAMPLES.items() if not sample.startswith("{")}
+    assert accepted == (not_json if name == "text" else {name})
 
 
 @every_reader

@@ -111,6 +111,13 @@ def test_earlier_plf_lines_settle_what_a_score_of_0_is(first, share, parse):
     assert dict(request.columns[0].arcs)["tea"] == pytest.approx(share)
 
 
+@pytest.mark.parametrize(
+    "text", ["two 0.6 2 0.4\ntea 1", "tea 1\n\ntwo 0.6 2 0.4", "two 0.6 2|CD 0.4"]
+)
+def test_a_number_is_a_word_where_the_file_shows_one_score_a_word(text, parse):
+    assert entries(parse("moses", text)[-1])[0] == {"two": 0.6, "2": 0.4}
+
+
 @pytest.mark.parametrize(("name", "text"), [("moses", "| 1"), ("plf", "((('|',1,1),),)")])
 def test_a_bare_bar_is_a_word_and_not_an_empty_factor(name, text, parse):
     [request] = parse(name, text)
@@ -150,6 +157,14 @@ def test_htk_times_end_words_and_sphinx_times_start_them(parse):
         ("moses", "tea 1\nsecret words", "line 2: a probability is not a number"),
         ("moses", "tea 0.5 secret", "line 1: not pairs"),
         ("moses", "tea 1 secret -0.1", "line 1: a negative probability"),
+        (
+            "moses",
+            "\ntea .5 .2 .1 tree .5 .3 .1\nsecret 1 1 1",
+            "the network at line 2: .* 3 scores",
+        ),
+        ("moses", "secret 1 -2.5e-3", "the network at line 1: .* 2 scores"),
+        ("moses", "secret 1 0 -inf 1 1", "the network at line 1: .* 5 scores"),
+        ("text", '[{\n"text": "secret"}]', "line 1: JSON, not text; give --from"),
         ("moses", "tea 0", "line 1: a column whose probabilities are all 0"),
         ("plf", "((('secret',1,1),),", "line 1: cut short or not PLF at character 20"),
         ("plf", "((('a',0.5,1),('b',-0.5,1),),)", "line 1: a negative probability"),

@@ -4,17 +4,25 @@ import json
 import shutil
 from pathlib import Path
 
+import msgpack
 import pytest
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline import Generator, Punctuator
+from sayline import Generator, Punctuator, Translator
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
+from sayline.replay.recording import read_recording
 from sayline.runtime.dead_letters import Letter, Origin
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Received, Record
 from sayline_schemas.codec import decode
-from sayline_schemas.messages import ActRequest, NetworkRequest, PunctuatedNetwork, Response
+from sayline_schemas.messages import (
+    ActRequest,
+    NetworkRequest,
+    PunctuatedNetwork,
+    Response,
+    Translation,
+)
 from sayline_schemas.networks import Column
 from tests.support import run
 
@@ -53,6 +61,9 @@ MESSAGES = {
         text="Yes.",
         columns=[YES, Column(arcs=[(".", 1.0)], punctuation=True)],
         partial=True,
+    ),
+    "translation": Translation(
+        session="s", seq=4, column=2, model="en-de@0a1b2c", text="Ja.", source_text="Yes."
     ),
 }
 
@@ -93,11 +104,37 @@ def test_a_dead_letter_leads_back_to_its_message():
     assert letter.reason == "domain: this worker serves only ferries"
 
 
+@pytest.mark.parametrize("name", ["recording.jsonl", "recording.jsonl.gz"])
+def test_a_recording_gives_back_its_bytes(name):
+    first, second, third = read_recording(V1 / name)
+    value = msgpack.packb({"session": "pier-4", "turn": 1, "act": "goodbye()"})
+    assert first == Received(Record("dialogue.acts", b"pier-4", value), 4, 17, 1893456000.25)
+    assert second.record == Record("asr.networks", None, b"\xff", (("a", b"x"), ("b", b"\xfe")))
+    assert third.record.value == b'{"session": "pier-4", "text": "hello"}'
+
+
 def test_a_generator_keeps_its_id_and_its_words():
     generator = Generator.load(V1 / "models/ferries")
     said = generator.generate("inform(name='Sea Otter';port=Ullapool;takes_cars=no)")
-    assert (generator.id, said.source) == ("ferries@fced7e", "model")
+    assert (generator.id, said.source) == ("ferries@269883", "model")
     assert said.text == "The Sea Otter sails to Ullapool and does not take cars."
+
+
+def test_a_file_of_templates_keeps_its_words():
+    generator = Generator.load(V1 / "models/ferries", templates=V1 / "templates.json")
+    acts = ["inform(name=Opal;dress_code=formal;deck!=sun)", "warn(has_bar=no)", "request(berth)"]
+    assert [generator.generate(act).text for act in acts] == [
+        "Opal expects formal dress. It has no sun deck.",
+        "Please note that there is no bar on board.",
+        "Would you like a berth?",
+    ]
+
+
+def test_a_translator_keeps_its_id_and_its_words():
+    translator = Translator.load(V1 / "models/translator")
+    text = translator.translate("Is the sea calm today? We sail to Oban.").text
+    assert translator.id == "tiny-marian-en-deu@a71cb4"
+    assert text == "Ist die See heute ruhig? Wir fahren nach Oban."
 
 
 @pytest.mark.parametrize("model_id", ["ngram@519e02", "tagger@36db66"])

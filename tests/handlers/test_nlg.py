@@ -25,7 +25,7 @@ def answer(**fields):
 
 def speaker_of(domain):
     utterance = SimpleNamespace(text=domain, source="model")
-    return SimpleNamespace(id=domain, domain=domain, generate=lambda act, seed: utterance)
+    return SimpleNamespace(id=domain, domain=domain, say=lambda act, seed: utterance)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])

@@ -32,7 +32,7 @@ def random_acts(domain, data, count, seed):
     random = Random(seed)
     acts = training_acts(domain, data)
     seen = {signature(act) for act in acts}
-    values = defaultdict(lambda: defaultdict(list))  # type: slot: values, with their repeats
+    values = defaultdict(lambda: defaultdict(list))  # by act type and slot, with their repeats
     longest = defaultdict(int)
     for act in acts:
         longest[act.type] = max(longest[act.type], len(_facts(act)))

@@ -7,7 +7,7 @@ import pytest
 
 from sayline import Generator
 from sayline.models import open_model
-from sayline.nlg.check import Check
+from sayline.nlg.check.faults import Check
 from sayline.nlg.model import KIND, Model
 from sayline_schemas.acts import format_acts
 from sayline_training.nlg.benchmark.scores import Benchmark

@@ -1,6 +1,6 @@
 """A small domain of guest houses, written out as training would learn it."""
 
-from sayline.nlg.domain import ActType, Domain, Slot
+from sayline.nlg.knowledge.domain import ActType, Domain, Slot
 
 YES_NO = {"yes": (), "no": ()}
 SOME = {"most": {"area": 2}}

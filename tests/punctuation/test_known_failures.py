@@ -60,6 +60,11 @@ def test_speech_with_no_word_comes_back_as_it_was(punctuate, speech):
     assert punctuate(speech) == Punctuated("", () if isinstance(speech, str) else tuple(speech))
 
 
+@pytest.mark.parametrize("speech", ["+", "% &", "\N{EURO SIGN} \N{EIGHTH NOTE}", "?", "- $."])
+def test_speech_of_signs_alone_is_written_as_it_came(punctuate, speech):
+    assert punctuate(speech) == Punctuated(speech, columns_of(speech))
+
+
 def test_thousands_of_rare_words_are_all_kept(punctuate):
     rare = [f"zq{number}" for number in range(2_000)]
     assert re.findall(r"\w+", punctuate(" ".join(rare)).text.lower()) == rare

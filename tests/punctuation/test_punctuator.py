@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayline.punctuation.consensus import best_entry
 from sayline.punctuation.model import Case
 from sayline.punctuation.punctuated import Punctuated
 from sayline.punctuation.punctuator import Punctuator
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
-from tests.punctuation.arpa_files import arpa_text, random_model
+from tests.punctuation.ngram.arpa_files import arpa_text, random_model
 from tests.punctuation.scripted import Scripted, scripted
 from tests.support import ROOT
 
@@ -33,6 +34,28 @@ def test_removing_the_punctuation_columns_returns_the_input(shipped, network):
 @given(batch=st.lists(networks, max_size=5))
 def test_a_batch_gives_what_its_members_give_alone(shipped, batch):
     assert shipped.punctuate_all(batch) == [shipped.punctuate(network) for network in batch]
+
+
+def test_a_batch_scores_the_same_words_once_and_keeps_each_networks_own_columns():
+    class Counting(Scripted):
+        def score(self, segments):
+            asked.extend(segments)
+            return super().score(segments)
+
+    asked, batch = [], ["yes", "no", "Yes!", [column(("yes", 0.6), ("yet", 0.4))]]
+    results = Punctuator(Counting(yes=(0, 0, 0, 1)), "scripted").punctuate_all(batch)
+    assert asked == [("yes",), ("no",)]
+    assert results == list(map(scripted(yes=(0, 0, 0, 1)).punctuate, batch))
+
+
+@given(network=networks)
+def test_the_text_has_every_entry_of_the_consensus(network):
+    def squeezed(text):
+        return "".join(text.split()).upper().casefold()
+
+    result = scripted().punctuate(network)
+    said = squeezed("".join(map(best_entry, network)))
+    assert squeezed(result.text) in (said, f"{said}.")
 
 
 @given(network=networks)

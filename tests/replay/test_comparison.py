@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from sayline.handlers.punctuation import PunctuationHandler
-from sayline.punctuation.sentences import SentenceFinder
-from sayline.replay.comparison import compare
-from sayline.replay.summary import Summary
+from sayline.punctuation.streaming.sentences import SentenceFinder
+from sayline.replay.comparison.compare import compare
+from sayline.replay.comparison.summary import Summary
 from sayline.runtime.transport import Received, Record
 from tests.punctuation.scripted import STOP, scripted
 from tests.replay.entries import act, answered, entry, heard

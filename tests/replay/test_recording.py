@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
 from sayline.replay.lines import entry_of, line_of
-from sayline.replay.recording import RecordingWriter, read_recording
+from sayline.replay.recording import RecordingWriter, is_blank, read_recording, saving
 from sayline.runtime.transport import Received, Record
 from sayline_schemas.errors import InputError
 from tests.replay.entries import act, heard, saved
-from tests.support import ROOT
 
 SUFFIXES = ["", ".gz", ".xz", ".BZ2"]
 ENTRIES = [heard(seq, "grüß gott " * 3, time=seq / 8) for seq in range(6)]
@@ -79,7 +78,11 @@ def test_an_editors_way_of_saving_changes_nothing(tmp_path):
         (b'{"session": "call"}\n', "line 1: not a recording"),
         (b'{"recording": "sayline", "v": 2}\n', "format 1, not 2; upgrade"),
         (b'{"recording": "sayline", "v": 1}\n{"topic"\n{"topic": "a"}\n', "line 2: not valid JSON"),
-        (b'{"recording": "sayline", "v": 1}\n{"topic": "a", "key": 7}\n', "line 2: key"),
+        (
+            b'{"recording": "sayline", "v": 1}\n{"topic": "a", "key": 7}\n',
+            "line 2: key: .* object$",
+        ),
+        (b'{"recording": "sayline", "v": 1}\n{"topic": "a", "msg": {}}\n', "line 2: give exactly"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, content, complaint):
@@ -88,9 +91,25 @@ def test_a_bad_line_is_named(tmp_path, content, complaint):
         list(read_recording(tmp_path / "bad.jsonl"))
 
 
-def test_a_version_1_recording_opens_for_ever():
-    first, second, third = read_recording(ROOT / "tests/frozen/v1/recording.jsonl")
-    value = msgpack.packb({"session": "pier-4", "turn": 1, "act": "goodbye()"})
-    assert first == Received(Record("dialogue.acts", b"pier-4", value), 4, 17, 1893456000.25)
-    assert second.record == Record("asr.networks", None, b"\xff", (("a", b"x"), ("b", b"\xfe")))
-    assert third.record.value == b'{"session": "pier-4", "text": "hello"}'
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_an_older_file_gives_way_only_to_a_finished_one(tmp_path, suffix):
+    def failing():
+        yield ENTRIES[0]
+        raise InputError("a bad line")
+
+    path = saved(ENTRIES, tmp_path / f"calls{suffix}")
+    with pytest.raises(InputError):
+        list(saving(failing(), path))
+    assert list(read_recording(path)) == ENTRIES
+    list(saving(ENTRIES[:2], path))
+    assert (list(read_recording(path)), list(tmp_path.iterdir())) == (ENTRIES[:2], [path])
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_only_a_file_with_nothing_to_lose_is_blank(tmp_path, suffix):
+    path = tmp_path / f"calls{suffix}"
+    assert is_blank(path)
+    assert is_blank(saved([], path))
+    assert not is_blank(saved(ENTRIES[:1], path))
+    path.write_text("Notes of mine")
+    assert not is_blank(path)

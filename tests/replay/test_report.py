@@ -3,11 +3,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sayline.replay.changes import Change
-from sayline.replay.comparison import Session, Turn
+from sayline.replay.comparison.changes import Change
+from sayline.replay.comparison.compare import Session, Turn
+from sayline.replay.comparison.summary import Summary
+from sayline.replay.comparison.turns import Answer, Place
 from sayline.replay.report import Report
-from sayline.replay.summary import Summary
-from sayline.replay.turns import Answer, Place
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure
 from sayline_schemas.networks import Column

@@ -10,13 +10,13 @@ from deploy.broker.launcher import HOST, free_ports
 from sayline.handlers.nlg import NlgHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.runtime import service
-from sayline.runtime.endpoints import serving_endpoints
 from sayline.runtime.limits import SILENT_SECONDS, STUCK_SECONDS
-from sayline.runtime.logs import _Seldom
 from sayline.runtime.memory import MemoryTransport
-from sayline.runtime.metrics import Metrics
+from sayline.runtime.monitoring.endpoints import serving_endpoints
+from sayline.runtime.monitoring.logs import _Seldom
+from sayline.runtime.monitoring.metrics import Metrics
+from sayline.runtime.monitoring.vitals import Vitals
 from sayline.runtime.transport import UnreachableError, record_of
-from sayline.runtime.vitals import Vitals
 from sayline.runtime.worker import Worker
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest

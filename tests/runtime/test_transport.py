@@ -7,9 +7,9 @@ from functools import partial
 import pytest
 
 from sayline.runtime.failures import notes_on
-from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
-from sayline.runtime.kafka.route import Route
-from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
+from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.delivery.route import Route
+from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
 from sayline.runtime.transport import Record

@@ -1,11 +1,14 @@
+import dataclasses
 import json
 
 import msgpack
 import pytest
 
-from sayline_schemas.codec import decode, encode
+from sayline_schemas.codec import decode, encode, pack, unpack
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import ActRequest, NetworkRequest, Response
+from sayline_schemas.messages import ActRequest, NetworkRequest, PunctuatedNetwork, Response
+from sayline_schemas.networks import Column
+from sayline_schemas.streams import StreamState
 
 TURN = {"session": "call-1", "turn": 3}
 ACT = {**TURN, "act": "inform(seats=4;open=yes)"}
@@ -33,6 +36,36 @@ def test_a_message_carries_its_version_and_no_empty_fields(encoding, load):
     value = encode(response, encoding)
     assert load(value) == {"v": 1, **TURN, "text": "Café", "meta": {"trace": None}}
     assert decode(Response, value) == response
+
+
+COLUMNS = [
+    Column(arcs=[("a", 1)]),
+    Column(arcs=[("b", 0.5), ("", 0.5)], start=0, end=0),
+    Column(arcs=[(".", 1)], punctuation=True),
+]
+
+
+@pytest.mark.parametrize("encoding", ["json", "msgpack"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        ActRequest(**TURN, act="inform(a!=b;c)", seed=0, meta={}),
+        Response(**TURN, error={"code": "invalid", "message": ""}),
+        NetworkRequest(session="s", columns=[]),
+        NetworkRequest(session="s", nbest=[{"text": "a", "probability": 0}]),
+        PunctuatedNetwork(session="s", seq=0, column=0, model="m", text="", columns=COLUMNS),
+        StreamState(session="s", seq=0, held={}),
+        StreamState(session="s", seq=0, held={"columns": COLUMNS[:1], "origins": [(0, 0)]}),
+    ],
+)
+def test_a_message_is_written_as_pydantic_would_dump_it(message, encoding):
+    dumped = {"v": 1, **message.model_dump(exclude_defaults=True)}
+    assert encode(message, encoding) == pack(dumped, encoding)
+
+
+def test_every_field_of_a_column_is_written():
+    column = Column(arcs=[("a", 1)], start=1, end=2, punctuation=True)
+    assert unpack(pack({"column": column}))["column"].keys() == dataclasses.asdict(column).keys()
 
 
 @pytest.mark.parametrize("value", [b"", b"\xc1", b"[1]", b"\x91" * 5000, b'{"a":"\xff"}', b"{"])

@@ -16,6 +16,14 @@ def test_the_id_follows_the_files_and_settings_and_nothing_else(tmp_path):
     assert write(tmp_path, settings={"beam": 2}).id != first
 
 
+@pytest.mark.parametrize("name", [MANIFEST, "a.onnx"])
+def test_a_file_that_is_no_models_is_not_written_over(tmp_path, name):
+    (tmp_path / name).write_text('{"mine": true}')
+    with pytest.raises(InputError, match=f"{name}: it would be lost"):
+        write(tmp_path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ['{"mine": true}']
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [

@@ -10,7 +10,7 @@ import pytest
 from sayline import InputError, Punctuator, Translator
 from sayline.handlers.translation import TranslationHandler
 from sayline.punctuation.punctuated import Punctuated
-from sayline.replay.comparison import compare
+from sayline.replay.comparison.compare import compare
 from sayline.translation.translator import Weights
 from sayline_schemas.codec import unpack
 from sayline_schemas.networks import Column
@@ -46,6 +46,12 @@ def test_no_sentence_of_a_long_segment_is_dropped(translator):
     assert [number for number in numbers if number not in result.text] == []
 
 
+@pytest.mark.parametrize("signs", ["-", "% &", "€"])
+def test_signs_alone_stay_as_they_are(translator, signs):
+    merged = Punctuator.load("english").punctuate(signs)
+    assert translator.translate(merged).text == signs
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"), [("so " * 1_001, "over 1,000 words"), ("qz" * 400, "the limit is 500")]
 )
@@ -74,7 +80,7 @@ def test_a_missing_extra_names_its_install_line(t5):
     program = "import sys; sys.modules['ctranslate2'] = None; import sayline.cli.app as a; a.main()"
     command = [sys.executable, "-c", program, "translate", "--model", t5]
     result = subprocess.run(command, input="Hello.", capture_output=True, text=True)
-    assert (result.returncode, "pip install '.[translation]'" in result.stderr) == (2, True)
+    assert (result.returncode, "pip install -e '.[translation]'" in result.stderr) == (2, True)
 
 
 def test_a_replay_translates_finals_only_and_compares_them(t5, translator, tmp_path):

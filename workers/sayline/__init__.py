@@ -1,4 +1,9 @@
-"""The language layer of a live speech system."""
+"""The language layer of a live speech system.
+
+The public library is `__all__` here and in `sayline.formats`, and what `sayline_schemas` names.
+Of `Generator`, `Punctuator` and `Translator`, that means `load`, `id` and the methods in the
+manual, not the constructors. Every other module may change in any release.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -8,7 +13,7 @@ from sayline_schemas.errors import InputError
 if TYPE_CHECKING:
     from sayline.nlg.generator import Generator
     from sayline.punctuation.punctuator import Punctuator
-    from sayline.punctuation.stream import Stream
+    from sayline.punctuation.streaming.stream import Stream
     from sayline.translation.translator import Translator
 
 __all__ = ["Generator", "InputError", "Punctuator", "Stream", "Translator"]
@@ -16,7 +21,7 @@ __all__ = ["Generator", "InputError", "Punctuator", "Stream", "Translator"]
 _ENGINES = {
     "Generator": "sayline.nlg.generator",
     "Punctuator": "sayline.punctuation.punctuator",
-    "Stream": "sayline.punctuation.stream",
+    "Stream": "sayline.punctuation.streaming.stream",
     "Translator": "sayline.translation.translator",
 }
 

@@ -19,6 +19,7 @@ class Graph:
         options.intra_op_num_threads = 1
         options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._shapes = {each.name: each.shape for each in self._session.get_inputs()}
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """Run the graph. The outputs come in the order that it declares them."""
@@ -27,4 +28,4 @@ class Graph:
 
     def width(self, name: str) -> int:
         """The size of an input's last dimension."""
-        return next(int(i.shape[-1]) for i in self._session.get_inputs() if i.name == name)
+        return int(self._shapes[name][-1])

@@ -28,6 +28,8 @@ topics:
     namespace: ""  # the one that its Topic Operator watches; by default the release's
 
 autoscaling:
+  # Batches grow to fill a core, so CPU overstates the load and `hpa` errs towards more replicas.
+  # Where spare cores cost much, use `keda` with `prometheusAddress`.
   with: hpa  # hpa, keda or none
   prometheusAddress: ""  # with it and the PodMonitor, KEDA scales on the busy fraction, not CPU
   behavior:  # every change of replicas is a rebalance, so shrink seldom

@@ -69,19 +69,32 @@ def promtool(folder, command, files):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_each_fault_fires_its_own_alert_and_no_other(manifests, tmp_path, case):
-    changes, alert = CASES[case]
-    series = [
-        {"series": name.replace("{", '{job="speech/sayline",worker="nlg",'), "values": each.strip()}
+def series_of(job, changes):
+    return [
+        {"series": name.replace("{", f'{{job="{job}",worker="nlg",'), "values": each.strip()}
         for name, each in (HEALTHY | changes).items()
     ]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_fault_fires_its_own_alert_in_its_own_namespace(manifests, tmp_path, case):
+    changes, alert = CASES[case]
+    check_firing(manifests, tmp_path, series_of("speech/sayline", changes), alert)
+
+
+def test_the_faults_of_a_namesake_in_another_namespace_fire_nothing(manifests, tmp_path):
+    series = series_of("speech/sayline", {})
+    for number, (changes, _) in enumerate(CASES.values()):
+        series += series_of(f"other-{number}/sayline", changes)
+    check_firing(manifests, tmp_path, series, None)
+
+
+def check_firing(manifests, tmp_path, series, alert):
+    labels = f'{{alertname="{alert}",namespace="speech",worker="nlg"}}'
     firing = {
-        "expr": 'count by (alertname, worker) (ALERTS{alertstate="firing"})',
+        "expr": 'count by (alertname, namespace, worker) (ALERTS{alertstate="firing"})',
         "eval_time": "30m",
-        "exp_samples": [{"labels": f'{{alertname="{alert}",worker="nlg"}}', "value": 1}]
-        if alert
-        else [],
+        "exp_samples": [{"labels": labels, "value": 1}] if alert else [],
     }
     test = {"interval": "1m", "input_series": series, "promql_expr_test": [firing]}
     suite = {"rule_files": ["rules.yaml"], "evaluation_interval": "15s", "tests": [test]}

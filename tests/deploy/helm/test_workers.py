@@ -8,7 +8,7 @@ import pytest
 from kafka import KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.runtime.kafka.pulse import high_watermarks
+from sayline.runtime.kafka.topics import high_watermarks
 from tests.brokers import PATIENCE_SECONDS, patiently
 from tests.deploy.helm import chart
 from tests.deploy.helm.chart import pod_of, render, spec_of

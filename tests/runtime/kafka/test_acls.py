@@ -18,7 +18,7 @@ from kafka.admin import (
     ResourceType,
 )
 
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import create_topic
 from sayline_schemas.codec import decode
@@ -32,7 +32,7 @@ pytestmark = pytest.mark.slow
 ROW = re.compile(r"^\| (Topic|Group|TransactionalId) \| `(\w+)-?`.*?\| (.*?) \|", re.MULTILINE)
 LEAST = [
     (resource, role, operation)
-    for resource, role, operations in ROW.findall((ROOT / "docs/security.md").read_text("utf-8"))
+    for resource, role, operations in ROW.findall((ROOT / "docs/operations.md").read_text("utf-8"))
     for operation in operations.split(", ")
 ]
 TOPICS = {

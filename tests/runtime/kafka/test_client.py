@@ -1,12 +1,14 @@
 """What only Kafka can do to us."""
 
 from contextlib import closing
+from threading import Timer
 
 import pytest
 from kafka import KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka import reader
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import count_partitions
 from sayline.runtime.kafka.writer import Writer
@@ -44,9 +46,30 @@ def test_reading_to_the_end_skips_aborted_records_and_passes_markers(cluster, ne
             producer.begin_transaction()
             producer.send(topic, value, b"key").get(60)
             end()
+    assert [each.record.value for each in read_topic(cluster, topic, follow=False)] == [b"yes"]
     with closing(read_topic(cluster, topic, follow=True)) as following:
         assert next(following).record.value == b"yes"
-    assert [each.record.value for each in read_topic(cluster, topic, follow=False)] == [b"yes"]
+
+
+def test_reading_to_the_end_leaves_out_nothing_that_an_open_transaction_hides(
+    cluster, new_topic, unique, monkeypatch
+):
+    topic = new_topic("in", 1)
+    with cluster.connect(KafkaProducer, transactional_id=unique("producer")) as stranger:
+        stranger.init_transactions()
+        stranger.begin_transaction()
+        stranger.send(topic, b"open").get(60)
+        with closing(Writer(cluster)) as writer:
+            writer.write([Record(topic, b"key", b"hidden")])
+        with monkeypatch.context() as patch:
+            patch.setattr(reader, "SILENT_SECONDS", 0.2)
+            with pytest.raises(TransportError, match="a transaction has been open"):
+                list(read_topic(cluster, topic, follow=False))
+        ending = Timer(0.5, stranger.abort_transaction)
+        ending.start()
+        found = [each.record.value for each in read_topic(cluster, topic, follow=False)]
+        ending.join()
+    assert found == [b"hidden"]
 
 
 @pytest.mark.parametrize("codec", ["gzip", "lz4", "snappy", "zstd"])

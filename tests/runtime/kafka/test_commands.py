@@ -17,7 +17,7 @@ from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.transport import record_of
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import PunctuatedNetwork
-from tests.brokers import PATIENCE_SECONDS, patiently
+from tests.brokers import PATIENCE_SECONDS, committed, patiently
 from tests.replays import topics_after
 from tests.support import BIN, get, missing, run
 
@@ -112,6 +112,7 @@ def test_a_missing_topic_is_one_line_with_the_remedy(sayline, unique, command):
     [
         ("worker asr", "choose one of nlg, punctuation, translation"),
         ("worker nlg --output-topic dialogue.acts", "would read what it writes"),
+        ("worker nlg --output-topic sayline.dead-letters", "would pass for answers"),
         ("worker translation", "give one --model"),
         ("tail a/b", "not a topic's name"),
         ("send topic --from wav", "no such format"),
@@ -149,9 +150,9 @@ def test_sigterm_finishes_the_batch_commits_and_leaves_the_group(
     stop(worker)
 
     group = unique("group")
-    committed = sum(each.offset for each in admin.list_group_offsets(group)[group].values())
-    assert committed == len(list(read_topic(cluster, answers, follow=False)))
     assert members(admin, group) == []
+    answered = len(list(read_topic(cluster, answers, follow=False)))
+    assert any(committed(admin, group) == answered for _ in patiently())
 
     successor = start_worker("punctuation")
     sayline("tail", answers, "--count", len(sent))

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from sayline.cli.app import app
 from sayline.runtime.failures import dead_letter
 from sayline.runtime.kafka.reader import read_topic
-from sayline.runtime.kafka.retries import RETRY_OF
+from sayline.runtime.kafka.tools.retries import RETRY_OF
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.transport import Received, Record

@@ -1,6 +1,5 @@
 """Each workaround for kafka-python, against the defect that calls for it."""
 
-import threading
 import time
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -9,10 +8,11 @@ import pytest
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaTimeoutError
 
-from sayline.runtime.kafka import defects, kafka_python, transactions
+from sayline.runtime.kafka import defects
+from sayline.runtime.kafka.delivery import transactions
+from sayline.runtime.kafka.delivery.transactions import new_member_name
+from sayline.runtime.kafka.delivery.transport import ExactlyOnce
 from sayline.runtime.kafka.reader import open_consumer, read_topic
-from sayline.runtime.kafka.transactions import new_member_name
-from sayline.runtime.kafka.transport import ExactlyOnce
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import NotCommittedError, Record
 from tests.brokers import patiently, receive
@@ -55,8 +55,9 @@ def test_a_commit_that_never_returns_is_given_up(cluster, route, send, monkeypat
         send([Record(route.input, b"a", b"again")])
         receive(member, 1)
         with monkeypatch.context() as patch:
-            patch.setattr(kafka_python, "CALL_SECONDS", 2)
-            patch.setattr(member._writer.producer, "commit_transaction", threading.Event().wait)
+            patch.setattr(defects, "CALL_SECONDS", 2)
+            manager = member._writer.producer._transaction_manager
+            patch.setattr(manager, "_enqueue_request", lambda request: None)
             with pytest.raises(NotCommittedError, match="no answer"):
                 member.commit({})
         assert [each.record.value for each in receive(member, 1)] == [b"again"]

@@ -1,48 +1,27 @@
 """The rules that exactly-once delivery rests on, one to a test."""
 
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import closing
 
 import pytest
-from kafka import TopicPartition
 from kafka.admin import MemberToRemove
 from structlog.testing import capture_logs
 
-from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
-from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
-from sayline.runtime.kafka.pulse import high_watermarks
+from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
+from sayline.runtime.kafka.delivery import transport
+from sayline.runtime.kafka.delivery.transactions import (
+    Transactions,
+    fence_the_dead,
+    new_member_name,
+)
+from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.reader import read_topic
-from sayline.runtime.kafka.transactions import Transactions, fence_the_dead, new_member_name
-from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
+from sayline.runtime.kafka.topics import high_watermarks
 from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.limits import MAX_BATCH_BYTES
 from sayline.runtime.transport import NotCommittedError, Record
 from sayline_schemas.errors import InputError
-from tests.brokers import patiently, receive
+from tests.brokers import committed, patiently, receive
 from tests.runtime.echo import state
-
-
-@pytest.fixture
-def clients():
-    with ExitStack() as stack:
-        yield lambda client: stack.enter_context(closing(client))
-
-
-@pytest.fixture(
-    params=[
-        pytest.param(KAFKA_PYTHON, id="kafka-python"),
-        pytest.param(LIBRDKAFKA, id="librdkafka", marks=pytest.mark.slow),
-    ]
-)
-def client(request):
-    return request.param
-
-
-@pytest.fixture
-def join(cluster, route, clients, client):
-    def join(kind=ExactlyOnce, **changes):
-        return clients(kind(cluster, replace(route, **changes), client=client))
-
-    return join
 
 
 def values(cluster, topic):
@@ -83,13 +62,14 @@ def test_a_member_that_was_expelled_in_mid_batch_commits_nothing_and_starts_over
     assert "restored" not in [each["event"] for each in events]
     member.write([Record(route.output, b"a", b"fresh")])
     member.commit({})
-    assert any(values(cluster, route.output) == [b"fresh"] for _ in patiently())
+    assert values(cluster, route.output) == [b"fresh"]
 
 
 @pytest.mark.parametrize("kind", [AtLeastOnce, ExactlyOnce])
 def test_a_member_that_wakes_up_goes_on_from_where_its_successor_stopped(
-    admin, route, join, send, kind
+    admin, route, join, send, kind, monkeypatch
 ):
+    monkeypatch.setattr(transport, "COMMIT_SECONDS", 0)
     sleeper = join(kind)
     store(sleeper, send, {"a": state("a", 0)})
     send([Record(route.input, b"a", b"second")])
@@ -114,11 +94,21 @@ def test_an_aborted_transactions_offsets_do_not_leak_into_the_next(admin, route,
     expel(admin, route.group)
     with pytest.raises(NotCommittedError):
         member.commit({})
-    member._member._subscription._consumer.config["max_poll_records"] = 1
+    member._member._max_batch = 1
     receive(member, 1)
     member.commit({})
-    offsets = admin.list_group_offsets(route.group)[route.group]
-    assert sum(each.offset for each in offsets.values()) == 1
+    assert next(filter(None, (committed(admin, route.group) for _ in patiently()))) == 1
+
+
+def test_what_is_cut_from_a_large_batch_comes_next_and_is_not_committed(route, join, send):
+    sent = [Record(route.input, b"k", b"%d" % n * (MAX_BATCH_BYTES // 2)) for n in range(6)]
+    send(sent)
+    received = []
+    while len(received) < len(sent):
+        with closing(join()) as member:
+            received += receive(member, min(3, len(sent) - len(received)))
+            member.commit({})
+    assert [each.record for each in received] == sent
 
 
 def test_only_the_groups_own_former_members_are_fenced(cluster, admin, route, join, clients, send):
@@ -182,6 +172,5 @@ def test_a_flush_follows_its_stream_and_leaves_no_lag(cluster, admin, route, joi
     ends = high_watermarks(admin, route.input, range(3))
     for _ in patiently():
         member.commit({}), member.receive()
-        offsets = admin.list_group_offsets(route.group)[route.group]
-        if ends == {n: offsets[TopicPartition(route.input, n)].offset for n in range(3)}:
+        if committed(admin, route.group) == sum(ends.values()):
             break

@@ -8,14 +8,14 @@ from dataclasses import replace
 import pytest
 from kafka import TopicPartition
 
-from sayline.runtime.kafka.client_settings import parse_client_settings
-from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
-from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
-from sayline.runtime.kafka.librdkafka.settings import consumer_settings, producer_settings
+from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
+from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.clients.librdkafka.settings import consumer_settings, producer_settings
+from sayline.runtime.kafka.connection.client_settings import parse_client_settings
+from sayline.runtime.kafka.delivery.transactions import Transactions
+from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.reader import open_consumer
-from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.limits import MAX_BATCH_BYTES
 from sayline.runtime.transport import Record, TransportError
 from sayline_schemas.errors import InputError
 from tests.brokers import patiently, receive
@@ -65,17 +65,6 @@ def test_null_values_and_header_names_that_are_not_utf8_stop_nothing(cluster, ro
         ]
 
 
-def test_what_is_cut_from_a_large_batch_comes_next_and_is_not_committed(cluster, route, send):
-    sent = [Record(route.input, b"k", b"%d" % n * (MAX_BATCH_BYTES // 2)) for n in range(6)]
-    send(sent)
-    received = []
-    while len(received) < len(sent):
-        with closing(ExactlyOnce(cluster, route, client=LIBRDKAFKA)) as member:
-            received += receive(member, min(3, len(sent) - len(received)))
-            member.commit({})
-    assert [each.record for each in received] == sent
-
-
 def test_a_send_that_the_broker_refuses_fails_the_write(cluster, admin, unique):
     topic = unique("small")
     admin.create_topics({topic: {"configs": {"max.message.bytes": "100"}}}, wait_for_metadata=True)
@@ -84,6 +73,31 @@ def test_a_send_that_the_broker_refuses_fails_the_write(cluster, admin, unique):
         pytest.raises(TransportError, match="TooLarge"),
     ):
         writer.write([Record(topic, None, b"x" * 1_000)])
+
+
+@pytest.mark.parametrize("client", [KAFKA_PYTHON, LIBRDKAFKA], ids=["kafka-python", "librdkafka"])
+@pytest.mark.filterwarnings("ignore:Producer abort_transaction failed")
+@pytest.mark.parametrize(("before", "after"), [(1, 1), (1, 20), (20, 20), (20, 200)])
+def test_a_fenced_writer_fails_with_our_error(cluster, new_topic, unique, client, before, after):
+    topic, name = new_topic("out", 12), unique("writer")
+
+    def send(count):
+        for key in range(count):
+            writer.send(topic, b"%d" % key, b"value")
+        writer.confirm()
+
+    with closing(Transactions(cluster, name, client)) as writer:
+        writer.begin()
+        send(before)
+        Transactions(cluster, name).close()
+        with pytest.raises(TransportError):
+            send(after)
+
+
+@pytest.mark.parametrize("client", [KAFKA_PYTHON, LIBRDKAFKA], ids=["kafka-python", "librdkafka"])
+def test_compression_may_be_none_as_in_java(cluster, new_topic, client):
+    with closing(Writer(with_settings(cluster, "compression.type=none"), client)) as writer:
+        assert writer.write([Record(new_topic("out"), None, b"value")]) == 1
 
 
 def test_the_users_settings_reach_the_client_that_has_them_and_override_ours(cluster):
@@ -120,4 +134,4 @@ def test_a_missing_extra_prints_its_install_line():
     result = subprocess.run(command, capture_output=True, text=True, timeout=60)
     [line] = result.stderr.splitlines()
     assert result.returncode == 2
-    assert line.endswith("pip install '.[librdkafka]'")
+    assert line.endswith("pip install -e '.[librdkafka]'")

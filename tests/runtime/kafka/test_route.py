@@ -7,9 +7,9 @@ from itertools import chain
 import pytest
 
 from sayline.runtime.failures import notes_on
+from sayline.runtime.kafka.delivery.route import check_route
+from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.reader import read_topic
-from sayline.runtime.kafka.route import check_route
-from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.transport import Record, TransportError
 from sayline.runtime.worker import Worker
 from sayline_schemas.codec import unpack
@@ -42,6 +42,11 @@ def test_an_unfit_topic_is_named(admin, route, topic_with, role, configs, partit
     topic = topic_with("unfit", configs, partitions)
     with pytest.raises(InputError, match=f"{topic}.*{complaint}"):
         check_route(admin, replace(route, **{role: topic}))
+
+
+def test_a_misspelt_topic_comes_with_the_nearest_name(admin, route):
+    with pytest.raises(InputError, match=f"but it has {route.output}"):
+        check_route(admin, replace(route, output=route.output + "s"))
 
 
 def test_a_missing_state_topic_comes_with_the_command_that_makes_it_fit(admin, route, unique):

@@ -12,12 +12,12 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from deploy.broker.launcher import HOST, free_ports
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
-from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
-from sayline.runtime.kafka.route import Route
-from sayline.runtime.kafka.security import Sasl, Tls
+from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
+from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
+from sayline.runtime.kafka.connection.security import Sasl, Tls
+from sayline.runtime.kafka.delivery.route import Route
+from sayline.runtime.kafka.delivery.transport import ExactlyOnce
 from sayline.runtime.kafka.topics import create_topic
-from sayline.runtime.kafka.transport import ExactlyOnce
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import Record, TransportError, UnreachableError
 from sayline_schemas.errors import InputError
@@ -131,7 +131,7 @@ def test_librdkafka_is_admitted_with_the_same_flags(broker, unique, monkeypatch,
 def test_librdkafka_checks_for_itself_and_logs_no_password(
     broker, monkeypatch, caplog, host, flags, logged
 ):
-    monkeypatch.setattr("sayline.runtime.kafka.librdkafka.sender.CALL_SECONDS", 0.2)
+    monkeypatch.setattr("sayline.runtime.kafka.clients.librdkafka.sender.CALL_SECONDS", 0.2)
     cluster = cluster_from(broker.servers["SASL"].replace(HOST, host), flags)
     with closing(Writer(cluster, LIBRDKAFKA)) as writer:
         for _ in patiently():

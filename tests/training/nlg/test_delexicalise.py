@@ -1,6 +1,6 @@
 import pytest
 
-from sayline.nlg.domain import Domain
+from sayline.nlg.knowledge.domain import Domain
 from sayline_schemas.acts import parse_acts
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import delexicalise

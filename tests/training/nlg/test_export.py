@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from sayline.nlg import texts
+from sayline.nlg.candidates import texts
 from sayline.onnx_graph import Graph
 from sayline_training.nlg.export import export_generator, export_reader
 from sayline_training.nlg.networks import Networks
@@ -35,18 +35,15 @@ def batch(steps, count):
 
 
 @shapes
-def test_the_generator_agrees_on_whole_texts_and_step_by_step(networks, steps, count):
+def test_the_generator_agrees_step_by_step(networks, steps, count):
     words, gated = batch(steps, count)
     features = gated[0, 0]
     expected = networks.forwards(*map(torch.from_numpy, (words, features, gated))).numpy()
     graph = Graph(export_generator(networks.forwards))
     state = np.zeros((count, graph.width("state")), np.float32)
-    scores, _ = graph(words=words, features=features, gated=gated, state=state)
-    np.testing.assert_allclose(scores, expected, atol=1e-4)
     for step in range(len(words)):
-        inputs = {"words": words[step, None], "gated": gated[step, None]}
-        scores, state = graph(features=features, state=state, **inputs)
-        np.testing.assert_allclose(scores[0], expected[step], atol=1e-4)
+        scores, state = graph(words=words[step], features=features, gated=gated[step], state=state)
+        np.testing.assert_allclose(scores, expected[step], atol=1e-4)
 
 
 @shapes

@@ -3,6 +3,7 @@
 import typer
 
 from sayline.cli.exits import run
+from sayline.cli.version import Version
 from sayline_training.cli.arpa import arpa
 from sayline_training.cli.evaluate import evaluate
 from sayline_training.cli.nlg import nlg
@@ -13,7 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 
 @app.callback()
-def _about() -> None:
+def _about(_: Version = False) -> None:
     """Train a model: data in, model folder out."""
 
 

@@ -7,8 +7,11 @@ from typing import Annotated
 
 import typer
 
+from sayline.cli.flags import refuse
+
 
 def evaluate(
+    context: typer.Context,
     model: Annotated[str, typer.Argument(help="A shipped model's name, or a model folder.")],
     corpus: Annotated[
         Path,
@@ -32,6 +35,8 @@ def evaluate(
     from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
 
     folder = open_model(model, [NLG, *KINDS])
+    unused = "lookahead" if folder.manifest.kind == NLG else "split"
+    refuse(context, [unused], f"{model} has no use for it; leave it out")
     evaluation = (
         evaluate_nlg(folder, corpus, split)
         if folder.manifest.kind == NLG

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayline_training.cli.extra import training_extra
+from sayline.extras import needing
 
 if TYPE_CHECKING:
     from sayline_training.nlg.corpus import Row
@@ -44,7 +44,7 @@ def nlg(
     ] = None,
 ) -> None:
     """Train a generator on dialogue acts and their texts."""
-    with training_extra():
+    with needing("training"):
         from sayline_schemas.manifest import TrainingData, prepare_folder
         from sayline_training.nlg.corpus import read_corpus
         from sayline_training.nlg.recipe import RECIPES

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from sayline_schemas.errors import InputError
-from sayline_training.cli.extra import training_extra
+from sayline.cli.flags import refuse
+from sayline.extras import needing
 
 
 class Kind(StrEnum):
@@ -16,6 +16,7 @@ class Kind(StrEnum):
 
 
 def punctuation(
+    context: typer.Context,
     texts: Annotated[
         list[Path],
         typer.Argument(metavar="TEXT...", help="Ordinary punctuated text, compressed or not."),
@@ -56,19 +57,19 @@ def punctuation(
 ) -> None:
     """Train a hidden-event n-gram model or a neural tagger on punctuated text."""
     if kind == Kind.NGRAM:
-        from sayline_training.punctuation.train import Settings, train
+        from sayline_training.punctuation.ngram.train import Settings, train
 
-        if weight:
-            raise InputError("an n-gram model counts every text once; add --kind tagger")
+        refuse(context, ["weight", "steps", "rows", "dropout", "seed"], "it needs --kind tagger")
         settings = Settings(order, max_words, max_ngrams, marks)
         folder = train(texts, out, settings, held_out or [], credit)
     else:
-        with training_extra():
+        refuse(context, ["order", "max_ngrams"], "it needs --kind ngram")
+        with needing("training"):
             from sayline_training.punctuation.tagger.recipe import Recipe
             from sayline_training.punctuation.tagger.train import train as train_tagger
 
         recipe = Recipe(marks, max_words, dropout=dropout, steps=steps, rows=rows, seed=seed)
         folder = train_tagger(texts, weight or [], out, recipe, held_out or [], credit)
-    typer.echo(folder.id)
+    print(folder.id)
     for name, score in folder.manifest.scores.items():
-        typer.echo(f"{name}: {score}")
+        print(f"{name}: {score}")

@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
+from sayline.cli.flags import refuse
+from sayline.extras import needing
 from sayline.translation.limits import DEFAULT_K
 from sayline_schemas.errors import InputError
-from sayline_training.cli.extra import training_extra
 
 
 def translation(
+    context: typer.Context,
     name: Annotated[
         str, typer.Argument(help="A Marian or T5 model: a folder, or a name to download.")
     ],
@@ -26,7 +28,9 @@ def translation(
     """Convert a Hugging Face translator into a model folder."""
     if (dev is None) != (references is None):
         raise InputError("tuning needs both --dev and --references")
-    with training_extra("training,translation"):
+    if dev is None:
+        refuse(context, ["k"], "it needs --dev")
+    with needing("training,translation"):
         from sayline_training.translation.make import make_model, read_examples
 
     examples = read_examples(dev, references) if dev and references else []

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from sayline.nlg.domain import Domain
+from sayline.nlg.knowledge.domain import Domain
 from sayline.nlg.meaning import Meaning, Words, placeholder
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.tokens import words_of

@@ -1,37 +1,39 @@
-"""The networks of `networks.py` as ONNX graphs, for any number of steps and texts."""
+"""The networks of `networks.py` as ONNX graphs, for any number of texts.
+
+ONNX Runtime works out once, as it loads a graph, whatever depends on the weights alone.
+"""
 
 import torch
 from torch import Tensor, nn
 
-from sayline.nlg.vocabulary import EDGE
+from sayline.nlg.knowledge.vocabulary import EDGE
 from sayline_training.nlg.networks import (
     FILTER_WIDTH,
     RecurrentGenerator,
     SentenceModel,
     SigmoidCell,
 )
-from sayline_training.onnx_text import build_graph, lstm_weights
+from sayline_training.onnx_text import build_graph
 
 
 def export_generator(generator: RecurrentGenerator) -> bytes:
-    """One graph serves a single step of the search and the scoring of whole texts of one act."""
-    cell = generator.cell
-    nodes, weights, state = _lstm(cell) if isinstance(cell, nn.LSTM) else _sigmoid(cell)
+    """A single step, for texts of one act. What each word adds to the cell is a table."""
+    cell, width = generator.cell, generator.embedding.embedding_dim
+    if isinstance(cell, nn.LSTM):
+        nodes, weights, state = _lstm(cell, width)
+    else:
+        nodes, weights, state = _sigmoid(cell, width)
     text = f"""
-        generator (
-            int64[T, B] words, float[F] features, float[T, B, F] gated, float[B, {state}] state
-        ) => (float[T, B, V] scores, float[B, {state}] next_state)
-        <int64[1] first = {{0}}, int64[1] second = {{1}}>
+        generator (int64[B] words, float[F] features, float[B, F] gated, float[B, {state}] state)
+            => (float[B, V] scores, float[B, {state}] next_state)
+        <int64[1] first = {{0}}>
         {{
-            embedded = Gather(embedding, words)
-            inputs = Concat<axis = 2>(embedded, gated)
-            before = Unsqueeze(state, first)
+            bias = ReduceSum(biases, first)
+            table = Gemm(embedding, from_word, bias)
+            by_word = Gather(table, words)
             {nodes}
-            next_state = Squeeze(after, first)
-            hidden = Squeeze(states, second)
-            product = MatMul(hidden, output)
-            logits = Add(product, output_bias)
-            scores = LogSoftmax<axis = 2>(logits)
+            logits = Gemm(hidden, output, output_bias)
+            scores = LogSoftmax(logits)
         }}
     """
     return build_graph(
@@ -43,53 +45,83 @@ def export_generator(generator: RecurrentGenerator) -> bytes:
     )
 
 
-def _sigmoid(cell: SigmoidCell) -> tuple[str, dict[str, Tensor], int]:
-    """The nodes from `inputs` and `before` to `states` and `after`; their weights; the width."""
-    hidden = cell.from_hidden.in_features
-    nodes = f"""
-        states, after = RNN<hidden_size = {hidden}, activations = ["Sigmoid"]>(
-            inputs, w, r, b, "", before
-        )
+def _sigmoid(cell: SigmoidCell, width: int) -> tuple[str, dict[str, Tensor], int]:
+    """The nodes that give `hidden` and `next_state`, their weights, and the state's width."""
+    nodes = """
+        context = Concat<axis = 1>(gated, state)
+        driven = Gemm(context, from_context, by_word)
+        hidden = Sigmoid(driven)
+        next_state = Identity(hidden)
     """
-    bias = torch.cat([cell.from_inputs.bias, torch.zeros(hidden)])
-    weights = {"w": cell.from_inputs.weight, "r": cell.from_hidden.weight, "b": bias}
-    return nodes, {name: weight[None] for name, weight in weights.items()}, hidden
+    from_word, from_gated = cell.from_inputs.weight.T.tensor_split([width])
+    weights = {
+        "from_word": from_word,
+        "from_context": torch.cat([from_gated, cell.from_hidden.weight.T]),
+        "biases": cell.from_inputs.bias[None],
+    }
+    return nodes, weights, cell.from_hidden.in_features
 
 
-def _lstm(cell: nn.LSTM) -> tuple[str, dict[str, Tensor], int]:
-    nodes = f"""
-        shape = Shape(gated)
-        whole = Expand(features, shape)
-        all_inputs = Concat<axis = 2>(inputs, whole)
-        h0, c0 = Split<axis = 2, num_outputs = 2>(before)
-        states, h, c = LSTM<hidden_size = {cell.hidden_size}>(all_inputs, w, r, b, "", h0, c0)
-        after = Concat<axis = 2>(h, c)
+def _lstm(cell: nn.LSTM, width: int) -> tuple[str, dict[str, Tensor], int]:
+    nodes = """
+        last_hidden, last_memory = Split<axis = 1, num_outputs = 2>(state)
+        by_act = MatMul(features, from_act)
+        by_both = Add(by_word, by_act)
+        context = Concat<axis = 1>(gated, last_hidden)
+        driven = Gemm(context, from_context, by_both)
+        i, f, g, o = Split<axis = 1, num_outputs = 4>(driven)
+        input_gate = Sigmoid(i)
+        forget_gate = Sigmoid(f)
+        proposed = Tanh(g)
+        output_gate = Sigmoid(o)
+        kept = Mul(forget_gate, last_memory)
+        added = Mul(input_gate, proposed)
+        memory = Add(kept, added)
+        squashed = Tanh(memory)
+        hidden = Mul(output_gate, squashed)
+        next_state = Concat<axis = 1>(hidden, memory)
     """
-    return nodes, lstm_weights(cell), 2 * cell.hidden_size
+    from_inputs, from_hidden, *biases = cell.parameters()
+    from_gated, from_act = from_inputs.T[width:].chunk(2)
+    weights = {
+        "from_word": from_inputs.T[:width],
+        "from_act": from_act,
+        "from_context": torch.cat([from_gated, from_hidden.T]),
+        "biases": torch.stack([*biases]),
+    }
+    return nodes, weights, 2 * cell.hidden_size
 
 
 def export_reader(reader: SentenceModel) -> bytes:
+    """Filtering and averaging are both linear, so the graph averages first and filters once.
+
+    Over a text, a filter's three taps meet all words but the last, all, and all but the first.
+    """
     assert reader.filters.bias is not None
-    margin = FILTER_WIDTH // 2
+    width = reader.embedding.embedding_dim
     text = f"""
         reader (int64[T, B] words) => (float[B, F] logits)
-        <int64 edge = {{{EDGE}}}, int64[1] second = {{1}}, int64[1] steps = {{2}}>
+        <int64 edge = {{{EDGE}}}, int64[1] taps = {{1}},
+         int64[1] steps = {{2}}, int64 along = {{2}}>
         {{
             rows = Transpose(words)
             padding = Equal(rows, edge)
             is_word = Not(padding)
             flags = Cast<to = 1>(is_word)
-            present = Unsqueeze(flags, second)
+            present = Unsqueeze(flags, taps)
+            later = CumSum<exclusive = 1, reverse = 1>(present, along)
+            earlier = CumSum<exclusive = 1>(present, along)
+            reached = Concat<axis = 1>(later, present, earlier)
+            met = Min(reached, present)
+            length = ReduceSum(present, steps)
+            shares = Div(met, length)
             embedded = Gather(embedding, rows)
-            columns = Transpose<perm = [0, 2, 1]>(embedded)
-            masked = Mul(columns, present)
-            maps = Conv<group = {reader.filters.groups}, pads = [{margin}, {margin}]>(
-                masked, filters, filter_bias
-            )
-            kept = Mul(maps, present)
-            total = ReduceSum<keepdims = 0>(kept, steps)
-            length = ReduceSum<keepdims = 0>(present, steps)
-            pooled = Div(total, length)
+            means = MatMul(shares, embedded)
+            columns = Transpose<perm = [2, 0, 1]>(means)
+            maps = MatMul(columns, filters)
+            by_text = Transpose<perm = [1, 0, 2]>(maps)
+            flat = Flatten(by_text)
+            pooled = Add(flat, filter_bias)
             squashed = Tanh(pooled)
             driven = Gemm<transB = 1>(squashed, hidden, hidden_bias)
             active = Relu(driven)
@@ -99,7 +131,7 @@ def export_reader(reader: SentenceModel) -> bytes:
     return build_graph(
         text,
         embedding=reader.embedding.weight,
-        filters=reader.filters.weight,
+        filters=reader.filters.weight.reshape(width, -1, FILTER_WIDTH).mT,
         filter_bias=reader.filters.bias,
         hidden=reader.hidden.weight,
         hidden_bias=reader.hidden.bias,

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from sayline.nlg import texts
-from sayline.nlg.gate import Gate
-from sayline.nlg.vocabulary import Floats, Ints, Vocabulary
+from sayline.nlg.candidates import texts
+from sayline.nlg.candidates.gate import Gate
+from sayline.nlg.knowledge.vocabulary import Floats, Ints, Vocabulary
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.networks import Networks, RecurrentGenerator
 from sayline_training.nlg.recipe import Recipe

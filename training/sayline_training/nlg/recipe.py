@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from sayline.nlg.candidates.rerank import Weights
 from sayline.nlg.model import Decoding
-from sayline.nlg.rerank import Weights
 
 
 class Recipe(BaseModel):

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 
 from sayline.nlg import model
-from sayline.nlg.coverage import beyond_training
-from sayline.nlg.domain import Domain
-from sayline.nlg.gate import Gate
-from sayline.nlg.vocabulary import Vocabulary
+from sayline.nlg.candidates.gate import Gate
+from sayline.nlg.knowledge.coverage import beyond_training
+from sayline.nlg.knowledge.domain import Domain
+from sayline.nlg.knowledge.vocabulary import Vocabulary
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import Manifest, ModelFolder, TrainingData, write_model
 from sayline_training.nlg.corpus import Corpus, Row

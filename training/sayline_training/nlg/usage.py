@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sayline.nlg import texts
-from sayline.nlg.usage import JUNCTION, Usage, runs
-from sayline.nlg.vocabulary import Vocabulary
+from sayline.nlg.candidates import texts
+from sayline.nlg.candidates.usage import JUNCTION, Usage, runs
+from sayline.nlg.knowledge.vocabulary import Vocabulary
 from sayline_training.nlg.delexicalise import Example
 
 _NEEDED = 0.9

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+from sayline.nlg.candidates.usage import MAX_WORDS
+from sayline.nlg.knowledge.vocabulary import RESERVED, Vocabulary
 from sayline.nlg.meaning import slot_of
-from sayline.nlg.usage import MAX_WORDS
-from sayline.nlg.vocabulary import RESERVED, Vocabulary
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.tokens import tokenise
 

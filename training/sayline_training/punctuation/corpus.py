@@ -1,10 +1,11 @@
-"""Punctuated text as one run of tokens: words as recognisers write them, and the marks between."""
+"""What both kinds of training ask of their texts: the marks, the words, and the files' names."""
 
+import os
 import re
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from pathlib import Path
 
-from sayline.punctuation.spelling import KNOWN_MARKS, MARKS, split_mark
+from sayline.punctuation.spelling import KNOWN_MARKS
 from sayline_schemas.errors import InputError
 
 # A dash or an ellipsis parts two words even with no space around it.
@@ -22,19 +23,7 @@ def written_words(line: str) -> list[str]:
     return _BREAK.sub(r"\1 ", line).split()
 
 
-def tokenise(lines: Iterable[str], marks: Collection[str] = MARKS) -> Iterator[str]:
-    """Yield words and marks, at most one mark after each word.
-
-    The ends of lines count for nothing. A model that took a file of one sentence a line as so many
-    texts would never see a word follow a full stop, and so never predict one inside a segment.
-    """
-    split = lru_cache(maxsize=2**18)(partial(split_mark, marks=marks))
-    gap_is_open = False
-    for line in lines:
-        for word, mark in map(split, written_words(line)):
-            if word:
-                yield word
-                gap_is_open = True
-            if mark and gap_is_open:
-                yield mark
-                gap_is_open = False
+def short_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Name files from the folder that they share, so that a manifest holds no machine's paths."""
+    shared = os.path.commonpath([path.resolve().parent for path in paths])
+    return {path: path.resolve().relative_to(shared).as_posix() for path in paths}

@@ -9,8 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from sayline.punctuation.model import GapModel, Scores
-from sayline.punctuation.ngrams import Floats, Ids
+from sayline.punctuation.model import Floats, GapModel, Ids, Scores
 from sayline.punctuation.punctuator import Punctuator
 from sayline_training.punctuation.transcript import Transcript, read_transcript
 
@@ -39,7 +38,7 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`capitals` are those inside sentences, if both the model and the text have letter case."""
+    """`capitals` are those inside sentences, if the text has letter case."""
 
     marks: dict[str, Accuracy]
     overall: Accuracy
@@ -98,9 +97,8 @@ def predict(model: GapModel, text: Transcript, lookahead: int | None = None) -> 
             for words in text.turns()
         ]
     )
-    cases = [turn.cases for turn in turns if turn.cases is not None]
     marks = np.concatenate([turn.marks for turn in turns])
-    return Scores(marks, np.concatenate(cases) if cases else None)
+    return Scores(marks, np.concatenate([turn.cases for turn in turns]))
 
 
 def calibration_error(probabilities: Floats, wanted: Ids) -> float:
@@ -116,7 +114,7 @@ def calibration_error(probabilities: Floats, wanted: Ids) -> float:
 
 
 def _capitals(scores: Scores, text: Transcript) -> Accuracy | None:
-    if scores.cases is None or not any(text.cases):
+    if not any(text.cases):
         return None
     inside = ~text.begins_sentence()
     return Accuracy.of(scores.cases[inside], np.array(text.cases)[inside])

@@ -7,10 +7,9 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sayline.files import name_of, read_lines
-from sayline.punctuation.model import Case
+from sayline.punctuation.model import Case, Ids, Mask
 from sayline.punctuation.spelling import (
     COMMA,
     FULL_STOP,
@@ -40,12 +39,12 @@ class Transcript:
         """The words of each turn. Running text is one turn."""
         return [self.words[start:end] for start, end in pairwise([*self.starts, len(self.words)])]
 
-    def events(self, marks: Sequence[str]) -> NDArray[np.int64]:
+    def events(self, marks: Sequence[str]) -> Ids:
         """What fills each gap, numbered as by a model that has these marks."""
         numbers = {mark: number for number, mark in enumerate(marks, 1)}
         return np.array([numbers.get(mark, 0) for mark in self.marks])
 
-    def begins_sentence(self) -> NDArray[np.bool_]:
+    def begins_sentence(self) -> Mask:
         """Whether each word is the first of a sentence."""
         closing = set(filter(ends_sentence, set(self.marks)))
         begins = np.roll([mark in closing for mark in self.marks], 1)

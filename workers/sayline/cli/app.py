@@ -15,13 +15,14 @@ from sayline.cli.send import send
 from sayline.cli.tail import tail
 from sayline.cli.topics import topics
 from sayline.cli.translate import translate
+from sayline.cli.version import Version
 from sayline.cli.worker import worker
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()
-def _about() -> None:
+def _about(_: Version = False) -> None:
     """Sentences from dialogue acts, and punctuation for recognised speech."""
 
 

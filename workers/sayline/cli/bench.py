@@ -2,8 +2,6 @@
 
 import json
 import math
-from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,13 +9,11 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
-from sayline.cli.record import TopicOptions
-from sayline_schemas.errors import InputError
+from sayline.cli.recordings import TopicOptions
 
 if TYPE_CHECKING:
-    from sayline.replay.tally import Tally
+    from sayline.replay.bench.tally import Tally
 
-MAX_REQUESTS = 10_000  # of a recording, since all are held in memory
 PERCENTILES = {"p50": 50, "p99": 99, "max": 100}
 
 
@@ -40,31 +36,18 @@ def bench(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Load running workers at a fixed rate, and time their answers. Status 1 if any failed."""
-    from sayline.handlers.kinds import DEAD_LETTER_TOPIC, kind_named
-    from sayline.replay.demo import RECORDING
-    from sayline.replay.load import Load, lone_requests
-    from sayline.replay.recording import read_recording
-    from sayline.replay.topics import find_topics
-    from sayline.runtime.kafka.wire import KafkaWire
-    from sayline.runtime.logs import configure_logs
+    from sayline.handlers.kinds import kind_named
+    from sayline.replay.bench.deployment import measure, requests_for
+    from sayline.runtime.monitoring.logs import configure_logs
 
     configure_logs("error")
-    kind, entries = kind_named(name), read_recording(source or RECORDING)
-    if not (requests := [*islice(lone_requests(entries, kind.input_topic), MAX_REQUESTS)]):
-        raise InputError(
-            f"{source or 'the demo'}: it has nothing on {kind.input_topic};"
-            " give a recording that has, with --from"
-        )
+    kind = kind_named(name)
+    requests = requests_for(kind, source)
     with using_cluster(brokers) as cluster:
-        found = find_topics(cluster, names.topic_prefix, names.topic or ())
-        wanted = kind.input_topic, kind.output_topic, DEAD_LETTER_TOPIC
-        if absent := [topic for topic in wanted if topic not in found]:
-            raise InputError(f"the cluster has no topic for {absent[0]}; create it, or see --topic")
-        request_topic, *answer_topics = (found[topic] for topic in wanted)
-        with closing(KafkaWire(cluster, answer_topics)) as wire:
-            load = Load(wire, request_topic, requests, timeout)
-            load.warm_up()
-            tally = load.run(rate, seconds)
+        topics = names.found_in(cluster)
+        tally = measure(
+            cluster, topics, kind, requests, rate=rate, seconds=seconds, patience=timeout
+        )
     print(_json(tally) if as_json else _text(tally))
     if tally.errors or tally.unanswered:
         raise typer.Exit(1)

@@ -13,8 +13,8 @@ import typer
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.runtime.kafka.cluster import Cluster
-    from sayline.runtime.kafka.security import Sasl, Tls
+    from sayline.runtime.kafka.connection.cluster import Cluster
+    from sayline.runtime.kafka.connection.security import Sasl, Tls
 
 
 class Mechanism(StrEnum):
@@ -93,8 +93,8 @@ EncodingOption = Annotated[
 @contextmanager
 def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
     """End the command with one line: status 2 if no broker answers, 1 if the cluster fails it."""
-    from sayline.runtime.kafka.client_settings import parse_client_settings
-    from sayline.runtime.kafka.cluster import Cluster
+    from sayline.runtime.kafka.connection.client_settings import parse_client_settings
+    from sayline.runtime.kafka.connection.cluster import Cluster
     from sayline.runtime.transport import TransportError, UnreachableError
 
     try:
@@ -111,14 +111,14 @@ def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
 
 
 def _tls(options: ClusterOptions) -> "Tls | None":
-    from sayline.runtime.kafka.security import Tls
+    from sayline.runtime.kafka.connection.security import Tls
 
     files = options.tls_ca, options.tls_cert, options.tls_key, options.tls_key_password_file
     return Tls(*files) if options.tls or any(files) else None
 
 
 def _sasl(options: ClusterOptions) -> "Sasl | None":
-    from sayline.runtime.kafka.security import Sasl
+    from sayline.runtime.kafka.connection.security import Sasl
 
     mechanism, username = options.sasl_mechanism, options.sasl_username
     if mechanism and username:

@@ -14,11 +14,12 @@ from rich.text import Text
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
 from sayline.cli.settings import setting
+from sayline.terminal import printable
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
     from sayline.runtime.dead_letters import Letter
-    from sayline.runtime.kafka.cluster import Cluster
+    from sayline.runtime.kafka.connection.cluster import Cluster
 
 MAX_CELL_WIDTH = 300  # a refused session's id can be a megabyte long
 
@@ -72,7 +73,7 @@ def retry(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Send dead letters' messages back to the topics that they came from."""
-    from sayline.runtime.kafka.retries import Retry
+    from sayline.runtime.kafka.tools.retries import Retry
 
     if not (ids or everything or which.code or which.session or which.topic):
         raise InputError("no letters are chosen; give ids, --code, --session, --topic or --all")
@@ -81,7 +82,7 @@ def retry(
     with using_cluster(brokers) as cluster:
         letters = _read(cluster, which, ids or ())
         for outcome in Retry(cluster, expired, again, dry_run).run(letters):
-            print(outcome.letter.id, _printable(outcome.text), flush=True)
+            print(outcome.letter.id, printable(outcome.text), flush=True)
             failed |= outcome.failed
     if failed:
         raise typer.Exit(1)
@@ -111,15 +112,10 @@ def _table(letters: Sequence["Letter"]) -> Table:
 
 
 def _cell(text: str) -> Text:
-    cell = Text(_printable(text))
+    cell = Text(printable(text))
     cell.truncate(MAX_CELL_WIDTH, overflow="ellipsis")
     return cell
 
 
 def _time(letter: "Letter") -> str:
     return f"{datetime.fromtimestamp(letter.time, UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _printable(text: str) -> str:
-    """Spell out what a terminal would obey."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

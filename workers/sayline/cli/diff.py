@@ -9,14 +9,15 @@ import typer
 
 from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
-from sayline.cli.record import Sessions, refuse_to_overwrite
-from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
+from sayline.cli.recordings import Sessions, refuse_to_overwrite
+from sayline.replay.comparison.changes import DEFAULT_MAX_SHIFT, Change
+from sayline.terminal import printable
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.replay.comparison import Session, Turn
-    from sayline.replay.summary import Summary, Totals
-    from sayline.replay.turns import Answer
+    from sayline.replay.comparison.compare import Session, Turn
+    from sayline.replay.comparison.summary import Summary, Totals
+    from sayline.replay.comparison.turns import Answer
 
 DIFFERENT = 1
 TURNS_SHOWN = 20
@@ -55,10 +56,10 @@ def diff(
     report: ReportFile = None,
 ) -> None:
     """Compare two recordings turn by turn. The status is 1 if they differ."""
-    from sayline.replay.comparison import compare
+    from sayline.replay.comparison.compare import compare
     from sayline.replay.recording import read_recording
     from sayline.replay.sessions import only
-    from sayline.runtime.logs import configure_logs
+    from sayline.runtime.monitoring.logs import configure_logs
 
     configure_logs("warning")
     refuse_to_overwrite([a, b], [report])
@@ -72,8 +73,8 @@ def judge(
     sessions: Iterable["Session"], names: Sequence[str], gate: Gate, path: Path | None
 ) -> None:
     """Print the first changed turns and a summary, and exit with the verdict."""
+    from sayline.replay.comparison.summary import Summary
     from sayline.replay.report import Report
-    from sayline.replay.summary import Summary
 
     summary, report, shown = Summary(gate.ignore or ()), Report(names), 0
     for session in counted(sessions, "sessions compared"):
@@ -81,7 +82,7 @@ def judge(
         if path:
             report.add(session)
         for turn in list(filter(summary.counts, session.turns))[: TURNS_SHOWN - shown]:
-            print(*map(_printable, _turn_lines(session.id, turn)), sep="\n")
+            print(*map(_shown, _turn_lines(session.id, turn)), sep="\n")
             shown += 1
     if not summary.turns:
         raise InputError(
@@ -90,7 +91,7 @@ def judge(
         )
     if path:
         report.write(path, summary)
-    print(*map(_printable, _summary_lines(summary, names)), sep="\n")
+    print(*map(_shown, _summary_lines(summary, names)), sep="\n")
     slowdown = None if gate.max_slowdown is None else gate.max_slowdown / 1000
     if faults := summary.faults(gate.max_changed, slowdown):
         print(f"Different: {'; '.join(faults)}.")
@@ -133,7 +134,5 @@ def _described(totals: "Totals") -> str:
     return ", ".join(parts)
 
 
-def _printable(line: str) -> str:
-    """What people said must not steer the terminal."""
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line[:MAX_LINE])
-    return text + "..." * (len(line) > MAX_LINE)
+def _shown(line: str) -> str:
+    return printable(line[:MAX_LINE]) + "..." * (len(line) > MAX_LINE)

@@ -5,16 +5,14 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability
+from sayline.cli.flags import refuse
+from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, WordTable
 from sayline.files import STDIN
 from sayline.handlers.settings import HandlerSettings
 
-WordTable = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="With --from kaldi: its words.txt.")
-]
-
 
 def punctuate(
+    context: typer.Context,
     file: Annotated[
         Path, typer.Argument(help="The input, compressed or not.", show_default="standard input")
     ] = STDIN,
@@ -53,6 +51,8 @@ def punctuate(
     from sayline.handlers.in_order import answer_in_order
     from sayline.handlers.punctuation import PunctuationHandler
 
+    if not stream:
+        refuse(context, ["lookahead", "max_words"], "it needs --stream")
     requests = read(file, source, words=words)
     settings = HandlerSettings(
         (model,), min_probability, hypotheses=hypotheses, lookahead=lookahead, max_words=max_words

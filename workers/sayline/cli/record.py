@@ -4,7 +4,6 @@ import math
 import sys
 import time
 from contextlib import closing
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -14,25 +13,9 @@ import typer
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
-from sayline.cli.punctuate import WordTable
+from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
+from sayline.cli.settings import WordTable
 from sayline_schemas.errors import InputError
-
-Sessions = Annotated[
-    list[str] | None, typer.Option("--session", help="Only this session. Repeat it for more.")
-]
-
-
-@dataclass(frozen=True)
-class TopicOptions:
-    """What a cluster calls the workers' topics."""
-
-    topic_prefix: Annotated[
-        str, typer.Option(help="What the cluster's topic names begin with.")
-    ] = ""
-    topic: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DEFAULT=NAME", help="A topic's name in the cluster. Repeatable."),
-    ] = None
 
 
 @with_groups
@@ -53,19 +36,18 @@ def record(
     start, end = _time("--since", since, now), _time("--until", until, now) if until else math.inf
     if start >= end:
         raise InputError("--until is not after --since; to record the past, give --since start")
-    if file.is_file() and file.stat().st_size:
-        raise InputError(f"{file}: it exists, and may be the only copy; give another name")
 
     from sayline.replay import recorder
-    from sayline.replay.recording import RecordingWriter
+    from sayline.replay.recording import RecordingWriter, is_blank
     from sayline.replay.sessions import only
-    from sayline.replay.topics import find_topics
-    from sayline.runtime.logs import configure_logs
+    from sayline.runtime.monitoring.logs import configure_logs
 
     configure_logs("error")
+    if not is_blank(file):
+        raise InputError(f"{file}: it exists, and may be the only copy; give another name")
     count = 0
     with using_cluster(brokers) as cluster:
-        topics = find_topics(cluster, names.topic_prefix, names.topic or ())
+        topics = names.found_in(cluster)
         with closing(RecordingWriter(file)) as writer:
             print(f"recording {', '.join(topics.values())}", file=sys.stderr)
             entries = recorder.record(cluster, topics, start, end, stop_asked, writer.save)
@@ -98,16 +80,6 @@ def import_logs(
     if not entries:
         raise InputError(f"{files[0]}: it holds nothing to import; check the file and --from")
     print(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages", file=sys.stderr)
-
-
-def refuse_to_overwrite(inputs: list[Path], outputs: list[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path}: this command uses that file already; give another name")
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: there is no folder {path.parent}; create it")
-        taken.add(path.resolve())
 
 
 def _time(flag: str, text: str, now: float) -> float:

@@ -1,7 +1,6 @@
 """`sayline replay`"""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +10,11 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.diff import Gate, ReportFile, judge
+from sayline.cli.flags import refuse, typed
 from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
-from sayline.cli.record import Sessions, TopicOptions, refuse_to_overwrite
+from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
 from sayline.cli.settings import HandlerOptions
-from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
     from sayline.runtime.handler import Handler
@@ -39,16 +38,14 @@ class Models:
     ] = None
 
     def handlers(self, options: HandlerOptions) -> dict[str, "Handler[Any]"]:
-        from sayline.handlers.kinds import KINDS
+        from sayline.handlers.kinds import load_handlers
 
-        models = {
+        given = {
             "nlg": self.nlg_model or SHIPPED_DOMAINS,
-            "punctuation": [self.punctuation_model or KINDS["punctuation"].model],
+            "punctuation": [self.punctuation_model] if self.punctuation_model else [],
             "translation": [self.translation_model] if self.translation_model else [],
         }
-        return {
-            name: KINDS[name].load(options.with_models(its)) for name, its in models.items() if its
-        }
+        return load_handlers({name: options.with_models(its) for name, its in given.items()})
 
 
 @with_groups
@@ -77,36 +74,39 @@ def replay(
 ) -> None:
     """Run a recording through the workers, in process unless --bootstrap-servers is given."""
     from sayline.replay import in_process
-    from sayline.replay.comparison import compare
+    from sayline.replay.comparison.compare import compare
+    from sayline.replay.overview import overview
     from sayline.replay.pace import paced
     from sayline.replay.recording import read_recording, saving
     from sayline.replay.sessions import multiplied, only
-    from sayline.runtime.logs import configure_logs
+    from sayline.runtime.monitoring.logs import configure_logs
 
     def recorded() -> Iterator["Received"]:
         return multiplied(only(read_recording(file), sessions or ()), copies)
 
     configure_logs("info")
+    if not check:
+        refuse(context, vars(gate), "it needs --check")
     refuse_to_overwrite([file], [out, report])
-    next(recorded(), None)  # a wrong file or session must not cost the last --out
+    next(recorded(), None)  # a wrong file or session is refused before any work
     requests = counted(in_process.requests_of(recorded()), "requests replayed")
     requests = paced(requests, speed) if speed else requests
     expected = recorded()
     with ExitStack() as stack:
-        if _typed(context, "bootstrap_servers"):
+        if typed(context, "bootstrap_servers"):  # a stray variable must not reach a live cluster
             from sayline.replay.through_cluster import ClusterReplay
-            from sayline.replay.topics import find_topics
 
-            _refuse(
+            refuse(
                 context,
                 vars(models) | vars(options),
                 "a cluster's workers have their own; leave it out",
             )
             cluster = stack.enter_context(using_cluster(brokers))
-            topics = find_topics(cluster, names.topic_prefix, names.topic or ())
-            result = ClusterReplay(cluster, topics, new_ids=not keep_ids).run(requests)
+            through = ClusterReplay(cluster, names.found_in(cluster), new_ids=not keep_ids)
+            through.require_workers(in_process.requests_of(recorded()))
+            result = through.run(requests)
         else:
-            _refuse(context, [*vars(names), "keep_ids"], "it needs --bootstrap-servers")
+            refuse(context, [*vars(names), "keep_ids"], "it needs --bootstrap-servers")
             handlers = models.handlers(options)
             result = in_process.replay(requests, handlers, at_a_time=1 if speed else 100)
             expected = in_process.answerable(expected, handlers)
@@ -114,42 +114,5 @@ def replay(
         if check:
             judge(compare(expected, result, gate.max_shift), [str(file), "replay"], gate, report)
         else:
-            _refuse(context, vars(gate), "it needs --check")
-            _summarise(result, str(file), report)
-
-
-def _typed(context: typer.Context, name: str) -> bool:
-    """A variable that happens to be set must not send a replay into a live cluster."""
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
-
-
-def _refuse(context: typer.Context, names: Iterable[str], why: str) -> None:
-    for name in names:
-        if _typed(context, name):
-            raise InputError(f"--{name.replace('_', '-')}: {why}")
-
-
-def _summarise(result: Iterable["Received"], name: str, path: Path | None) -> None:
-    from sayline.replay.comparison import sessions_of
-    from sayline.replay.report import Report
-    from sayline.replay.summary import Summary
-
-    counts = Counter[str]()
-
-    def tallied(entry: "Received") -> "Received":
-        counts[entry.record.topic] += 1
-        return entry
-
-    entries = map(tallied, result)
-    if path:
-        summary, report = Summary(), Report([name])
-        for session in sessions_of(entries):
-            summary.add(session)
-            report.add(session)
-        report.write(path, summary)
-    else:
-        deque(entries, maxlen=0)
-    if not counts:
-        raise InputError(f"{name}: it holds no request to replay")
-    print(*(f"{topic}: {count:,}" for topic, count in counts.items()), sep="\n")
+            for topic, count in overview(result, str(file), report).items():
+                print(f"{topic}: {count:,}")

@@ -33,6 +33,9 @@ MaxWords = Annotated[
     int, setting("MAX_WORDS", "In a stream, publish an unfinished sentence at this length.", min=1)
 ]
 K = Annotated[int, setting("K", "For translation, how many of a network's paths to try.", min=1)]
+WordTable = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="With --from kaldi: its words.txt.")
+]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
+from sayline_schemas.errors import InputError
 
 topics = typer.Typer(no_args_is_help=True, help="Set up the workers' topics.")
 
@@ -29,9 +30,12 @@ def create(
     from sayline.handlers.kinds import STATE_TOPIC, default_topics
     from sayline.runtime.kafka.topics import count_partitions, create_topic
 
+    if compact and not names:
+        raise InputError(f"--compact: name the topics that it is for; {STATE_TOPIC} needs no flag")
     with using_cluster(brokers) as cluster:
         for name in names or default_topics():
-            for_state = name == STATE_TOPIC or (compact and bool(names))
-            created = create_topic(cluster, name, partitions, compact=for_state)
+            created = create_topic(
+                cluster, name, partitions, compact=compact or name == STATE_TOPIC
+            )
             outcome = "created" if created else "already there"
             print(f"{name}: {outcome}, partitions: {count_partitions(cluster, [name])[name]}")

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.punctuate import WordTable
-from sayline.cli.settings import K
+from sayline.cli.settings import K, WordTable
 from sayline.files import STDIN
 from sayline.handlers.settings import HandlerSettings
 

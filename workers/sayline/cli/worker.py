@@ -18,8 +18,8 @@ from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
 
 if TYPE_CHECKING:
     from sayline.handlers.kinds import Kind
-    from sayline.runtime.kafka.client import Client
-    from sayline.runtime.kafka.route import Route
+    from sayline.runtime.kafka.clients.client import Client
+    from sayline.runtime.kafka.delivery.route import Route
 
 
 class Delivery(StrEnum):
@@ -33,10 +33,10 @@ class ClientName(StrEnum):
 
     def load(self) -> "Client":
         if self is ClientName.LIBRDKAFKA:
-            from sayline.runtime.kafka.librdkafka import LIBRDKAFKA
+            from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
 
             return LIBRDKAFKA
-        from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
+        from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
 
         return KAFKA_PYTHON
 
@@ -67,7 +67,7 @@ class RouteOptions:
 
     def route(self, name: str, kind: "Kind") -> "Route":
         from sayline.handlers.kinds import DEAD_LETTER_TOPIC, STATE_TOPIC
-        from sayline.runtime.kafka.route import Route
+        from sayline.runtime.kafka.delivery.route import Route
 
         keeps_streams = kind.streams and self.delivery is Delivery.EXACTLY_ONCE
         return Route(
@@ -118,12 +118,12 @@ def worker(
     stop_asked = catch_stop_signals()  # before the slow imports, so an early stop is a clean one
 
     from sayline.handlers.kinds import kind_named
-    from sayline.runtime.endpoints import serving_endpoints
-    from sayline.runtime.kafka.transport import AtLeastOnce, ExactlyOnce
-    from sayline.runtime.logs import configure_logs
-    from sayline.runtime.metrics import Metrics
-    from sayline.runtime.service import serve
-    from sayline.runtime.vitals import Vitals
+    from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
+    from sayline.runtime.monitoring.endpoints import serving_endpoints
+    from sayline.runtime.monitoring.logs import configure_logs
+    from sayline.runtime.monitoring.metrics import Metrics
+    from sayline.runtime.monitoring.vitals import Vitals
+    from sayline.runtime.service import serve, spare_the_garbage_collector
     from sayline.runtime.worker import Worker
 
     kind, library, vitals = kind_named(name), client.load(), Vitals()
@@ -136,6 +136,7 @@ def worker(
         serving_endpoints(http_host, http_port, vitals, metrics) if http_port else nullcontext(),
     ):
         handler = kind.load(options.with_models(model or filter(None, [kind.model])))
+        spare_the_garbage_collector()
         loop = Worker(
             handler,
             route.output,

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Protocol
 
 from sayline.formats.captions import write_srt, write_vtt
+from sayline.formats.cleaning import spoken
 from sayline.formats.ctm import read_ctm
 from sayline.formats.dstc2 import read_dstc2
 from sayline.formats.json_lines import read_json, write_json
 from sayline.formats.kaldi import read_kaldi
 from sayline.formats.moses import read_moses, write_moses
-from sayline.formats.paths import write_paths
+from sayline.formats.paths import best_paths, write_paths
 from sayline.formats.plf import read_plf, write_plf
 from sayline.formats.recognisers.aws import read_aws
 from sayline.formats.recognisers.deepgram import read_deepgram
@@ -28,7 +29,7 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import Column
 
-__all__ = ["FORMATS", "network_of", "read", "write"]
+__all__ = ["best_paths", "network_of", "read", "spoken", "write"]
 
 
 class Result(Protocol):

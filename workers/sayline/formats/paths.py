@@ -34,8 +34,7 @@ class Wording:
 
 def best_paths(columns: Sequence[Column], k: int) -> list[Wording]:
     """Up to `k` wordings, likeliest first, by a beam search that merges paths as it goes."""
-    if not 1 <= k <= MAX_PATHS:
-        raise InputError(f"--k {k}: give a number of paths from 1 to {MAX_PATHS}")
+    check_path_count(k)
     numbers = {_NOTHING: 0}
     beam, log_scale = [(_NOTHING, 1.0)], 0.0
     for column in columns:
@@ -51,6 +50,11 @@ def best_paths(columns: Sequence[Column], k: int) -> list[Wording]:
         log_scale += math.log(best)
     prefixes = list(numbers)
     return [Wording(_spelled(each, prefixes), log_scale + math.log(p)) for each, p in beam[:k]]
+
+
+def check_path_count(k: int) -> None:
+    if not 1 <= k <= MAX_PATHS:
+        raise InputError(f"--k {k}: give a number of paths from 1 to {MAX_PATHS}")
 
 
 def write_paths(networks: Iterable[PunctuatedNetwork], k: int = 5) -> Iterator[str]:

@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from rich.cells import cell_len
 
+from sayline.terminal import printable
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column
 
@@ -15,7 +16,7 @@ _ENTRIES = 4
 def write_table(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
     """Each network's text, its rows, and a blank line."""
     for network in networks:
-        yield _printable(f"{network.session} {network.seq}: {network.text}")
+        yield printable(f"{network.session} {network.seq}: {network.text}")
         rows = [_cells(column) for column in network.columns]
         widths = [max(map(cell_len, cells)) for cells in zip_longest(*rows, fillvalue="")]
         for row in rows:
@@ -28,11 +29,6 @@ def write_table(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
 def _cells(column: Column) -> list[str]:
     times = "-".join(f"{time:.2f}" for time in (column.start, column.end) if time is not None)
     arcs = sorted(column.arcs, key=itemgetter(1), reverse=True)
-    entries = [f"{p:.2f} {_printable(word) or 'ε'}" for word, p in arcs[:_ENTRIES]]
+    entries = [f"{p:.2f} {printable(word) or 'ε'}" for word, p in arcs[:_ENTRIES]]
     rest = [f"+{len(arcs) - _ENTRIES}"] if len(arcs) > _ENTRIES else []
     return [times, *entries, *rest]
-
-
-def _printable(text: str) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

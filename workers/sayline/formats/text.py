@@ -1,19 +1,26 @@
 """Plain text, one segment a line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sayline.files import SURROGATE, read_lines
+from sayline.files import SURROGATE, name_of, read_lines
 from sayline.formats.places import session_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
+
+_JSON = re.compile(r'[\s\[]*+\{\s*+(?:"|$)')
 
 
 def read_text(path: Path) -> Iterator[NetworkRequest]:
     """The file is one session, under its own name. A blank line keeps its place."""
     session = session_of(path)
     for seq, line in enumerate(read_lines(path)):
+        if not seq and _JSON.match(line):
+            raise InputError(
+                f"{name_of(path)}, line 1: JSON, not text; give --from json, or its recogniser"
+            )
         yield NetworkRequest(session=session, seq=seq, text=line)
 
 

@@ -1,7 +1,7 @@
 """The kinds of worker. A new kind is a handler and a line in `KINDS`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sayline.handlers.nlg import NlgHandler
@@ -43,6 +43,15 @@ def kind_named(name: str) -> Kind:
     if name not in KINDS:
         raise InputError(f"{name}: no such kind of worker; choose one of {', '.join(KINDS)}")
     return KINDS[name]
+
+
+def load_handlers(settings: Mapping[str, HandlerSettings]) -> dict[str, Handler[Any]]:
+    """By kind. One given no model takes its default or, if none is shipped, is left out."""
+    return {
+        name: KINDS[name].load(replace(its, models=its.models or (KINDS[name].model,)))
+        for name, its in settings.items()
+        if its.models or KINDS[name].model
+    }
 
 
 def default_topics() -> list[str]:

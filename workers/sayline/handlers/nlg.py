@@ -49,7 +49,7 @@ class NlgHandler:
 
     def _respond(self, request: ActRequest) -> Response:
         generator = self._generator_for(request.domain)
-        utterance = generator.generate(request.act, seed=seed_of(request))
+        utterance = generator.say(request.act, seed_of(request))
         return Response(
             session=request.session,
             turn=request.turn,

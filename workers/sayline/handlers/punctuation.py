@@ -6,7 +6,7 @@ from typing import Any, Self
 from sayline.formats.requests import network_of
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.punctuator import Punctuator
-from sayline.punctuation.sentences import Sentence, SentenceFinder
+from sayline.punctuation.streaming.sentences import Sentence, SentenceFinder
 from sayline.runtime.refusal import RefusedError
 from sayline.runtime.streams import Streams
 from sayline_schemas.errors import InputError
@@ -44,10 +44,11 @@ class PunctuationHandler:
                 answers[place] = list(self._in_stream(request, state, streams))
             else:
                 lone[place] = request
-        results = self._finder.punctuator.punctuate_all(list(map(network_of, lone.values())))
-        for (place, request), result in zip(lone.items(), results, strict=True):
-            whole = Sentence(result.text, result.columns, request.seq, column=0)
-            answers[place] = [self._message(request, whole)]
+        if lone:
+            results = self._finder.punctuator.punctuate_all(list(map(network_of, lone.values())))
+            for (place, request), result in zip(lone.items(), results, strict=True):
+                whole = Sentence(result.text, result.columns, request.seq, column=0)
+                answers[place] = [self._message(request, whole)]
         return [answers[place] for place in range(len(requests))]
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:

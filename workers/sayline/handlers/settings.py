@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
+from sayline.punctuation.streaming.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
 from sayline.translation.limits import DEFAULT_K
 
 

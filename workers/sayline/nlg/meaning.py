@@ -1,7 +1,6 @@
 """What a turn says once its copied values are set aside: all that the networks get to see."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -58,8 +57,7 @@ class Fact(NamedTuple):
         return f"{self.slot}{self.op}{self.value}"
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(NamedTuple):
     """A turn's act types and facts. Turns with one meaning share their wordings."""
 
     acts: tuple[str, ...]

@@ -1,20 +1,20 @@
 """The method from top to bottom: over-generate, rerank, check, keep the best."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from typing import NamedTuple
 
-from sayline.nlg.check import Check
+from sayline.nlg.candidates.rerank import Candidate
+from sayline.nlg.check.faults import Check
 from sayline.nlg.meaning import Meaning, Words
 from sayline.nlg.model import Model
 
 VARIETY = 5
 """The most wordings that a seed picks among."""
 
-_KEPT = 2 * VARIETY
-"""Two wordings can come out alike once their values are in: "the <name>" and "<name>"."""
-_EFFORTS = (1, 4)
+_MOST_SPARE = 30
+_HARDER = 4
+"""A second search is this many times as wide."""
 _MOST_UNSEEN = 0.5
 _MARGIN = 7.0
 """A wording this many nats less likely than the best is the network running out of ideas."""
@@ -30,45 +30,69 @@ class Verdict:
     faults: tuple[str, ...]
 
 
-def best_wordings(meaning: Meaning, model: Model, check: Check) -> list[Words]:
-    """The wordings that may be served, best first. Where few pass, search harder."""
-    best: list[Words] = []
-    for effort in _EFFORTS:
-        passed = (
-            verdict for verdict in verdicts(meaning, model, check, effort) if not verdict.faults
-        )
-        best = max(best, [verdict.words for verdict in islice(passed, _KEPT)], key=len)
-        if len(best) >= VARIETY:
-            break
-    return best
+class _Shortlist(NamedTuple):
+    """What a search left: the best wordings that passed, and the next best, still unchecked."""
+
+    effort: int
+    passed: list[Words]
+    spare: list[str]  # joined by spaces: a cache holds them, and few are ever used
 
 
-def all_verdicts(meaning: Meaning, model: Model, check: Check) -> list[Verdict]:
-    """Every candidate of the search that `best_wordings` took its wordings from."""
-    best = best_wordings(meaning, model, check)
-    for effort in _EFFORTS:
-        found = list(verdicts(meaning, model, check, effort))
-        if best and [v.words for v in found if not v.faults][:_KEPT] == best:
-            break
-    return found
+class Wordings:
+    """The wordings of a meaning that may be served, best first. Where few pass, search harder."""
+
+    def __init__(self, meaning: Meaning, model: Model, check: Check) -> None:
+        self._meaning, self._model, self._check = meaning, model, check
+        self._best = self._shortlist(effort=1)
+        if len(self._best.passed) < VARIETY:
+            harder = self._shortlist(_HARDER)
+            if len(harder.passed) > len(self._best.passed) or not self._best.passed:
+                self._best = harder
+
+    def __bool__(self) -> bool:
+        return bool(self._best.passed)
+
+    def __iter__(self) -> Iterator[Words]:
+        """The spare ones stand in for any that come out alike, and are checked only then."""
+        yield from self._best.passed
+        yield from filter(self._passes, (tuple(text.split()) for text in self._best.spare))
+
+    def verdicts(self) -> Iterator[Verdict]:
+        """Every candidate of the search that the wordings came from."""
+        best = None
+        for candidate in self._candidates(self._best.effort):
+            words, total, costs = candidate
+            faults = (*self._check.faults(words, self._meaning), *_lapses(candidate, best))
+            best = best or (None if faults else candidate)
+            yield Verdict(words, total, costs._asdict(), faults)
+
+    def _shortlist(self, effort: int) -> _Shortlist:
+        passed: list[Words] = []
+        spare: list[str] = []
+        best = None
+        for candidate in self._candidates(effort):
+            if _lapses(candidate, best):
+                continue
+            if len(passed) == VARIETY:
+                spare.append(" ".join(candidate.words))
+            elif self._passes(candidate.words):
+                best = best or candidate
+                passed.append(candidate.words)
+        return _Shortlist(effort, passed, spare[:_MOST_SPARE])
+
+    def _candidates(self, effort: int) -> Iterator[Candidate]:
+        decoding = self._model.decoding
+        return self._model.candidates(self._meaning, effort * decoding.candidates, decoding.weights)
+
+    def _passes(self, words: Words) -> bool:
+        return not self._check.faults(words, self._meaning)
 
 
-def verdicts(meaning: Meaning, model: Model, check: Check, effort: int) -> Iterator[Verdict]:
-    """Candidates from best to worst. Each is checked only when it is asked for."""
-    candidates = model.over_generate(meaning, effort * model.decoding.candidates)
-    if not len(candidates.cost):
-        return
-    costs = model.judge(meaning, candidates)
-    total = costs.total(model.decoding.weights)
-    most_unseen, most_cost = _MOST_UNSEEN, math.inf
-    for index in total.argsort(kind="stable"):
-        words = model.vocabulary.decode(candidates.words[:, index])
-        faults = check.faults(words, meaning)
-        if costs.unseen[index] > most_unseen:
-            faults.append("it joins words as no training text does")
-        if costs.forward[index] > most_cost:
-            faults.append("it is far less likely than the best")
-        if not faults and most_cost == math.inf:  # variety must not cost the best one's fluency
-            most_unseen, most_cost = costs.unseen[index], costs.forward[index] + _MARGIN
-        own_costs = {name: float(cost[index]) for name, cost in costs._asdict().items()}
-        yield Verdict(words, float(total[index]), own_costs, tuple(faults))
+def _lapses(candidate: Candidate, best: Candidate | None) -> list[str]:
+    """Variety must not cost fluency, so the best wording that passed sets the bar for the rest."""
+    lapses = []
+    if candidate.costs.unseen > (best.costs.unseen if best else _MOST_UNSEEN):
+        lapses.append("it joins words as no training text does")
+    if best and candidate.costs.forward > best.costs.forward + _MARGIN:
+        lapses.append("it is far less likely than the best")
+    return lapses

@@ -16,11 +16,32 @@ class Word(NamedTuple):
     ends_sentence: bool = False  # and that mark is a closing one
 
 
-def consensus(columns: Sequence[Column]) -> list[Word]:
-    """Take the best entry of each column, and drop the empty words."""
+class Consensus(NamedTuple):
+    """A network, the best entry of each of its columns, and the words among those."""
+
+    columns: Sequence[Column]
+    entries: list[str]
+    words: list[Word]
+
+
+def consensus(columns: Sequence[Column]) -> Consensus:
+    entries = list(map(best_entry, columns))
+    return Consensus(columns, entries, _words(entries))
+
+
+def best_entry(column: Column) -> str:
+    """The likeliest word, without stray spaces. Ties go to the first arc."""
+    best, highest = column.arcs[0]
+    for word, probability in column.arcs:  # twice as fast as `max` with a key
+        if probability > highest:
+            best, highest = word, probability
+    return best and " ".join(best.split())
+
+
+def _words(entries: Sequence[str]) -> list[Word]:
+    """Drop the empty words, and the signs that stand alone."""
     words: list[Word] = []
-    for place, column in enumerate(columns):
-        entry = best_entry(column)
+    for place, entry in enumerate(entries):
         if not entry:
             continue
         if is_plain(entry):
@@ -34,12 +55,3 @@ def consensus(columns: Sequence[Column]) -> list[Word]:
             is_last = words[-1].ends_sentence or ends_sentence(entry)
             words[-1] = words[-1]._replace(marked=True, ends_sentence=is_last)
     return words
-
-
-def best_entry(column: Column) -> str:
-    """The likeliest word, without stray spaces. Ties go to the first arc."""
-    best, highest = column.arcs[0]
-    for word, probability in column.arcs:  # twice as fast as `max` with a key
-        if probability > highest:
-            best, highest = word, probability
-    return best and " ".join(best.split())

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+Ids: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool]
 
 
 class Case(IntEnum):
@@ -22,11 +26,11 @@ class Scores:
     """A row for each word.
 
     `marks`, [word, event], is what fills the gap after it: event 0 is no mark, and the model's
-    marks follow. `cases`, [word], is its `Case`, from a model that knows about capitals.
+    marks follow. `cases`, [word], is its `Case`.
     """
 
-    marks: NDArray[np.float64]
-    cases: NDArray[np.int64] | None = None
+    marks: Floats
+    cases: Ids
 
 
 class GapModel(Protocol):

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sayline.punctuation.consensus import Word
-from sayline.punctuation.merge import Gap, merge
-from sayline.punctuation.model import Case, Scores
+from sayline.punctuation.consensus import Consensus
+from sayline.punctuation.merge import Gap, gap_column, merge
+from sayline.punctuation.model import Scores
 from sayline.punctuation.readable import closing_mark, readable
 from sayline_schemas.networks import EMPTY, Column
 
@@ -18,32 +19,31 @@ class Punctuated:
     columns: tuple[Column, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """What a model made of one word."""
+class Row(NamedTuple):
+    """What a model made of one word. `mark` is the best entry of its gap's `column`."""
 
     gap: Gap
+    column: Column | None
+    mark: str
     case: int
 
 
-def rows_of(scores: Scores, marks: Sequence[str]) -> list[Row]:
-    gaps = [dict(zip((EMPTY, *marks), row, strict=True)) for row in scores.marks.tolist()]
-    cases = [Case.AS_GIVEN] * len(gaps) if scores.cases is None else scores.cases.tolist()
-    return list(map(Row, gaps, cases))
+def rows_of(scores: Scores, marks: Sequence[str], min_probability: float) -> list[Row]:
+    events, rows = (EMPTY, *marks), []
+    for probabilities, case in zip(scores.marks.tolist(), scores.cases.tolist(), strict=True):
+        gap = dict(zip(events, probabilities, strict=True))
+        column = gap_column(gap, min_probability)
+        rows.append(Row(gap, column, column.arcs[0][0] if column else EMPTY, case))
+    return rows
 
 
 def assemble(
-    network: Sequence[Column],
-    words: Sequence[Word],
-    rows: Sequence[Row],
-    min_probability: float,
-    *,
-    opens: bool = True,
-    closes: bool = True,
+    speech: Consensus, rows: Sequence[Row], *, opens: bool = True, closes: bool = True
 ) -> Punctuated:
     """Merge and write. `opens`: a sentence begins with the network. `closes`: the speech ends."""
-    if not words:
-        return Punctuated("", tuple(network))
-    columns = merge(network, words, [row.gap for row in rows], min_probability)
-    closing = closing_mark(rows[-1].gap) if closes and not words[-1].marked else None
-    return Punctuated(readable(columns, [row.case for row in rows], opens, closing), columns)
+    marks = [row.mark for row in rows]
+    if closes and rows:
+        marks[-1] = closing_mark(rows[-1].gap)
+    text = readable(merge(speech.entries, speech.words, marks), [row.case for row in rows], opens)
+    columns = merge(speech.columns, speech.words, [row.column for row in rows])
+    return Punctuated(text, tuple(columns))

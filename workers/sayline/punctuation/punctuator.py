@@ -8,13 +8,14 @@ from typing import Self
 
 from sayline.formats.text import columns_of
 from sayline.models import open_model
-from sayline.punctuation import hidden_events, tagger
-from sayline.punctuation.arpa import read_arpa
 from sayline.punctuation.consensus import consensus
-from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.model import GapModel
+from sayline.punctuation.ngram import hidden_events
+from sayline.punctuation.ngram.arpa import read_arpa
+from sayline.punctuation.ngram.hidden_events import HiddenEventModel
 from sayline.punctuation.punctuated import Punctuated, assemble, rows_of
 from sayline.punctuation.spelling import MARKS
+from sayline.punctuation.tagger import tagger
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 from sayline_schemas.networks import Column
@@ -72,13 +73,14 @@ class Punctuator:
 
     def punctuate_all(self, batch: Sequence[str | Sequence[Column]]) -> list[Punctuated]:
         """Punctuate several at once: faster than one by one, with the very same results."""
-        networks = list(map(as_network, batch))
-        segments = [consensus(network) for network in networks]
-        scores = self.model.score([[word.text for word in words] for words in segments])
-        return [
-            assemble(network, words, rows_of(each, self.model.marks), self.min_probability)
-            for network, words, each in zip(networks, segments, scores, strict=True)
-        ]
+        speeches = [consensus(as_network(speech)) for speech in batch]
+        segments = [tuple(word.text for word in speech.words) for speech in speeches]
+        distinct = list(dict.fromkeys(segments))  # many callers say "yes" and "thank you"
+        rows = {
+            segment: rows_of(scores, self.model.marks, self.min_probability)
+            for segment, scores in zip(distinct, self.model.score(distinct), strict=True)
+        }
+        return [assemble(speech, rows[its]) for speech, its in zip(speeches, segments, strict=True)]
 
 
 def as_network(speech: str | Sequence[Column]) -> Sequence[Column]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from sayline.punctuation.consensus import best_entry
 from sayline.punctuation.merge import Gap
 from sayline.punctuation.model import Case
 from sayline.punctuation.spelling import (
@@ -14,33 +13,20 @@ from sayline.punctuation.spelling import (
     ends_sentence,
     split_mark,
 )
-from sayline_schemas.networks import Column
 
 _MARKS_ALONE = re.compile(f"[{''.join(KNOWN_MARKS)}]+")
 _FIRST_LETTER = re.compile(r"\w")
 
 
-def readable(
-    merged: Sequence[Column], cases: Sequence[int], opens: bool, closing: str | None
-) -> str:
+def readable(entries: Sequence[str], cases: Sequence[int], begins: bool) -> str:
     """Attach the marks to their words, and begin each sentence with a capital.
 
-    `cases` has one entry for each word of the consensus. `closing` overrules the last gap.
+    `cases` has one for each word among the entries. A sentence's capital waits for its first
+    word, past any dash or other sign.
     """
-    spoken = merged[:-1] if closing and merged[-1].punctuation else merged
-    return " ".join(_written(spoken, cases, opens)) + (closing or "")
-
-
-def closing_mark(last_gap: Gap) -> str:
-    """The likeliest of the marks that end a sentence."""
-    return max(filter(ends_sentence, last_gap), key=last_gap.__getitem__, default=FULL_STOP)
-
-
-def _written(merged: Sequence[Column], cases: Sequence[int], begins: bool) -> list[str]:
-    """A sentence's capital waits for its first word, past any dash or other sign."""
     words: list[str] = []
     remaining = iter(cases)
-    for entry in filter(None, map(best_entry, merged)):
+    for entry in filter(None, entries):
         if words and _MARKS_ALONE.fullmatch(entry):
             words[-1] += entry
         elif spoken := split_mark(entry)[0]:
@@ -53,7 +39,12 @@ def _written(merged: Sequence[Column], cases: Sequence[int], begins: bool) -> li
         else:
             words.append(entry)
         begins = begins or ends_sentence(entry)
-    return words
+    return " ".join(words)
+
+
+def closing_mark(last_gap: Gap) -> str:
+    """The likeliest of the marks that end a sentence."""
+    return max(filter(ends_sentence, last_gap), key=last_gap.__getitem__, default=FULL_STOP)
 
 
 def _cased(word: str, case: int) -> str:

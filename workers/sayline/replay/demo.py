@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayline.handlers.kinds import KINDS
+from sayline.handlers.kinds import KINDS, load_handlers
 from sayline.handlers.settings import HandlerSettings
 from sayline.replay.in_process import replay
 from sayline.replay.recording import read_recording
@@ -31,16 +31,15 @@ class Heard:
 
 def play() -> list[Said | Heard]:
     """Replay the recording, and pair each request with the answers that follow it."""
-    kinds = {name: KINDS[name] for name in ("nlg", "punctuation")}
-    handlers = {name: kind.load(HandlerSettings((kind.model,))) for name, kind in kinds.items()}
+    handlers = load_handlers(dict.fromkeys(KINDS, HandlerSettings(models=())))
     records = (entry.record for entry in replay(read_recording(RECORDING), handlers))
     turns: list[Said | Heard] = []
     for record in records:
-        if record.topic == kinds["nlg"].input_topic:
+        if record.topic == KINDS["nlg"].input_topic:
             turns.append(
                 Said(decode(ActRequest, record.value), decode(Response, next(records).value))
             )
-        elif record.topic == kinds["punctuation"].input_topic:
+        elif record.topic == KINDS["punctuation"].input_topic:
             turns.append(heard := Heard(decode(NetworkRequest, record.value), []))
         else:
             heard.answers.append(decode(PunctuatedNetwork, record.value))

@@ -2,10 +2,11 @@
 
 import base64
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Base64Bytes, BaseModel, Field, FiniteFloat, PlainValidator
+from pydantic import Base64Bytes, BaseModel, Field, FiniteFloat, PlainValidator, model_validator
 
+from sayline.replay.fields import fields_of
 from sayline.runtime.transport import Received, Record
 from sayline_schemas.codec import pack, unpack
 from sayline_schemas.errors import InputError
@@ -34,13 +35,17 @@ class _Entry(BaseModel):
     key: _Bytes | None = None
     headers: tuple[tuple[str, _Bytes], ...] = ()
     message: dict[str, Any] | None = None
-    value: _Bytes = b""
+    value: _Bytes | None = None
+
+    @model_validator(mode="after")
+    def _holds_one_thing(self) -> Self:
+        if (self.message is None) == (self.value is None):
+            raise ValueError("give exactly one of message and value")
+        return self
 
 
 def check_header(line: bytes) -> None:
-    fields: dict[str, Any] = {}
-    with suppress(InputError):
-        fields = unpack(line)
+    fields = fields_of(line)
     if fields.get("recording") != "sayline":
         raise InputError("not a recording; make one with `sayline record` or `sayline import`")
     if (version := fields.get("v")) != FORMAT_VERSION:
@@ -66,7 +71,7 @@ def line_of(received: Received) -> bytes:
 
 def entry_of(line: bytes) -> Received:
     entry = _Entry.model_validate(unpack(line))
-    value = entry.value if entry.message is None else pack(entry.message)
+    value = pack(entry.message or {}) if entry.value is None else entry.value
     record = Record(entry.topic, entry.key, value, entry.headers)
     return Received(record, entry.partition, entry.offset, entry.time)
 

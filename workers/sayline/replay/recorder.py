@@ -4,15 +4,15 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 
 import structlog
 
 from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS
+from sayline.replay.fields import fields_of
 from sayline.replay.topics import under_default_names
-from sayline.replay.turns import fields_of
-from sayline.runtime.kafka.cluster import Cluster
-from sayline.runtime.kafka.timeline import Timeline
+from sayline.runtime.kafka.connection.cluster import Cluster
+from sayline.runtime.kafka.tools.timeline import Timeline
 from sayline.runtime.transport import Received, TransportError
 
 GRACE_SECONDS = 2  # after the end, for the answers to the last requests
@@ -39,6 +39,8 @@ def record(
     last: deque[Received] = deque()
     looked_at, settled = -math.inf, False
     with closing(Timeline(cluster, list(topics.values()), since)) as timeline:
+        with suppress(TransportError):  # what is hidden now would be merged out of its order
+            timeline.wait_for_transactions()
         while True:
             now = time.time()
             until = min(until, now) if stop_asked() else until

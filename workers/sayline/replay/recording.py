@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import structlog
@@ -61,11 +62,25 @@ class RecordingWriter:
 
 
 def saving(entries: Iterable[Received], path: Path) -> Iterator[Received]:
-    """Pass the entries on, and keep them as a recording."""
-    with closing(RecordingWriter(path)) as writer:
+    """Pass the entries on, and keep them as a recording. An older file gives way at the end."""
+    older = path.resolve() if path.is_file() else None
+    draft = older.with_name(f"unfinished-{path.name}") if older else path
+    with closing(RecordingWriter(draft)) as writer:
         for entry in entries:
             writer.write(entry)
             yield entry
+    if older:
+        draft.replace(older)
+
+
+def is_blank(path: Path) -> bool:
+    """Whether nothing would be lost with this file: it has at most a recording's header."""
+    if not path.is_file():
+        return True
+    try:
+        return [*islice(_lines(path), 2)] in ([], [HEADER])
+    except InputError:
+        return False
 
 
 def read_recording(path: Path) -> Iterator[Received]:

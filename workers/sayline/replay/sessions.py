@@ -8,9 +8,10 @@ from typing import Any
 
 from sayline.handlers.kinds import KINDS
 from sayline.handlers.nlg import default_seed
+from sayline.replay.fields import fields_of
 from sayline.runtime.dead_letters import session_of
 from sayline.runtime.transport import Received, Record
-from sayline_schemas.codec import pack, unpack
+from sayline_schemas.codec import pack
 from sayline_schemas.errors import InputError
 
 
@@ -45,13 +46,10 @@ def renamed(entry: Received, rename: Callable[[str], str]) -> Received:
 
 
 def _renamed_value(record: Record, rename: Callable[[str], str]) -> bytes:
-    try:
-        fields = unpack(record.value)
-    except InputError:
-        return record.value  # it names no session, so no caller could be answered
+    fields = fields_of(record.value)
     session = fields.get("session")
     if not session or not isinstance(session, str):
-        return record.value
+        return record.value  # it names no session, so no caller could be answered
     fields["session"] = rename(session)
     if record.topic == KINDS["nlg"].input_topic and fields.get("seed") is None:
         with suppress(UnicodeEncodeError):

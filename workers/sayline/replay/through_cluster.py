@@ -11,15 +11,14 @@ import structlog
 from sayline.handlers.kinds import KINDS
 from sayline.replay.recorder import SKEW_SECONDS
 from sayline.replay.sessions import renamed
-from sayline.replay.topics import under_default_names
+from sayline.replay.topics import name_in_cluster, under_default_names
 from sayline.runtime.dead_letters import session_of
-from sayline.runtime.kafka.cluster import Cluster
-from sayline.runtime.kafka.groups import wait_for_workers
-from sayline.runtime.kafka.timeline import Timeline
+from sayline.runtime.kafka.connection.cluster import Cluster
+from sayline.runtime.kafka.tools.groups import wait_for_workers
+from sayline.runtime.kafka.tools.timeline import Timeline
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.transport import Received, Record
-from sayline_schemas.errors import InputError
 
 MARK = "sayline-replay"
 _NOT_RESENT = (MARK, "traceparent", "tracestate")  # or a replay would join a live call's trace
@@ -34,6 +33,12 @@ class ClusterReplay:
     cluster: Cluster
     topics: Mapping[str, str]
     new_ids: bool
+
+    def require_workers(self, requests: Iterable[Received]) -> None:
+        """Refuse before anything is sent, or a worker that starts later would answer it all."""
+        defaults = sorted({request.record.topic for request in requests})
+        for topic in [name_in_cluster(default, self.topics) for default in defaults]:
+            wait_for_workers(self.cluster, topic, required=True)
 
     def run(self, requests: Iterable[Received]) -> Iterator[Received]:
         """Send all, wait for the workers, and yield what the topics then have of this replay.
@@ -74,11 +79,6 @@ class ClusterReplay:
         return sessions - {""}, used
 
     def _addressed(self, record: Record, run: str) -> Record:
-        if record.topic not in self.topics:
-            raise InputError(
-                f"the cluster has no topic for {record.topic}; create it, or see --topic"
-            )
+        topic = name_in_cluster(record.topic, self.topics)
         headers = [header for header in record.headers if header[0] not in _NOT_RESENT]
-        return replace(
-            record, topic=self.topics[record.topic], headers=(*headers, (MARK, run.encode()))
-        )
+        return replace(record, topic=topic, headers=(*headers, (MARK, run.encode())))

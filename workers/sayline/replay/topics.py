@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sayline.handlers.kinds import STATE_TOPIC, default_topics
 from sayline.runtime.failures import HEADER_PREFIX
-from sayline.runtime.kafka.cluster import Cluster
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.topics import count_partitions, existing_topics
 from sayline.runtime.transport import Received
 from sayline_schemas.errors import InputError
@@ -27,6 +27,12 @@ def find_topics(cluster: Cluster, prefix: str, own: Sequence[str]) -> dict[str, 
     found = {default: name for default, name in names.items() if name in there or default in given}
     count_partitions(cluster, list((found or names).values()))  # names any that are missing
     return found
+
+
+def name_in_cluster(default: str, topics: Mapping[str, str]) -> str:
+    if default not in topics:
+        raise InputError(f"the cluster has no topic for {default}; create it, or see --topic")
+    return topics[default]
 
 
 def under_default_names(

@@ -10,9 +10,9 @@ import structlog
 
 from sayline.runtime.failures import dead_letter, failure_of, log_failure
 from sayline.runtime.handler import Handler
+from sayline.runtime.monitoring.tracing import trace_fields, trace_headers
 from sayline.runtime.refusal import RefusedError
 from sayline.runtime.streams import Streams
-from sayline.runtime.tracing import trace_fields, trace_headers
 from sayline.runtime.transport import Received, Record, record_of
 from sayline_schemas.codec import Encoding, decode, unpack
 from sayline_schemas.errors import InputError

@@ -6,8 +6,8 @@ from dataclasses import replace
 import structlog
 
 from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.monitoring.tracing import trace_fields
 from sayline.runtime.refusal import RefusedError
-from sayline.runtime.tracing import trace_fields
 from sayline.runtime.transport import Headers, Received, Record
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure

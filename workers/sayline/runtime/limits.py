@@ -15,6 +15,9 @@ MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
 DEFAULT_FLUSH_AFTER = 5.0
 """Seconds without a message after which a stream is idle: longer than a speaker's pause."""
 
+COMMIT_SECONDS = 0.2
+"""At least once, the time between commits: each costs more than a lone message does."""
+
 CALL_SECONDS = 10
 """The longest wait for any one thing of the broker."""
 

@@ -1,5 +1,6 @@
 """Keeping a worker at work, for as long as its process lives."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -8,13 +9,23 @@ from dataclasses import replace
 import structlog
 
 from sayline.runtime.answering import Outcome, log_committed
+from sayline.runtime.monitoring.vitals import Vitals
 from sayline.runtime.transport import Transport, TransportError
-from sayline.runtime.vitals import Vitals
 from sayline.runtime.worker import Worker
 
 RETRY_SECONDS = 1
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 log = structlog.get_logger()
+
+
+def spare_the_garbage_collector() -> None:
+    """Call once the models are loaded. They stay for good, and a batch's objects form no cycles.
+
+    By default, searching both for garbage takes a quarter of a backlog's time.
+    """
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def serve(

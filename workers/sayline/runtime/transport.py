@@ -85,13 +85,14 @@ class Transport(Protocol):
         """Take what is waiting, each key in order. If nothing is, give up within a moment."""
 
     def write(self, records: Sequence[Record]) -> None:
-        """Store the records, each key in order, and return once all of them are safe."""
+        """Start the records on their way, each key in order. No commit gets ahead of them."""
 
     def commit(self, states: Mapping[str, bytes | None]) -> None:
         """Mark all that was received as done and store the states that changed: both, or neither.
 
-        The group's next member starts from there. None deletes a state.
+        The group's next member starts from there. None deletes a state. A transport without
+        states may put the commit off for a moment, but not beyond `close`.
         """
 
     def close(self) -> None:
-        """Leave the group, committing nothing."""
+        """Leave the group. What was received since the last `commit` will be received again."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from sayline.extras import needing
 from sayline_schemas.errors import InputError
 
 SOURCE_PIECES, TARGET_PIECES = "source.spm", "target.spm"
@@ -24,13 +25,9 @@ class Engine:
     """A converted model, on one thread. `prefix` is the tokens that tell it what to do."""
 
     def __init__(self, files: Mapping[str, bytes], prefix: Sequence[str]) -> None:
-        try:
+        with needing("translation"):
             import ctranslate2
             from sentencepiece import SentencePieceProcessor
-        except ModuleNotFoundError as error:
-            raise InputError(
-                f"this needs {error.name}; in Sayline's folder, run: pip install '.[translation]'"
-            ) from None
         self._prefix = list(prefix)
         self._source = SentencePieceProcessor(model_proto=files[SOURCE_PIECES])
         self._target = SentencePieceProcessor(model_proto=files[TARGET_PIECES])

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sayline.formats import network_of, read
+from sayline.formats.json_lines import fields_in
 from sayline.formats.places import located, numbered_lines
 from sayline.translation.sources import consensus_text
-from sayline_schemas.codec import unpack, validate
+from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 
@@ -21,7 +22,7 @@ def read_networks(path: Path, name: str, words: Path | None = None) -> Iterator[
 def _messages(path: Path) -> Iterator[PunctuatedNetwork]:
     for place, line in numbered_lines(path):
         with located(path, place):
-            fields = unpack(line.encode())
+            fields = fields_in(line)
             if "column" not in fields:
                 raise InputError(
                     "not a merged network; pass it through `sayline punctuate --to json`"
@@ -31,10 +32,14 @@ def _messages(path: Path) -> Iterator[PunctuatedNetwork]:
 
 
 def _merged(request: NetworkRequest) -> PunctuatedNetwork:
-    if request.text and request.text.lstrip().startswith('{"'):
-        raise InputError("the input is JSON messages, not text; give --from json")
     columns = network_of(request)
     text = consensus_text(columns) if request.text is None else request.text
     return PunctuatedNetwork(
-        session=request.session, seq=request.seq, column=0, model="", text=text, columns=columns
+        session=request.session,
+        meta=request.meta,
+        seq=request.seq,
+        column=0,
+        model="",
+        text=text,
+        columns=columns,
     )

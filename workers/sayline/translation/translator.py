@@ -1,14 +1,14 @@
 """The method from end to end: the k best paths, their translations, the log-linear choice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from sayline.formats import Result
-from sayline.formats.paths import MAX_PATHS
+from sayline.formats.paths import check_path_count
 from sayline.formats.text import columns_of
 from sayline.models import open_model
 from sayline.translation.engine import Engine, Target
@@ -65,8 +65,7 @@ class Translator:
     @classmethod
     def load(cls, model: str | Path, k: int = DEFAULT_K) -> Self:
         """Open a folder that `sayline-train translation` made. `k` paths are translated."""
-        if not 1 <= k <= MAX_PATHS:
-            raise InputError(f"--k {k}: give a number of paths from 1 to {MAX_PATHS}")
+        check_path_count(k)
         if not Path(model).is_dir():
             raise InputError(f"{model}: no such folder; make one with `sayline-train translation`")
         folder = open_model(Path(model), [KIND])
@@ -87,10 +86,19 @@ class Translator:
         words = max(len(each.split()) for each in (text, consensus_text(columns)))
         if max(words, len(columns) // 20) > MAX_NETWORK_WORDS:
             raise InputError(f"over {MAX_NETWORK_WORDS:,} words; send the speech as a stream")
+        return list(map(self._translated, sources_of(columns, text, self.k)))
+
+    def _translated(self, sources: Sequence[Source]) -> list[Candidate]:
+        """Signs with no word among them stay as they are: a model would make words up."""
+        targets = self.engine.translate([each.text for each in sources])
         return [
-            list(map(Candidate, sources, self.engine.translate([each.text for each in sources])))
-            for sources in sources_of(columns, text, self.k)
+            Candidate(source, target if _has_words(source) else replace(target, text=source.text))
+            for source, target in zip(sources, targets, strict=True)
         ]
+
+
+def _has_words(source: Source) -> bool:
+    return any(map(str.isalnum, source.text))
 
 
 def choose(sentences: Sequence[Sequence[Candidate]], weights: Weights) -> Translated:

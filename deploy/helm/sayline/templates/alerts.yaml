@@ -1,5 +1,7 @@
 {{- if .Values.monitoring.alerts }}
 {{- $job := printf "job=%q" (include "sayline.job" .) }}
+{{- /* An AlertmanagerConfig gets only the alerts that have its namespace as a label. */}}
+{{- $namespace := printf "namespace: %q" .Release.Namespace }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -19,7 +21,7 @@ spec:
             partition:sayline_lag:max{ {{- $job -}} } > 0
               and resets(partition:sayline_lag:max{ {{- $job -}} }[2m]) == 0
           for: 5m
-          labels: {severity: critical}
+          labels: {severity: critical, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: the lag of partition {{ $labels.partition }} does not fall"`}}
 
@@ -30,7 +32,7 @@ spec:
             (count(partition:sayline_lag:max{ {{- $job }}, worker="{{ .name }}"}) or vector(0))
               < {{ int $.Values.topics.partitions }}
           for: 3m
-          labels: {severity: critical, job: {{ include "sayline.job" $ | quote }}, worker: {{ quote .name }}}
+          labels: {severity: critical, {{ $namespace }}, job: {{ include "sayline.job" $ | quote }}, worker: {{ quote .name }}}
           annotations:
             summary: "{{ .name }}: {{`{{ $value }}`}} of {{ int $.Values.topics.partitions }} partitions have a worker"
         {{- end }}
@@ -38,7 +40,7 @@ spec:
         - alert: SaylineBrokerSilent
           expr: max by (job, worker) (sayline_broker_silence_seconds{ {{- $job -}} }) > 30
           for: 2m
-          labels: {severity: critical}
+          labels: {severity: critical, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: no broker answers"`}}
 
@@ -48,14 +50,14 @@ spec:
               sum by (job, worker, le) (rate(sayline_latency_seconds_bucket{ {{- $job -}} }[5m]))
             ) > {{ toJson .Values.monitoring.lateSeconds }}
           for: 10m
-          labels: {severity: warning}
+          labels: {severity: warning, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: answers are late"`}}
 
         - alert: SaylineSaturated
           expr: avg by (job, worker) (sayline_busy_fraction{ {{- $job -}} }) > 0.75
           for: 15m
-          labels: {severity: warning}
+          labels: {severity: warning, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: the replicas have little time to spare"`}}
 
@@ -64,21 +66,21 @@ spec:
             sum by (job, worker) (rate(sayline_messages_total{ {{- $job }}, outcome!~"answered|held"}[5m]))
               / sum by (job, worker) (rate(sayline_messages_total{ {{- $job -}} }[5m])) > 0.01
           for: 10m
-          labels: {severity: warning}
+          labels: {severity: warning, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: over 1% of messages fail"`}}
 
         - alert: SaylineInternalError
           expr: |
             sum by (job, worker) (increase(sayline_messages_total{ {{- $job }}, outcome="internal"}[15m])) > 0
-          labels: {severity: warning}
+          labels: {severity: warning, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: a message met a bug"`}}
 
         - alert: SaylineRebalancing
           expr: max by (job, worker) (increase(sayline_rebalances_total{ {{- $job -}} }[5m])) > 5
           for: 15m
-          labels: {severity: warning}
+          labels: {severity: warning, {{ $namespace }}}
           annotations:
             summary: {{`"{{ $labels.worker }}: partitions keep changing hands"`}}
 {{- end }}

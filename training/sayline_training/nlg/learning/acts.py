@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from sayline.nlg.coverage import kinds, slot_counts
-from sayline.nlg.domain import ActType, Domain, Trait
-from sayline.nlg.lexicon import Lexicon
-from sayline.nlg.reading import read
+from sayline.nlg.check.lexicon import Lexicon
+from sayline.nlg.check.reading import read
+from sayline.nlg.knowledge.coverage import kinds, slot_counts
+from sayline.nlg.knowledge.domain import ActType, Domain, Trait
 from sayline_training.nlg.delexicalise import Example
 
 _NEEDED = 0.6

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sayline.nlg import english
-from sayline.nlg.domain import Domain
+from sayline.nlg.knowledge import english
+from sayline.nlg.knowledge.domain import Domain
 from sayline.nlg.meaning import COPIED, Words, slot_of
 from sayline_training.nlg.delexicalise import Example
 

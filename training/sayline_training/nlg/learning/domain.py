@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TypeVar
 
-from sayline.nlg import english
-from sayline.nlg.check import Check, is_beside
-from sayline.nlg.clauses import sentences
-from sayline.nlg.domain import ActType, Domain, Slot
-from sayline.nlg.items import spaced
-from sayline.nlg.lexicon import Lexicon
+from sayline.nlg.check.faults import Check, is_beside
+from sayline.nlg.check.lexicon import Lexicon
+from sayline.nlg.knowledge import english
+from sayline.nlg.knowledge.clauses import sentences
+from sayline.nlg.knowledge.domain import ActType, Domain, Slot
 from sayline.nlg.meaning import NO, YES, Words, key, placeholder, slot_of
 from sayline.nlg.model import MAX_LENGTH
+from sayline.nlg.surface.items import spaced
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import Example, delexicalise
 from sayline_training.nlg.learning.acts import learn_coverage, learn_traits

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from sayline.nlg import english
-from sayline.nlg.domain import Domain
+from sayline.nlg.knowledge import english
+from sayline.nlg.knowledge.domain import Domain
 from sayline.nlg.meaning import ASKED, COPIED, NO, Words, placeholder, special
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.learning.association import Ownership, cover, is_content

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from sayline.nlg import english
+from sayline.nlg.knowledge import english
 from sayline.nlg.meaning import Words, slot_of
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.learning.association import cover, is_content

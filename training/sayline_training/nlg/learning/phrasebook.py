@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 
-from sayline.nlg import english
-from sayline.nlg.check import Check
-from sayline.nlg.clauses import sentences
-from sayline.nlg.domain import ActType, Domain
+from sayline.nlg.check.faults import Check
+from sayline.nlg.knowledge import english
+from sayline.nlg.knowledge.clauses import sentences
+from sayline.nlg.knowledge.domain import ActType, Domain
+from sayline.nlg.knowledge.phrasebook import VALUE
+from sayline.nlg.knowledge.vocabulary import Vocabulary
 from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, UNKNOWN, Meaning, Words, placeholder
-from sayline.nlg.phrasebook import VALUE
-from sayline.nlg.realise import spoken_text
-from sayline.nlg.vocabulary import Vocabulary
+from sayline.nlg.surface.realise import spoken_text
 from sayline_training.nlg.delexicalise import Example
 
 _TELLING = 10

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from sayline.nlg.domain import Slot
+from sayline.nlg.knowledge.domain import Slot
 from sayline.nlg.meaning import DONTCARE, NO, UNKNOWN, YES, Words, key, special
 from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import find

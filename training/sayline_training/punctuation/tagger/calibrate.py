@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from sayline.punctuation.model import GapModel
-from sayline.punctuation.tagger import softmax
+from sayline.punctuation.tagger.tagger import softmax
 from sayline_training.punctuation.evaluate import predict
 from sayline_training.punctuation.transcript import Transcript
 

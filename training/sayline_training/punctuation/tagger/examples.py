@@ -8,9 +8,8 @@ from itertools import chain
 import numpy as np
 from numpy.random import Generator
 
-from sayline.punctuation.features import EDGE, UNKNOWN, WIDTH, Features, form
-from sayline.punctuation.model import Case
-from sayline.punctuation.ngrams import Floats, Ids
+from sayline.punctuation.model import Case, Floats, Ids
+from sayline.punctuation.tagger.features import EDGE, UNKNOWN, WIDTH, Features, form
 from sayline_training.punctuation.tagger.recipe import Recipe
 from sayline_training.punctuation.transcript import Transcript
 

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from sayline.punctuation.features import WIDTH
-from sayline.punctuation.ngrams import Ids
+from sayline.punctuation.model import Ids
+from sayline.punctuation.tagger.features import WIDTH
 from sayline_training.punctuation.tagger.examples import CASE, MARK, ROW
 from sayline_training.punctuation.tagger.network import Network
 from sayline_training.punctuation.tagger.recipe import Recipe

@@ -9,8 +9,8 @@ from pathlib import Path
 import torch
 from rich.progress import Progress
 
-from sayline.punctuation.features import Features
-from sayline.punctuation.tagger import GRAPH, KIND, VOCABULARY, Tagger
+from sayline.punctuation.tagger.features import Features
+from sayline.punctuation.tagger.tagger import GRAPH, KIND, VOCABULARY, Tagger
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import (
     Manifest,
@@ -20,8 +20,8 @@ from sayline_schemas.manifest import (
     write_model,
 )
 from sayline_training.progress import progress_bars
+from sayline_training.punctuation.corpus import short_names
 from sayline_training.punctuation.evaluate import held_out_scores
-from sayline_training.punctuation.names import short_names
 from sayline_training.punctuation.tagger.calibrate import best_temperature
 from sayline_training.punctuation.tagger.examples import batches, encode, vocabulary_of
 from sayline_training.punctuation.tagger.export import export

@@ -4,12 +4,12 @@ A word column is `[arcs, how many more there are]`. A punctuation column is `{"m
 or `{"a": arcs, "b": arcs}` where the two sides differ. The likeliest arc comes first.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from operator import itemgetter
 
-from sayline.replay.comparison import Turn
+from sayline.replay.comparison.columns import gaps_of, word_columns
+from sayline.replay.comparison.compare import Turn
 from sayline_schemas.networks import EMPTY, Arc, Column
 
 View = dict[str, object]
@@ -25,7 +25,7 @@ def network_views(turn: Turn) -> list[View]:
     digits = 4 if turn.changes and 0 < turn.shift < _LEAST_SHOWN else 2
     if not turn.changes:
         drawn = [("", b, b)]
-    elif _words(a) == _words(b):
+    elif word_columns(a) == word_columns(b):
         drawn = [("", a, b)]
     else:
         drawn = [("A", a, a), ("B", b, b)]
@@ -37,8 +37,8 @@ def network_views(turn: Turn) -> list[View]:
 
 
 def _merged(a: Sequence[Column], b: Sequence[Column], digits: int) -> Iterator[object]:
-    gaps_a, gaps_b = _gaps(a), _gaps(b)
-    for place, word in enumerate([*_words(a), None]):
+    gaps_a, gaps_b = gaps_of(a), gaps_of(b)
+    for place, word in enumerate([*word_columns(a), None]):
         for gap in zip_longest(gaps_a[place], gaps_b[place], fillvalue=_NO_MARK):
             before, after = (_likeliest(column, digits) for column in gap)
             yield {"marks": after} if before == after else {"a": before, "b": after}
@@ -46,21 +46,6 @@ def _merged(a: Sequence[Column], b: Sequence[Column], digits: int) -> Iterator[o
             best, *others = _likeliest(word, 2)
             arcs = [best, *(arc for arc in others if arc[1] >= _LEAST_SHOWN)]
             yield arcs, len(word.arcs) - len(arcs)
-
-
-def _words(columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if not column.punctuation]
-
-
-def _gaps(columns: Sequence[Column]) -> defaultdict[int, list[Column]]:
-    """The punctuation columns, by the count of word columns before them."""
-    gaps, words = defaultdict(list), 0
-    for column in columns:
-        if column.punctuation:
-            gaps[words].append(column)
-        else:
-            words += 1
-    return gaps
 
 
 def _likeliest(column: Column, digits: int) -> list[Arc]:

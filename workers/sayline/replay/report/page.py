@@ -8,9 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from sayline.replay.comparison import Session
+from sayline.replay.comparison.compare import Session
+from sayline.replay.comparison.summary import Summary
 from sayline.replay.report.views import session_view, summary_view
-from sayline.replay.summary import Summary
 from sayline_schemas.errors import InputError
 
 MAX_BYTES = 50_000_000

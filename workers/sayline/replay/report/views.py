@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from sayline.replay.changes import Change
-from sayline.replay.comparison import Session, Turn
+from sayline.replay.comparison.changes import Change
+from sayline.replay.comparison.compare import Session, Turn
+from sayline.replay.comparison.summary import Summary, Totals
+from sayline.replay.comparison.turns import Answer
 from sayline.replay.report.networks import View, network_views
-from sayline.replay.summary import Summary, Totals
-from sayline.replay.turns import Answer
 
 
 def summary_view(summary: Summary, names: Sequence[str]) -> View:

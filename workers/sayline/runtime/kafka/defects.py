@@ -9,12 +9,16 @@ from typing import Any, TypeVar
 from kafka.cluster import ClusterMetadata
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaTimeoutError
+from kafka.producer.transaction_manager import TransactionalRequestResult
 from kafka.record.default_records import DefaultRecordBatch
+
+from sayline.runtime.limits import CALL_SECONDS
 
 T = TypeVar("T")
 
 _contains_abort_marker = Fetcher.PartitionRecords._contains_abort_marker
 _read_msg = DefaultRecordBatch._read_msg
+_wait = TransactionalRequestResult.wait
 
 
 def mend_the_library() -> None:
@@ -23,6 +27,7 @@ def mend_the_library() -> None:
     # Either of these would stop a partition for good.
     Fetcher.PartitionRecords._contains_abort_marker = _emptied_control_batch_is_no_abort
     DefaultRecordBatch._read_msg = _header_names_need_not_be_utf8
+    TransactionalRequestResult.wait = _no_transaction_waits_for_ever
 
 
 def within(seconds: float, call: Callable[[], T]) -> T:
@@ -60,6 +65,15 @@ def close_at_once(producer: Any) -> None:
     with suppress(KafkaTimeoutError):
         producer.close(timeout=0)
     producer._sender.force_close()
+
+
+def _no_transaction_waits_for_ever(result: Any, timeout_ms: float | None = None) -> bool:
+    """A refused connection drops a transaction's request, and nothing else would end the wait."""
+    if timeout_ms is not None:
+        return bool(_wait(result, timeout_ms))
+    if not _wait(result, CALL_SECONDS * 1000):
+        raise KafkaTimeoutError(f"no answer in {CALL_SECONDS} s")
+    return True
 
 
 def _emptied_control_batch_is_no_abort(records: Any, batch: Any) -> bool:

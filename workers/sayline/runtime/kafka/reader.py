@@ -1,18 +1,21 @@
 """Reading committed records."""
 
-from collections.abc import Generator, Iterator
+import time
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 
-from sayline.runtime.kafka.cluster import Cluster, trying_to
-from sayline.runtime.kafka.topics import count_partitions
-from sayline.runtime.transport import Received, Record
+from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
+from sayline.runtime.kafka.topics import count_partitions, high_watermarks
+from sayline.runtime.limits import SILENT_SECONDS
+from sayline.runtime.transport import Received, Record, TransportError
 
 # A poll returns as soon as there is a record. It may not be much shorter than this, since
 # kafka-python discards a group join that finishes between two polls.
 POLL_MS = 500
+LOOK_SECONDS = 0.05
 FETCH_BYTES = 4 * 2**20  # of each broker at a time, and so the memory that a backlog takes
 
 
@@ -31,17 +34,17 @@ def open_consumer(
     )
 
 
-def poll(consumer: Any, milliseconds: int = POLL_MS) -> list[Received]:
+def poll(consumer: Any, milliseconds: int = POLL_MS, limit: int | None = None) -> list[Received]:
     """Take what is waiting."""
     with trying_to("read"):
-        partitions = consumer.poll(milliseconds)
+        partitions = consumer.poll(milliseconds, limit)
     return [_received(record) for records in partitions.values() for record in records]
 
 
 def read_topic(cluster: Cluster, topic: str, *, follow: bool) -> Generator[Received, None, None]:
     """Yield what a topic holds and, with `follow`, what comes after, without joining a group."""
-    count = count_partitions(cluster, [topic])[topic]
-    partitions = [TopicPartition(topic, number) for number in range(count)]
+    counts = count_partitions(cluster, [topic])
+    partitions = [TopicPartition(topic, number) for number in range(counts[topic])]
     with (
         closing(open_consumer(cluster, fetch_max_wait_ms=100)) as consumer,
         trying_to(f"read {topic}"),
@@ -49,7 +52,28 @@ def read_topic(cluster: Cluster, topic: str, *, follow: bool) -> Generator[Recei
         consumer.assign(partitions)
         while follow:
             yield from poll(consumer)
+        wait_for_transactions(cluster, consumer, counts)
         yield from read_to_the_end(consumer, partitions)
+
+
+def wait_for_transactions(cluster: Cluster, consumer: Any, counts: Mapping[str, int]) -> None:
+    """An open transaction hides all that follows it in a partition, committed or not."""
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("read"):
+        written = {
+            TopicPartition(topic, number): end
+            for topic, count in counts.items()
+            for number, end in high_watermarks(admin, topic, range(count)).items()
+        }
+        deadline = time.monotonic() + SILENT_SECONDS
+        while time.monotonic() < deadline:
+            ends = consumer.end_offsets(list(written))
+            if not (held := [each for each, end in written.items() if ends[each] < end]):
+                return
+            time.sleep(LOOK_SECONDS)
+    raise TransportError(
+        f"{held[0].topic}: a transaction has been open for {SILENT_SECONDS} s, and hides the"
+        " messages after it; try again once it has ended"
+    )
 
 
 def read_to_the_end(consumer: Any, partitions: list[Any]) -> Iterator[Received]:

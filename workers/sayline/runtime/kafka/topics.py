@@ -1,19 +1,20 @@
 """Creating topics, and looking them up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
+from difflib import get_close_matches
 from typing import Any
 
-from kafka import KafkaAdminClient
-from kafka.admin import ConfigResource
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import (
     TopicAlreadyExistsError,
     UnknownTopicOrPartitionError,
     for_code,
 )
 
-from sayline.runtime.kafka.cluster import Cluster, trying_to
+from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline_schemas.errors import InputError
 
 COMPACTED = {
@@ -60,11 +61,21 @@ def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ())
     missing = [n for n in (*names, *compact) if errors.get(n) is UnknownTopicOrPartitionError]
     if missing:
         remedy = _creating(missing, compact, counts[names[0]])
-        raise InputError(f"the cluster has no topic {' or '.join(missing)}; run: {remedy}")
+        with trying_to("look the topics up"):
+            alike = get_close_matches(missing[0], admin.list_topics(), n=1, cutoff=0.9)
+        hint = f" (but it has {alike[0]})" if alike else ""
+        raise InputError(f"the cluster has no topic {' or '.join(missing)}{hint}; run: {remedy}")
     for name, error in errors.items():
         with trying_to("look the topics up"):
             raise error(name)
     return counts
+
+
+def high_watermarks(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
+    """Where the partitions end, open transactions included. A consumer is told less."""
+    wanted = {TopicPartition(topic, partition): OffsetSpec.LATEST for partition in partitions}
+    ends = admin.list_partition_offsets(wanted)
+    return {place.partition: end.offset for place, end in ends.items()}
 
 
 def settings_of(admin: Any, names: Sequence[str]) -> dict[str, dict[str, str]]:

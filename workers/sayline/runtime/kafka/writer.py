@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from sayline.runtime.kafka.client import Client
-from sayline.runtime.kafka.cluster import Cluster
-from sayline.runtime.kafka.kafka_python import KAFKA_PYTHON
+from sayline.runtime.kafka.clients.client import Client
+from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
+from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.transport import Headers, Record
 
 MAX_UNCONFIRMED = 1_000

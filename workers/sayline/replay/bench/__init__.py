@@ -1,0 +1,1 @@
+"""Timing running workers under a steady load."""

@@ -1,0 +1,51 @@
+"""Writing a file's messages, or its speech, to a topic."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from sayline.files import name_of
+from sayline.formats import read
+from sayline.formats.json_lines import fields_in
+from sayline.formats.places import located, numbered_lines
+from sayline.runtime.kafka.connection.cluster import Cluster
+from sayline.runtime.kafka.topics import count_partitions
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.transport import Record, record_of
+from sayline_schemas.codec import Encoding, pack, validate
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Message
+
+
+def message_records(file: Path, topic: str, encoding: Encoding) -> Iterator[Record]:
+    """Key each line's object by its session. The rest is for the topic's reader to judge."""
+    for place, line in numbered_lines(file):
+        with located(file, place):
+            fields = fields_in(line)
+            session = validate(Message, {"session": fields.get("session")}).session
+            record = Record(topic, session.encode(), pack(fields, encoding))
+        yield record
+
+
+def speech_records(
+    file: Path, name: str, words: Path | None, topic: str, encoding: Encoding
+) -> Iterator[Record]:
+    """Only messages keep their partials, which belong to a stream. A final follows each."""
+    requests = read(file, name, words=words)
+    wanted = (request for request in requests if name == "json" or not request.partial)
+    return (record_of(request, topic, encoding) for request in wanted)
+
+
+def send_records(cluster: Cluster, topic: str, records: Iterable[Record], file: Path) -> int:
+    """Return their count, once the broker has them all."""
+    count_partitions(cluster, [topic])  # refuses a topic that is missing
+    with closing(Writer(cluster)) as writer:
+        return writer.write(_fitting(records, file))
+
+
+def _fitting(records: Iterable[Record], file: Path) -> Iterator[Record]:
+    for number, record in enumerate(records, start=1):
+        if record.size > MAX_RECORD_BYTES:
+            raise InputError(f"{name_of(file)}, message {number}: too large for Kafka; split it")
+        yield record

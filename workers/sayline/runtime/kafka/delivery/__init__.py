@@ -1,0 +1,1 @@
+"""A worker's transports, the same on either client. Start at `transport.py`."""

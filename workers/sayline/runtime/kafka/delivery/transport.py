@@ -1,0 +1,212 @@
+"""The Kafka transports, one for each guarantee of delivery."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+from kafka import KafkaAdminClient
+
+from sayline.runtime.kafka.clients.client import Client, Offsets
+from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
+from sayline.runtime.kafka.connection.cluster import Cluster
+from sayline.runtime.kafka.defects import forget_coordinators
+from sayline.runtime.kafka.delivery.member import Member
+from sayline.runtime.kafka.delivery.pulse import Pulse
+from sayline.runtime.kafka.delivery.route import Route, check_route
+from sayline.runtime.kafka.delivery.states import StoredStates
+from sayline.runtime.kafka.delivery.transactions import (
+    Transactions,
+    fence_the_dead,
+    new_member_name,
+)
+from sayline.runtime.kafka.writer import Writer
+from sayline.runtime.limits import (
+    COMMIT_SECONDS,
+    DEFAULT_MAX_BATCH,
+    MAX_RECORD_BYTES,
+    SILENT_SECONDS,
+)
+from sayline.runtime.monitoring.vitals import Vitals
+from sayline.runtime.transport import (
+    NotCommittedError,
+    Received,
+    Record,
+    TransportError,
+    UnreachableError,
+)
+from sayline_schemas.errors import InputError
+
+BROKER_LIST_MS = 2_000  # fencing asks every broker on the list, and fails while a lost one is on it
+
+
+class KafkaTransport(ABC):
+    """A `Transport` that shares its topic's partitions with the rest of its consumer group."""
+
+    _writer: Writer
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        route: Route,
+        max_batch: int = DEFAULT_MAX_BATCH,
+        vitals: Vitals | None = None,
+        client: Client = KAFKA_PYTHON,
+    ) -> None:
+        self.topic = route.input
+        self._cluster, self._route, self._vitals = cluster, route, vitals or Vitals()
+        self._client, self._name = client, new_member_name(route.group)
+        self._resuming: Iterator[None] = iter(())
+        with ExitStack() as clients:
+            admin = cluster.connect(KafkaAdminClient, metadata_max_age_ms=BROKER_LIST_MS)
+            self._admin = clients.enter_context(closing(admin))
+            self._start_writing()
+            clients.callback(lambda: self._writer.close())
+            self._member = member = Member(cluster, client, route, self._name, max_batch)
+            clients.callback(member.close)
+            member.join(self._last_offsets)
+            pulse = Pulse(self._admin, route, lambda: member.committed, self._vitals)
+            self._pulse = clients.enter_context(closing(pulse))
+            self._clients = clients.pop_all()
+
+    def room(self, topic: str) -> int:
+        return self._room.get(topic, MAX_RECORD_BYTES)
+
+    def drained(self) -> bool:
+        return self._member.caught_up and self._pulse.steady
+
+    def receive(self) -> Sequence[Received]:
+        if self._vitals.silence > SILENT_SECONDS:  # addresses or credentials may have changed
+            raise UnreachableError(f"no broker has answered for {SILENT_SECONDS} s")
+        if self._pulse.topics_changed:  # connecting anew names what is wrong with them
+            raise TransportError("a topic was deleted, or has new partitions")
+        for _ in self._resuming:  # one step of it, if any is left
+            return []
+        batch = self._member.receive()
+        if self._member.joined and not self._member.in_place:
+            self._vitals.rebalances += 1
+            self._resuming = self._resume()
+        return batch
+
+    def close(self) -> None:
+        self._resuming = iter(())
+        self._clients.close()
+
+    @abstractmethod
+    def _new_writer(self, batch_size: int) -> Writer: ...
+
+    @abstractmethod
+    def _resume(self) -> Iterator[None]:
+        """Take up the partitions at the group's last commit, in steps that are each short."""
+
+    def _last_offsets(self) -> Offsets:
+        """What is safe to commit but not yet committed, as the partitions are taken away."""
+        with suppress(TransportError, InputError):
+            if self._member.handled:
+                self._writer.confirm()
+                return self._member.handled
+        return {}
+
+    def _start_writing(self) -> None:
+        self._room = check_route(self._admin, self._route)
+        self._writer = self._new_writer(min(self._room.values()))
+
+    @contextmanager
+    def _or_back_to_last_commit(self) -> Iterator[None]:
+        """A producer that has failed can leak offsets into its next transaction, or refuse all."""
+        try:
+            yield
+        except TransportError as error:
+            self._member.lose_place()
+            self._writer.close()
+            self._start_writing()
+            raise NotCommittedError(str(error)) from error
+
+
+class AtLeastOnce(KafkaTransport):
+    """Writes at once. Now and then it waits until all is safe, and commits the offsets.
+
+    To die in between repeats the batches since the last commit.
+    """
+
+    states = None  # a batch that is repeated would add its words to a stream twice
+    _committed_at = -math.inf
+
+    def write(self, records: Sequence[Record]) -> None:
+        with self._or_back_to_last_commit():
+            for each in records:
+                self._writer.send(each.topic, each.key, each.value, each.headers)
+
+    def commit(self, states: Mapping[str, bytes | None]) -> None:
+        self._member.handled = self._member.uncommitted()
+        if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
+            with self._or_back_to_last_commit():
+                self._writer.confirm()
+                self._member.commit()
+            self._committed_at = time.monotonic()
+
+    def _new_writer(self, batch_size: int) -> Writer:
+        return Writer(self._cluster, self._client, batch_size=batch_size)
+
+    def _resume(self) -> Iterator[None]:
+        self._member.rewind()
+        yield
+
+
+class ExactlyOnce(KafkaTransport):
+    """Commits records, states and offsets in one transaction."""
+
+    _writer: Transactions
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        route: Route,
+        max_batch: int = DEFAULT_MAX_BATCH,
+        vitals: Vitals | None = None,
+        client: Client = KAFKA_PYTHON,
+    ) -> None:
+        self._stored = StoredStates(cluster, route.state or "", route.group)
+        self.states = self._stored.values if route.state else None
+        self._came_on: dict[bytes, int] = {}
+        super().__init__(cluster, route, max_batch, vitals, client)
+
+    def receive(self) -> Sequence[Received]:
+        batch = super().receive()
+        self._came_on |= {each.record.key: each.partition for each in batch if each.record.key}
+        return batch
+
+    def write(self, records: Sequence[Record]) -> None:
+        with self._or_back_to_last_commit():
+            for each in records:
+                self._writer.begin()
+                self._writer.send(each.topic, each.key, each.value, each.headers, self._place(each))
+
+    def commit(self, states: Mapping[str, bytes | None]) -> None:
+        offsets, came_on, self._came_on = self._member.uncommitted(), self._came_on, {}
+        if not offsets and not self._writer.is_open:
+            return
+        with self._or_back_to_last_commit():
+            self._writer.begin()
+            places = self._stored.send(self._writer, states, came_on)
+            self._writer.commit(self.topic, offsets, self._member.membership)
+        self._member.note_committed()
+        self._stored.note_committed(states, places)
+
+    def _new_writer(self, batch_size: int) -> Transactions:
+        return Transactions(self._cluster, self._name, self._client, batch_size=batch_size)
+
+    def _resume(self) -> Iterator[None]:
+        """Each step makes the next one safe: the offsets are known before states are read."""
+        forget_coordinators(self._admin)
+        fence_the_dead(self._cluster, self._admin, self._route.group)
+        unmoved = self._member.rewind()
+        if self._route.state:
+            yield from self._stored.restore(self._admin, self._member.committed, unmoved)
+
+    def _place(self, record: Record) -> int | None:
+        """A flush must reach its stream, though the stream's sender may place keys otherwise."""
+        if record.topic != self.topic or not record.key:
+            return None
+        return self._stored.partition_of.get(record.key.decode())

@@ -1,0 +1,1 @@
+"""What the commands around the workers need: recording, replay, retries and load."""

@@ -1,0 +1,62 @@
+"""Logs on standard error: JSON lines, or readable on a terminal."""
+
+import logging
+import math
+import sys
+
+import structlog
+from structlog.stdlib import ProcessorFormatter
+from structlog.typing import Processor
+
+REPEAT_SECONDS = 30
+
+
+def configure_logs(level: str) -> None:
+    """Send our events and the libraries' through one renderer."""
+    stamps: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.stdlib.add_log_level,
+        structlog.stdlib.add_logger_name,
+        structlog.processors.TimeStamper(fmt="iso"),
+    ]
+    structlog.configure(
+        processors=[*stamps, ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+    )
+    handler = logging.StreamHandler()
+    handler.addFilter(_Seldom())
+    handler.setFormatter(
+        ProcessorFormatter(
+            foreign_pre_chain=stamps,
+            processors=[ProcessorFormatter.remove_processors_meta, *_renderer()],
+        )
+    )
+    # Libraries never go below warnings: at DEBUG, kafka-python logs every message.
+    theirs = max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()])
+    logging.basicConfig(handlers=[handler], level=theirs, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("sayline").setLevel(level.upper())
+
+
+class _Seldom(logging.Filter):
+    """Lets a library say each thing now and then. In an outage it would say it without end."""
+
+    def __init__(self) -> None:
+        self._said_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("sayline"):
+            return True
+        place = record.pathname, record.lineno
+        if record.created - self._said_at.get(place, -math.inf) < REPEAT_SECONDS:
+            return False
+        self._said_at[place] = record.created
+        return True
+
+
+def _renderer() -> list[Processor]:
+    if sys.stderr.isatty():
+        # The default tracebacks show local variables, and so what people said.
+        return [structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)]
+    return [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
