@@ -56,11 +56,11 @@ def letter(dead):
 def sayline(cluster, dead):
     """Run a subcommand in this process, which is quicker, and return the lines that it prints."""
 
-    def sayline(*arguments, status=0):
+    def sayline(*arguments, status=0, stream="stdout"):
         where = ["--bootstrap-servers", cluster.bootstrap_servers, "--dead-letter-topic", dead]
         done = CliRunner().invoke(app, ["dead-letters", *arguments, *where], catch_exceptions=False)
         assert done.exit_code == status, done.output
-        return done.stdout.splitlines()
+        return getattr(done, stream).splitlines()
 
     return sayline
 
@@ -90,6 +90,15 @@ def test_the_list_shows_users_text_as_text_and_can_be_narrowed(sayline, write, a
     assert (shown["id"], shown["time"]) == ("0:1", rows[1][1])
     assert shown["message"] == {"session": "b", "turn": 1}
     assert sayline("list", "--code", "internal") == []
+
+
+def test_a_choice_that_takes_no_letter_names_what_is_there(sayline, write, letter, dead):
+    assert sayline("list", stream="stderr") == [f"{dead}: no such letters"]
+    failed = Record("acts", b"a", b"{}")
+    write(letter(failed, 0, "unknown_domain"), letter(failed, 1), letter(failed, 2))
+    hint = f"{dead}: no such letters; it has invalid from acts, unknown_domain from acts"
+    assert sayline("list", "--code", "unknown-domain", stream="stderr") == [hint]
+    assert sayline("retry", "--topic", "act", stream="stderr") == [hint]
 
 
 def test_messages_go_back_as_they_were_in_order_and_once(sayline, write, act, letter, source, sent):

@@ -90,14 +90,17 @@ def retry(
 
 def _read(cluster: "Cluster", which: LetterOptions, ids: Sequence[str] = ()) -> list["Letter"]:
     from sayline.handlers.kinds import DEAD_LETTER_TOPIC
-    from sayline.runtime.dead_letters import Selection
+    from sayline.runtime.dead_letters import Selection, choices_among
     from sayline.runtime.kafka.reader import read_topic
 
     topic = which.dead_letter_topic or DEAD_LETTER_TOPIC
     selection = Selection(ids, which.code, which.session, which.topic)
     letters = selection.among(read_topic(cluster, topic, follow=False))
     if not letters:
-        print(f"{topic}: no such letters", file=sys.stderr)
+        # Without this, a misspelt code or topic would read as "nothing has failed".
+        others = ", ".join(choices_among(read_topic(cluster, topic, follow=False)))
+        hint = f"; it has {printable(others)}" if others else ""
+        print(f"{topic}: no such letters{hint}", file=sys.stderr)
     return letters
 
 

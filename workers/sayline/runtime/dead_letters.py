@@ -78,6 +78,12 @@ class Selection:
         )
 
 
+def choices_among(records: Iterable[Received]) -> list[str]:
+    """Each code and source topic that the letters have, as `CODE from TOPIC`."""
+    letters = map(Letter.of, records)
+    return sorted({f"{letter.code} from {letter.topic}" for letter in letters if letter.origin})
+
+
 def _origin(notes: dict[str, str]) -> Origin | None:
     topic, partition, offset = (notes.get(name, "") for name in Origin._fields)
     if topic and partition.isdecimal() and offset.isdecimal():
