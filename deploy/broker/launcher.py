@@ -2,6 +2,7 @@
 
 import argparse
 import base64
+import fcntl
 import shutil
 import signal
 import socket
@@ -37,14 +38,17 @@ class MissingError(BrokerError):
 def fetch_jars() -> None:
     """Have Maven copy the jars, unless they are there for the present pom.xml."""
     fetched_for = JARS / "pom.xml"
-    if fetched_for.exists() and fetched_for.read_bytes() == POM.read_bytes():
-        return
-    shutil.rmtree(JARS, ignore_errors=True)
-    print("Fetching Kafka's jars with Maven", file=sys.stderr)
-    maven = _run([_program("mvn", "Maven"), "-B", "-f", str(POM), "dependency:copy-dependencies"])
-    if maven.returncode:
-        raise MissingError(f"Kafka's jars, which Maven could not fetch:\n{_tail(maven.stdout)}")
-    shutil.copyfile(POM, fetched_for)
+    with POM.open("rb") as pom:
+        fcntl.flock(pom, fcntl.LOCK_EX)  # or two brokers would clear each other's jars
+        if fetched_for.exists() and fetched_for.read_bytes() == pom.read():
+            return
+        shutil.rmtree(JARS, ignore_errors=True)
+        print("Fetching Kafka's jars with Maven", file=sys.stderr)
+        command = [_program("mvn", "Maven"), "-B", "-f", str(POM), "dependency:copy-dependencies"]
+        maven = _run(command)
+        if maven.returncode:
+            raise MissingError(f"Kafka's jars, which Maven could not fetch:\n{_tail(maven.stdout)}")
+        shutil.copyfile(POM, fetched_for)
 
 
 def free_ports(count: int) -> list[int]:

@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -53,6 +54,18 @@ def test_a_port_in_use_is_named():
     assert result.returncode == 1
     assert result.stderr.startswith(f"broker: cannot listen on {launcher.HOST}:{port}")
     assert f"{launcher.__file__} --port" in result.stderr
+
+
+def test_brokers_that_start_together_fetch_the_jars_once(tmp_path, monkeypatch):
+    jars, runs, maven = tmp_path / "jars", tmp_path / "runs", tmp_path / "mvn"
+    maven.write_text(f'#!/bin/sh\necho run >> "{runs}"; sleep 0.3; mkdir -p "{jars}"\n')
+    maven.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(launcher, "JARS", jars)
+    with ThreadPoolExecutor() as pool:
+        for fetch in [pool.submit(launcher.fetch_jars) for _ in range(4)]:
+            fetch.result()
+    assert runs.read_text() == "run\n"
 
 
 def test_missing_java_is_named(tmp_path):
