@@ -90,7 +90,7 @@ workerDefaults:
     busyFraction: 0.5
     cpu: 750m
 
-  resources:  # measured: up to one core and 165 MB. A CPU limit would only add pauses
+  resources:  # measured: up to one core and 185 MB. A CPU limit would only add pauses
     requests: {cpu: "1", memory: 256Mi}
     limits: {memory: 512Mi}
   serviceAccountName: ""
