@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,23 +22,39 @@ OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open
 
 def read_lines(path: Path) -> Iterator[str]:
     """Yield the lines of a UTF-8 file without their ends, as they come. `-` is standard input."""
-    try:
-        with _open(path) as file:
-            for number, line in enumerate(file, 1):
-                if not line.isascii() and SURROGATE.search(line):
-                    raise InputError(
-                        f"{name_of(path)}, line {number}: not UTF-8 text; save it as UTF-8"
-                    )
-                yield line.removesuffix("\n")
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error):
-        raise InputError(f"{name_of(path)}: the archive is damaged; copy it again") from None
-    except OSError as error:
-        raise InputError(f"{name_of(path)}: {error.strerror or error}") from None
+    with _reading(path), _open(path) as file:
+        for number, line in enumerate(file, 1):
+            if not line.isascii() and SURROGATE.search(line):
+                raise InputError(
+                    f"{name_of(path)}, line {number}: not UTF-8 text; save it as UTF-8"
+                )
+            yield line.removesuffix("\n")
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return all that a file holds, decompressed. `-` is standard input."""
+    with _reading(path):
+        if path == STDIN:
+            return sys.stdin.buffer.read()
+        with OPENERS.get(path.suffix.lower(), Path.open)(path, "rb") as file:
+            content: bytes = file.read()
+            return content
 
 
 def name_of(path: Path) -> str:
     """What to call a file in a message."""
     return "standard input" if path == STDIN else str(path)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read the file into an `InputError` that names it."""
+    try:
+        yield
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error):
+        raise InputError(f"{name_of(path)}: the archive is damaged; copy it again") from None
+    except OSError as error:
+        raise InputError(f"{name_of(path)}: {error.strerror or error}") from None
 
 
 def _open(path: Path) -> IO[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sayline.files import name_of
@@ -12,10 +12,15 @@ _GAP = re.compile(r"[\s,]*")
 
 
 def json_values(
-    path: Path, text: str, remedy: str, first_line: int = 1
+    path: Path,
+    text: str,
+    remedy: str,
+    first_line: int = 1,
+    *,
+    parse_float: Callable[[str], object] = float,
 ) -> Iterator[tuple[int, object]]:
     """Yield each value in a part of a file. White space or commas may stand between them."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_float=parse_float)
     line, start, end = first_line, 0, 0
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
