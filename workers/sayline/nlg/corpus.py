@@ -128,7 +128,7 @@ class _Pair(BaseModel):
 
 def _read_records(path: Path, content: str, text_column: int) -> Iterator[Row]:
     """Yield the rows of a JSON corpus. A number stays as it was written: 12.50, not 12.5."""
-    content = _OUTER_LIST.sub(r"\1 \2", _COMMENT.sub("", content))
+    content = _OUTER_LIST.sub(r"\1 \2", _COMMENT.sub("", content).rstrip())
     for line, record in json_values(path, content, "mend it there or just before", parse_float=str):
         with located(path, f"line {line}"):
             pairs = _pairs(record, text_column)

@@ -24,7 +24,8 @@ _NAME_THE_COLUMNS = "put a header above the rows that names one column act and o
 
 # Names in a header, in lower case and without spaces or signs.
 _ACT_NAME = re.compile(r"((dialog|dialogue|system)?act|mr|da|meaningrepresentation)s?")
-_TEXT_NAME = re.compile(r"(system)?(text|ref|reference|sentence|utterance|response)s?")
+_TEXT_NAME = re.compile(r"(system)?(text|ref|reference|sentence|utterance|response|wording)s?")
+_NOTE_NAME = re.compile(r"(source|check|note|comment|remark|status|id)s?")
 _SECOND_TEXT_NAME = re.compile(
     rf"(other|second)?{_TEXT_NAME.pattern}(\d+|[a-z]{{,2}}|alt.*)"  # text 2, text_de
     r"|(alt|varia|paraphrase|wording).*"
@@ -35,10 +36,11 @@ _SENTENCE_END = re.compile(r"""[.?!…。\uff1f\uff01؟।]["'”\u2019»)]*\Z""
 _THOUSANDS = re.compile(r"\d,\d{3}\b")
 
 # What a spreadsheet would not keep as it is. Month names vary, so any one word may be one.
+_ERROR_VALUE = re.compile(r"#N/A|#[A-Z/0]+[!?]")  # such as #NAME?
 _SIGNS_AND_DIGITS = r"[\d\s.,:/%$€£¥+-]*+"
 _CONVERTED = re.compile(
     r"[=+\-@'\s].*"  # a formula, or a first character that is dropped
-    r"|true|false|#[\w/]+[!?]?"
+    rf"|true|false|{_ERROR_VALUE.pattern}"
     rf"|(?=.*\d)\(?{_SIGNS_AND_DIGITS}[^\W\d]*+{_SIGNS_AND_DIGITS}([ap]m)?\)?",  # number, date
     re.DOTALL | re.IGNORECASE,
 )
@@ -141,9 +143,10 @@ def _is_cut_short(
     `written` is the row as it stands in the file. `spaced` says that this table has a space
     after its delimiters, so that such a space proves nothing by itself.
     """
-    if delimiter == "\t" or layout.text + 1 in (layout.act, len(cells)):
+    following = layout.text + 1
+    if delimiter == "\t" or following == layout.act or following >= len(cells):
         return False
-    text, rest = (*cells[layout.text : layout.text + 2], "", "")[:2]
+    text, rest = cells[layout.text], cells[following]
     after = written.partition(text + delimiter)[2]
     if not (text and rest.strip() and after.lstrip(" ").startswith(rest)):
         return False  # one of the two is empty, or quoted
@@ -167,9 +170,10 @@ def read_workbook(path: Path, data: bytes) -> Iterator[Row]:
                 place = f"sheet {title}, row {index + 1}"
                 with located(path, place):
                     row = _row(table[index], layout, f"{name_of(path)}, {place}")
-                    if not isinstance(values[index][layout.text], str):
+                    stored = values[index][layout.text]
+                    if not isinstance(stored, str) or _ERROR_VALUE.fullmatch(stored):
                         raise InputError(
-                            "the text is stored as a number or a date; "
+                            "the text is stored as a number, a date or an error; "
                             "type it again with an apostrophe before it"
                         )
                 yield row
@@ -221,6 +225,8 @@ def _find_layout(
                     act, text = _only(acts, "act"), _only(texts, "text")
                 if find_columns is _named_columns:
                     start, suspects = index, _columns(cells, _SECOND_TEXT_NAME)
+                elif any(text in _columns(row, _NOTE_NAME) for row in readings[key][:index]):
+                    continue  # the texts are missing, and callers must not hear the notes
                 else:
                     start, suspects = _first_row(readings[key][:index]), list(range(len(cells)))
                 second_texts = tuple(each for each in suspects if each not in (act, text))
@@ -278,14 +284,9 @@ def _row(cells: list[str], layout: _Layout, place: str) -> Row:
     if not (act and text):
         raise InputError(f"the {'text' if act else 'act'} is empty; fill it in or delete the row")
     for column in layout.second_texts:
-        if _is_wording(cells[column]):
+        if sum(map(str.isalpha, cells[column])) > 1:  # more than a label such as B or 2
             raise InputError(
                 f"column {column + 1} holds a second text; give each text a row of its own, "
                 "or name that column notes in the header"
             )
     return Row(read_turn(act), text, place)
-
-
-def _is_wording(cell: str) -> bool:
-    """Tell a text from a label or a number, such as `B` or `2`."""
-    return any(map(str.isalpha, cell)) and (" " in cell or bool(_SENTENCE_END.search(cell)))
