@@ -77,11 +77,14 @@ workerDefaults:
   httpPort: 8080  # probes and metrics
   settings: {}  # further flags, such as `max-batch: 200`; a list repeats its flag
 
-  models: []  # shipped models' names, or folders under /models; by default the kind's own
+  models: []  # shipped models' names, or paths under /models or /files; by default the kind's own
   modelSource:
     volume: {}  # mounted at /models, such as `persistentVolumeClaim: {claimName: models}`
     initContainer: {}  # `image`, `command` and so on, of a container that fills /models
-    revision: ""  # change it whenever the files change, and the pods roll
+    revision: ""  # change it whenever these or `files.configMap` change, and the pods roll
+  files:  # mounted at /files, such as examples for `models` and wordings for `settings.templates`
+    inline: {}  # UTF-8 text by file name; the pods roll when it changes
+    configMap: ""  # the name of a ConfigMap of yours, whose keys are file names
 
   minReplicas: 2  # without autoscaling, the replicas
   maxReplicas: 0  # 0 for as many as there are partitions

@@ -51,15 +51,19 @@ def run_tool(name, *arguments, stdin="", kubeconfig=os.devnull):
         )
 
 
-def template(values, release=RELEASE):
-    arguments = [release, CHART, "--namespace", NAMESPACE, "--values", "-"]
+def template(values, release=RELEASE, flags=()):
+    arguments = [release, CHART, "--namespace", NAMESPACE, "--values", "-", *flags]
     return run_tool("helm", "template", *arguments, stdin=json.dumps(values))
 
 
-def render(values):
-    done = template(values)
+def render(values, flags=()):
+    done = template(values, flags=flags)
     assert done.returncode == 0, done.stderr
     return [each for each in yaml.safe_load_all(done.stdout) if each]
+
+
+def nlg(**values):
+    return {"workers": {"nlg": values}}
 
 
 def of_kind(manifests, kind):

@@ -37,6 +37,12 @@ COMBINATIONS = {
     }
     for name, how in {"volume": CLAIM, "init-container": COPIER, "both": CLAIM | COPIER}.items()
 }
+COMBINATIONS["files"] = {
+    "workerDefaults": {
+        "files": {"inline": {"1e3": "no", "rows.csv": "hi(),Hi\r\n"}, "configMap": "007"},
+        "modelSource": CLAIM,
+    }
+}
 AWKWARD = {
     "image": {"pullSecrets": ["123"]},
     "topics": chart.STRIMZI["topics"] | {"deadLetters": "Dead_Letters." + "x" * 200},

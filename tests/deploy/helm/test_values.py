@@ -10,6 +10,7 @@ from sayline.runtime.limits import CALL_SECONDS
 from tests.deploy.helm.chart import (
     CHART,
     STRIMZI,
+    nlg,
     of_kind,
     pod_of,
     render,
@@ -21,10 +22,6 @@ from tests.deploy.helm.chart import (
 pytestmark = pytest.mark.deploy
 
 TRANSLATING = {"workers": {"translation": {"enabled": True, "models": ["/models/de"]}}}
-
-
-def nlg(**values):
-    return {"workers": {"nlg": values}}
 
 
 def test_helm_finds_nothing_to_lint():

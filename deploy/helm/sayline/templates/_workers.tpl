@@ -12,6 +12,7 @@
     {{- $_ = set $worker "maxReplicas" (min $partitions ($worker.maxReplicas | default $partitions)) }}
     {{- $_ = set $worker "labels" (dict "app.kubernetes.io/name" $.Chart.Name "app.kubernetes.io/instance" $.Release.Name "sayline/worker" $name) }}
     {{- include "sayline.checkWorker" $worker }}
+    {{- include "sayline.checkFiles" $worker }}
     {{- $_ = set $workers $name $worker }}
   {{- end }}
 {{- end }}

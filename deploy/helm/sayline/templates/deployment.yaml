@@ -1,5 +1,9 @@
 {{- range include "sayline.workers" . | fromJson }}
 {{- $hasModels := or .modelSource.volume .modelSource.initContainer }}
+{{- $hasFiles := or .files.inline .files.configMap }}
+{{- /* A worker reads its files once, so a change to them must change the pod. */}}
+{{- $revisions := dict "sayline/model-revision" .modelSource.revision }}
+{{- with .files.inline }}{{ $_ := set $revisions "sayline/files-checksum" (toJson . | sha256sum) }}{{ end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -19,7 +23,7 @@ spec:
   template:
     metadata:
       labels: {{- toYaml .labels | nindent 8 }}
-      annotations: {{- merge (dict "sayline/model-revision" .modelSource.revision) .podAnnotations | toYaml | nindent 8 }}
+      annotations: {{- merge $revisions .podAnnotations | toYaml | nindent 8 }}
     spec:
       {{- include "sayline.pod" .image | nindent 6 }}
       terminationGracePeriodSeconds: 60  # a write, a commit and a reconnection, of 10 s a call
@@ -83,10 +87,16 @@ spec:
             {{- if $hasModels }}
             - {name: models, mountPath: /models, readOnly: true}
             {{- end }}
+            {{- if $hasFiles }}
+            - {name: files, mountPath: /files, readOnly: true}
+            {{- end }}
       volumes:
         {{- include "sayline.volumes" $.Values.kafka | nindent 8 }}
         {{- if $hasModels }}
         - name: models
           {{- .modelSource.volume | default (dict "emptyDir" dict) | toYaml | nindent 10 }}
+        {{- end }}
+        {{- if $hasFiles }}
+        {{- include "sayline.filesVolume" . | nindent 8 }}
         {{- end }}
 {{- end }}
