@@ -410,7 +410,10 @@ components:
       title: Hypothesis
       type: object
     Item:
-      description: A slot and its value. An item with no value asks for the slot.
+      description: 'A slot and its value. An item with no value asks for the slot.
+
+
+        `special` marks a yes, a no or a none that is meant as such, and is not a word to copy.'
       if:
         properties:
           op:
@@ -437,6 +440,9 @@ components:
           - type: boolean
           - type: 'null'
           default: null
+        special:
+          default: false
+          type: boolean
       required:
       - slot
       then:
@@ -590,7 +596,10 @@ components:
       title: PunctuatedNetwork
       type: object
     Response:
-      description: 'On `dialogue.responses`: the text to speak, or the error that stands in for it.'
+      description: 'On `dialogue.responses`: the text to speak, or the error that stands in for it.
+
+
+        `speech` and `ssml` are the same text for a synthesiser, with codes spelled out.'
       oneOf:
       - properties:
           text:
@@ -642,6 +651,21 @@ components:
           - type: string
           - type: 'null'
           default: null
+        speech:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        ssml:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        spans:
+          default: []
+          items:
+            $ref: '#/components/schemas/Span'
+          type: array
         error:
           anyOf:
           - $ref: '#/components/schemas/Failure'
@@ -651,6 +675,26 @@ components:
       - session
       - turn
       title: Response
+      type: object
+    Span:
+      description: 'Where a slot''s value stands in a text: from `start` up to `end`, in Unicode code
+        points.'
+      properties:
+        slot:
+          type: string
+        start:
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+        end:
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+      required:
+      - slot
+      - start
+      - end
+      title: Span
       type: object
     StreamState:
       description: An open stream. `seq` and `meta` are those of its last message.

@@ -25,6 +25,9 @@ MAX_NAME_LENGTH = 100
 MAX_VALUE_LENGTH = 1_000
 MAX_NOTATION_LENGTH = 10_000
 
+_SPECIAL = re.compile("yes|no|true|false|none", re.IGNORECASE)
+_ASKING_TYPE = re.compile(r"^\?|^ask|req", re.IGNORECASE)
+
 
 def _spell(value: object) -> object:
     """Dialogue managers write `true` and `4` as readily as `"yes"` and `"4"`."""
@@ -44,13 +47,24 @@ Value = Annotated[_Spelled, BeforeValidator(_spell, json_schema_input_type=_Spel
 
 
 class Item(BaseModel):
-    """A slot and its value. An item with no value asks for the slot."""
+    """A slot and its value. An item with no value asks for the slot.
+
+    `special` marks a yes, a no or a none that is meant as such, and is not a word to copy.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     slot: Name
     op: Literal["=", "!="] = "="
     value: Value | None = None
+    special: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _true_and_false_are_special(cls, fields: object) -> object:
+        if isinstance(fields, dict) and isinstance(fields.get("value"), bool):
+            return {**fields, "special": True}
+        return fields
 
     @model_validator(mode="after")
     def _unequal_to_something(self) -> Self:
@@ -61,10 +75,18 @@ class Item(BaseModel):
     def __str__(self) -> str:
         if self.value is None:
             return self.slot
-        if re.fullmatch(r"\w+( \w+)*", self.value):
+        is_word = re.fullmatch(r"\w+( \w+)*|\{\w+\}", self.value)
+        if is_word and self.special == bool(_SPECIAL.fullmatch(self.value)):
             return f"{self.slot}{self.op}{self.value}"
         escaped = re.sub(r'["\\]', r"\\\g<0>", self.value)
         return f'{self.slot}{self.op}"{escaped}"'
+
+
+def _not_known(item: object) -> object:
+    match item:
+        case {"value": None, **rest} if rest.get("op", "=") == "=":
+            return {**rest, "value": "none", "special": True}
+    return item
 
 
 class Act(BaseModel):
@@ -74,6 +96,15 @@ class Act(BaseModel):
 
     type: Name
     items: Annotated[tuple[Item, ...], Field(max_length=MAX_ITEMS)] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_not_known(cls, fields: object) -> object:
+        """In a statement, a null is a value that the sender lacks. It must not ask the caller."""
+        match fields:
+            case {"type": str(name), "items": [*items], **rest} if not _ASKING_TYPE.search(name):
+                return {**rest, "type": name, "items": list(map(_not_known, items))}
+        return fields
 
     def __str__(self) -> str:
         return f"{self.type}({';'.join(map(str, self.items))})"
@@ -151,8 +182,10 @@ def _read_item(notation: str, position: int) -> tuple[Item, int]:
         return Item(slot=slot), position
     if op == "[":
         match = _expect(_BRACKETED, notation, position, "a value, then ]")
-        return Item(slot=slot, value=match[1].strip() or None), match.end()
-    if notation.startswith(("'", '"'), position):
+        value = match[1].strip()
+        special = bool(_SPECIAL.fullmatch(value))
+        return Item(slot=slot, value=value or None, special=special), match.end()
+    if is_quoted := notation.startswith(("'", '"'), position):
         match = _expect(_QUOTED, notation, position, "a value with a closing quote, then ; or )")
         value = re.sub(r"""\\(['"\\])""", r"\1", match[2])
     else:
@@ -163,7 +196,8 @@ def _read_item(notation: str, position: int) -> tuple[Item, int]:
         raise InputError(
             f"column {position + 1}: the value is empty; to ask for a slot, drop the ="
         )
-    return Item(slot=slot, op="=" if op == "=" else "!=", value=value), match.end()
+    special = not is_quoted and bool(_SPECIAL.fullmatch(value))
+    return Item(slot=slot, op="=" if op == "=" else "!=", value=value, special=special), match.end()
 
 
 def _expect(pattern: re.Pattern[str], notation: str, position: int, what: str) -> re.Match[str]:

@@ -21,13 +21,21 @@ def unpack(value: bytes) -> dict[str, Any]:
     # No msgpack map begins with one of these bytes.
     is_json = value.removeprefix(BOM_UTF8).lstrip().startswith(b"{")
     try:
-        fields = json.loads(value) if is_json else msgpack.unpackb(value)
+        fields = _from_json(value) if is_json else msgpack.unpackb(value)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg} at column {error.pos + 1}") from None
     except (ValueError, TypeError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
         raise InputError("not a msgpack map or a JSON object in UTF-8")
+    return fields
+
+
+def _from_json(value: bytes) -> dict[str, Any]:
+    """A number in an act is to be spoken, so it keeps its digits: 12.50, not 12.5."""
+    fields: dict[str, Any] = json.loads(value)
+    if isinstance(fields.get("act"), list | dict):
+        fields["act"] = json.loads(value, parse_float=str)["act"]
     return fields
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, Valida
 
 from sayline_schemas.errors import InputError, describe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]

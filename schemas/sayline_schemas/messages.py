@@ -68,12 +68,28 @@ class Failure(BaseModel):
     message: str
 
 
+class Span(BaseModel):
+    """Where a slot's value stands in a text: from `start` up to `end`, in Unicode code points."""
+
+    model_config = ConfigDict(frozen=True)
+
+    slot: str
+    start: Count
+    end: Count
+
+
 class Response(TurnMessage):
-    """On `dialogue.responses`: the text to speak, or the error that stands in for it."""
+    """On `dialogue.responses`: the text to speak, or the error that stands in for it.
+
+    `speech` and `ssml` are the same text for a synthesiser, with codes spelled out.
+    """
 
     source: Literal["model", "template"] | None = None
     model: str | None = None
     text: str | None = None
+    speech: str | None = None
+    ssml: str | None = None
+    spans: tuple[Span, ...] = ()
     error: Failure | None = None
 
 

@@ -1,10 +1,10 @@
 """A turn, in any of the forms that dialogue managers write: a notation, or JSON."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, WithJsonSchema
-from pydantic_core import from_json
 
 from sayline_schemas.act_rows import from_dstc2, from_flat, from_sgd, from_unified
 from sayline_schemas.acts import MAX_ACTS, MAX_ITEMS, MAX_NOTATION_LENGTH, Act, parse_acts
@@ -46,9 +46,17 @@ def _decoded(text: str) -> object:
     if len(text) > MAX_NOTATION_LENGTH:
         raise InputError(f"the act is longer than {MAX_NOTATION_LENGTH} characters; split the turn")
     try:
-        return from_json(text.encode(errors="surrogatepass"), allow_inf_nan=False)
-    except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from None
+        return json.loads(text, parse_float=str, parse_constant=_refuse)  # 12.50 keeps its digits
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg} at column {error.pos + 1}") from None
+    except (ValueError, RecursionError):
+        raise InputError(
+            "not valid JSON: it has an endless number, or is nested too deep"
+        ) from None
+
+
+def _refuse(constant: str) -> object:
+    raise ValueError(constant)
 
 
 def _rows(written: object) -> Sequence[Any]:

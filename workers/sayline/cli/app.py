@@ -7,7 +7,7 @@ from sayline.cli.dead_letters import dead_letters
 from sayline.cli.demo import demo
 from sayline.cli.diff import diff
 from sayline.cli.exits import run
-from sayline.cli.generate import generate
+from sayline.cli.generate import generate, wordings
 from sayline.cli.punctuate import punctuate
 from sayline.cli.record import import_logs, record
 from sayline.cli.replay import replay
@@ -28,6 +28,7 @@ def _about(_: Version = False) -> None:
 
 app.command()(demo)
 app.command()(generate)
+app.command()(wordings)
 app.command()(punctuate)
 app.command()(translate)
 app.command()(worker)

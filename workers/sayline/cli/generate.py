@@ -1,6 +1,7 @@
-"""`sayline generate`."""
+"""`sayline generate` and `sayline wordings`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -12,23 +13,34 @@ from sayline.files import STDIN, read_lines
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.nlg.generator import Explanation
+    from sayline.nlg.generator import Explanation, Utterance
+    from sayline_schemas.acts import Act
+
+Acts = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[ACT]...", help="With none, one act a line from standard input."),
+]
+Model = Annotated[
+    str, typer.Option(help="A file of examples, a model folder, a shipped model's name, or plain.")
+]
+Templates = Annotated[
+    Path | None, typer.Option(help="A file of your own wordings, which win over the model's.")
+]
+
+_ORIGINS = {
+    "owner": "your own wording, from --templates",
+    "examples": "a row of the model's examples",
+    "plain": "a plain sentence, since no example or candidate says it",
+}
 
 
 def generate(
-    acts: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[ACT]...", help="With none, one act a line from standard input."),
-    ] = None,
-    model: Annotated[
-        str, typer.Option(help="A shipped model's name, or a model folder.")
-    ] = "restaurant",
+    acts: Acts = None,
+    model: Model = "restaurant",
     top: Annotated[
         int, typer.Option(min=1, help="List the wordings that could be said, up to this many.")
     ] = 1,
-    templates: Annotated[
-        Path | None, typer.Option(help="A JSON file of your own template wordings.")
-    ] = None,
+    templates: Templates = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each candidate's costs and checks.")
     ] = False,
@@ -39,15 +51,12 @@ def generate(
     from sayline.nlg.generator import Generator
 
     generator = Generator.load(model, templates=templates)
-    for place, act in _acts(acts):
-        try:
-            utterances = generator.alternatives(act)[:top]
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
+    for written, turn in _turns(acts):
+        utterances = generator.alternatives(turn)[:top]
         texts = [utterance.raw if raw else utterance.text for utterance in utterances]
-        explanations = generator.explain(act) if explain else []
+        explanations = generator.explain(turn) if explain else []
         if as_json:
-            record: dict[str, object] = {"act": act, "texts": texts, "source": utterances[0].source}
+            record = {"act": written, "texts": texts, **_described(utterances)}
             if explain:
                 record["explanation"] = list(map(asdict, explanations))
             print(json.dumps(record, ensure_ascii=False), flush=True)
@@ -56,12 +65,55 @@ def generate(
             print(*texts, *lines, sep="\n", flush=True)
 
 
+def wordings(
+    acts: Acts = None,
+    model: Model = "restaurant",
+    templates: Templates = None,
+    recording: Annotated[
+        Path | None, typer.Option(help="Take the acts from this recording.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")
+    ] = None,
+) -> None:
+    """List every wording that callers could hear, to edit and give back as --templates."""
+    import io
+
+    from sayline.cli.recordings import refuse_to_overwrite
+    from sayline.nlg.corpus import write_table
+    from sayline.nlg.generator import Generator
+    from sayline.nlg.wordings import HEADER, list_wordings
+
+    refuse_to_overwrite([Path(model), *filter(None, [templates, recording])], [out])
+    generator = Generator.load(model, templates=templates)
+    turns = [turn for _, turn in _turns(acts)] if acts or not recording else []
+    turns += _recorded_turns(recording, generator.domain) if recording else []
+    listed = list_wordings(generator, turns)
+    table = io.StringIO()
+    write_table(table, HEADER, [wording.cells() for wording in listed])
+    if out:
+        out.write_text(table.getvalue(), encoding="utf-8")
+    else:
+        print(table.getvalue(), end="")
+    plain = sum("plain" in wording.origins for wording in listed)
+    print(f"Turns: {len(turns)}. Wordings: {len(listed)}. Plain: {plain}.", file=sys.stderr)
+
+
+def _described(utterances: list["Utterance"]) -> dict[str, object]:
+    return {
+        "source": utterances[0].source,
+        "speech": [utterance.speech for utterance in utterances],
+        "ssml": [utterance.ssml for utterance in utterances],
+        "spans": [[span._asdict() for span in utterance.spans] for utterance in utterances],
+    }
+
+
 def _explain(explanation: "Explanation") -> Iterator[str]:
     yield f"\n{explanation.act}"
     if explanation.unseen:
-        yield f"  a template, since training has not seen {explanation.unseen}"
-    elif not explanation.verdicts:
-        yield "  a template, since the search found no wording"
+        yield f"  a plain sentence, since training has not seen {explanation.unseen}"
+    elif explanation.origin in _ORIGINS:
+        yield f"  {_ORIGINS[explanation.origin]}"
     for verdict in explanation.verdicts:
         costs = "  ".join(f"{name} {cost:.3g}" for name, cost in verdict.costs.items())
         yield f"  {'fails ' if verdict.faults else 'passes'}  {' '.join(verdict.words)}"
@@ -69,9 +121,38 @@ def _explain(explanation: "Explanation") -> Iterator[str]:
         yield from (f"          {fault}" for fault in verdict.faults)
 
 
-def _acts(arguments: list[str] | None) -> Iterator[tuple[str, str]]:
-    """Each act, and its place for an error to name."""
-    if arguments:
-        return ((f"act {number}", act) for number, act in enumerate(arguments, 1))
-    lines = enumerate(read_lines(STDIN), 1)
-    return ((f"standard input, line {number}", line) for number, line in lines if line.strip())
+def _turns(arguments: list[str] | None) -> Iterator[tuple[str, tuple["Act", ...]]]:
+    """Each turn as it was written and as it is read, from the arguments or standard input."""
+    from sayline_schemas.turns import read_turn
+
+    place = "act" if arguments else "standard input, line"
+    for number, written in enumerate(arguments or read_lines(STDIN), 1):
+        try:
+            if arguments or written.strip():
+                yield written, read_turn(written)
+        except InputError as error:
+            raise InputError(f"{place} {number}: {error}") from None
+
+
+def _recorded_turns(recording: Path, domain: str) -> list[tuple["Act", ...]]:
+    """The turns that a model of this domain would answer. A bad request has no wording."""
+    from contextlib import suppress
+
+    from sayline.handlers.kinds import KINDS
+    from sayline.replay.recording import read_recording
+    from sayline_schemas.codec import decode
+    from sayline_schemas.messages import ActRequest
+
+    requests = []
+    for entry in read_recording(recording):
+        if entry.record.topic == KINDS["nlg"].input_topic:
+            with suppress(InputError):
+                requests.append(decode(ActRequest, entry.record.value))
+    turns = [request.act for request in requests if request.domain in (None, domain)]
+    others = ", ".join(sorted({r.domain for r in requests if r.domain} - {domain}))
+    if not turns:
+        advice = f"; give the --model for one of its domains: {others}" if others else ""
+        raise InputError(f"{recording}: it has no dialogue act for {domain}{advice}")
+    if others:
+        print(f"Left out the turns for other domains: {others}.", file=sys.stderr)
+    return turns

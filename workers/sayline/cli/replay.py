@@ -28,7 +28,8 @@ class Models:
     """What answers in process."""
 
     nlg_model: Annotated[
-        list[str] | None, typer.Option(help="One for each domain.", show_default="all shipped")
+        list[str] | None,
+        typer.Option(help="A name, a folder or a file, for each domain.", show_default="shipped"),
     ] = None
     punctuation_model: Annotated[
         str | None, typer.Option(help="A name or a folder.", show_default="english")

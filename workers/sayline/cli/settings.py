@@ -17,7 +17,7 @@ def setting(name: str, help: str, default: str | bool = True, **limits: Any) -> 
 
 Templates = Annotated[
     list[Path] | None,
-    setting("TEMPLATES", "For nlg, your own template wordings: one file, or one a model."),
+    setting("TEMPLATES", "For nlg, your own wordings: one file, or one for each model."),
 ]
 MinProbability = Annotated[
     float, setting("MIN_PROBABILITY", "Leave out less likely punctuation.", min=0, max=1)

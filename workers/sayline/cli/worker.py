@@ -87,7 +87,7 @@ def worker(
     brokers: ClusterOptions,
     model: Annotated[
         list[str] | None,
-        setting("MODEL", "A shipped model or a folder; for nlg, one for each domain.", "by kind"),
+        setting("MODEL", "A name or a folder. For nlg, a file too, and one a domain.", "by kind"),
     ] = None,
     client: Annotated[
         ClientName, setting("CLIENT", "librdkafka takes less CPU, and needs its extra.")

@@ -11,7 +11,7 @@ from sayline.runtime.refusal import RefusedError
 from sayline.runtime.streams import Streams
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import ActRequest, Failure, Response, TurnMessage
+from sayline_schemas.messages import ActRequest, Failure, Response, Span, TurnMessage
 
 
 class NlgHandler:
@@ -57,6 +57,9 @@ class NlgHandler:
             source=utterance.source,
             model=generator.id,
             text=utterance.text,
+            speech=utterance.speech,
+            ssml=utterance.ssml,
+            spans=tuple(Span(slot=s.slot, start=s.start, end=s.end) for s in utterance.spans),
         )
 
     def _generator_for(self, domain: str | None) -> Generator:
@@ -74,4 +77,5 @@ def seed_of(request: ActRequest) -> int:
 
 
 def default_seed(session: str, turn: int) -> int:
-    return zlib.crc32(f"{session}/{turn}".encode())
+    """Seeds take an act's wordings in turn, so the same act on the next turn sounds different."""
+    return (zlib.crc32(session.encode()) + turn) % 2**63

@@ -15,7 +15,7 @@ def open_model(model: str | Path, kinds: Collection[str]) -> ModelFolder:
     path = shipped.get(model, Path(model)) if isinstance(model, str) else model
     if not path.is_dir():
         choices = ", ".join(sorted(shipped))
-        raise InputError(f"{model}: no such model; give a model folder or one of {choices}")
+        raise InputError(f"{model}: no such model or file; give a path, or one of {choices}")
     folder = read_model(path)
     if folder.manifest.kind not in kinds:
         wanted = " or ".join(kinds)

@@ -1,180 +1,287 @@
-"""Saying a turn: in checked wordings where there are any, and else by template."""
+"""Saying a turn: in the owner's words, the networks', in parts, or in a plain sentence."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from pydantic import TypeAdapter, ValidationError
+
+from sayline.files import read_bytes
 from sayline.models import open_model
-from sayline.nlg.check.faults import Check
-from sayline.nlg.knowledge import english
-from sayline.nlg.knowledge.coverage import beyond_training
-from sayline.nlg.knowledge.phrasebook import read_phrasebook
-from sayline.nlg.meaning import ASKED, Meaning, key
-from sayline.nlg.model import KIND, Model
-from sayline.nlg.surface.blanks import Blanks, blank_out
-from sayline.nlg.surface.realise import Frame, distinct_frames, spoken_text, tokenised
-from sayline.nlg.surface.templates import Templates
-from sayline.nlg.wordings import VARIETY, Verdict, Wordings
-from sayline_schemas.acts import Act, format_acts
-from sayline_schemas.manifest import ModelFolder
+from sayline.nlg import compose, english
+from sayline.nlg.compose import Origin, Part
+from sayline.nlg.corpus import Row, read_rows, read_templates
+from sayline.nlg.domain import Domain, Templates
+from sayline.nlg.examples import Examples
+from sayline.nlg.meaning import Meaning, key
+from sayline.nlg.model import EXAMPLES, FORWARD, KIND, Model, Verdict, read_domain
+from sayline.nlg.plain import Plain
+from sayline.nlg.realise import Frame, Sentence, fill, frame, join, tokenised
+from sayline.nlg.speech import Span, speech, ssml
+from sayline_schemas.acts import Act, Item, format_acts
+from sayline_schemas.errors import InputError, describe
 from sayline_schemas.turns import WrittenTurn, read_turn
 
 Source = Literal["model", "template"]
 
-_RECALLED_AMONG = 10
+PLAIN = "plain"
+"""The name of the model that has no examples at all."""
+
+_UNTRAINED = Domain(subject="name")
 _CACHED_MEANINGS = 4_096
-_CACHED_FRAMES = 2_048
-_CACHED_COVERAGE = 512
-"""Few, since a meaning that training has not seen can be of any size."""
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """One way to say a turn: `text` to speak, and `raw` in the corpus's own token form."""
+    """One way to say a turn. `text` is to show, and `raw` is in the corpus's own token form.
+
+    `spans` has each value's place in `text`, and `origins` says who worded each part of it.
+    """
 
     text: str
     source: Source
     raw: str
+    spans: tuple[Span, ...] = ()
+    origins: tuple[Origin, ...] = ()
+    in_english: bool = field(default=True, repr=False)
+
+    @property
+    def speech(self) -> str:
+        """The text for a synthesiser, with codes spelled out and dates as people say them."""
+        return speech(self.text, self.spans, self.in_english)
+
+    @property
+    def ssml(self) -> str:
+        """The same in SSML."""
+        return ssml(self.text, self.spans, self.in_english)
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """The candidates for a part of a turn, or else what kept the networks from trying."""
+    """Who worded a part of a turn, with the networks' candidates or what kept them from trying."""
 
     act: str
+    origin: Origin
     unseen: str | None
     verdicts: list[Verdict]
-
-
-class _Ways(NamedTuple):
-    """The ways to say a part of a turn, best first, and the values that go into any of them."""
-
-    frames: Sequence[Frame]
-    values: Sequence[str]
-    source: Source
-
-    def pick(self, rank: int) -> Utterance:
-        spoken, raw = self.frames[rank % len(self.frames)]
-        return Utterance(spoken.format(*self.values), self.source, raw.format(*self.values))
 
 
 class Generator:
     """Says dialogue acts. The result depends on the model, the act and the seed alone."""
 
-    def __init__(self, folder: ModelFolder, templates: Path | None = None) -> None:
-        self.id = folder.id
-        self.domain = folder.manifest.name
-        self._model = Model.open(folder)
-        self._check = Check(self._model.domain)
-        own = read_phrasebook(templates) if templates else {}
-        self._templates = Templates(self._model.domain, own)
-        self._wordings = lru_cache(_CACHED_MEANINGS)(self._find_wordings)
-        self._frames = lru_cache(_CACHED_FRAMES)(self._make_frames)
-        self._untrained = lru_cache(_CACHED_COVERAGE)(self._find_untrained)
+    def __init__(
+        self,
+        model_id: str,
+        domain: Domain = _UNTRAINED,
+        *,
+        model: Model | None = None,
+        rows: Sequence[Row] = (),
+        templates: Path | None = None,
+    ) -> None:
+        self.id = model_id
+        self.domain = model_id.rpartition("@")[0]
+        self._domain = domain
+        self._model = model
+        own_rows, own_templates = _read_own(templates) if templates else ([], {})
+        self._plain = Plain(domain, own_templates)
+        self._own = Examples(own_rows, "owner", domain)
+        self._examples = Examples(rows, "examples", domain)
+        self._frames = lru_cache(_CACHED_MEANINGS)(self._find_frames)
 
     @classmethod
     def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
-        """Open a shipped model by name, or a model folder, with a file of your own templates."""
-        return cls(open_model(model, [KIND]), Path(templates) if templates else None)
+        """Open a shipped model by name, a model folder or a file of examples.
+
+        `templates` is a file of your own wordings, which win over the model's.
+        """
+        own = Path(templates) if templates else None
+        if model == PLAIN:
+            return cls(_id(PLAIN, b""), templates=own)
+        if is_examples(model):
+            path = Path(model)
+            name = path.name.partition(".")[0]
+            return cls(_id(name, read_bytes(path)), rows=read_rows(path), templates=own)
+        folder = open_model(model, [KIND])
+        domain = read_domain(folder)
+        return cls(
+            folder.id,
+            domain,
+            model=Model(folder, domain) if FORWARD in folder.files else None,
+            rows=read_rows(folder.path / EXAMPLES) if EXAMPLES in folder.files else (),
+            templates=own,
+        )
 
     def generate(self, act: WrittenTurn, *, seed: int = 0) -> Utterance:
-        """Say a turn in one of its best wordings. Seed 0 gives the very best."""
+        """Say a turn in one of its best wordings. Seed 0 gives the best, and seed 1 the next."""
         return self.say(read_turn(act), seed)
 
     def say(self, turn: Sequence[Act], seed: int) -> Utterance:
         """As `generate`, for a turn that has been read already."""
-        parts = [self._ways(part) for part in self._parts(turn)]
+        parts = [_Filled(part) for part in self.parts(turn)]
         return _utterance(parts, seed % _variety(parts))
 
     def alternatives(self, act: WrittenTurn) -> list[Utterance]:
         """Everything that `generate` could answer, best first."""
-        parts = [self._ways(part) for part in self._parts(read_turn(act))]
+        parts = [_Filled(part) for part in self.parts(read_turn(act))]
         return [_utterance(parts, rank) for rank in range(_variety(parts))]
 
     def explain(self, act: WrittenTurn) -> list[Explanation]:
         """How the wordings of a turn were chosen."""
         explanations = []
-        for part in self._parts(read_turn(act)):
-            meaning, values = self._model.domain.delexicalise(part)
-            unseen = self._unseen(meaning, values)
-            verdicts = [] if unseen else list(self._wordings(meaning).verdicts())
-            explanations.append(Explanation(format_acts(part), unseen, verdicts))
+        for part in self.parts(read_turn(act)):
+            unseen, verdicts = None, []
+            if self._model and part.origin in ("networks", "plain"):
+                meaning, _ = self._domain.delexicalise(part.acts)
+                unseen = self._model.unseen(meaning)
+                verdicts = [] if unseen else list(self._model.verdicts(meaning))
+            explanations.append(Explanation(format_acts(part.acts), part.origin, unseen, verdicts))
         return explanations
 
     def warm_up(self) -> None:
         """Run the networks, so that no caller waits for their first run."""
-        for act_type in list(self._model.domain.acts)[:1]:
-            self._wordings(self._model.domain.delexicalise([Act(type=act_type)])[0])
+        if self._model:
+            for name, known in list(self._domain.acts.items())[:1]:
+                meaning = Meaning(tuple(name.split("|")), (), "?" if known.asks else ".")
+                self._model.wordings(meaning)
 
-    def _parts(self, turn: Sequence[Act]) -> list[tuple[Act, ...]]:
-        """A turn is said as a whole if the model can, and else an act at a time."""
-        acts = tuple(part for act in turn for part in self._questions(act))
-        if len(acts) == 1:
-            return [acts]
-        meaning, values = self._model.domain.delexicalise(acts)
-        if not self._unseen(meaning, values) and self._wordings(meaning):
-            return [acts]
-        return [(act,) for act in self._templates.merge(acts)]
+    def parts(self, turn: Sequence[Act]) -> list[Part]:
+        """The four ways. A part of the owner's that says a whole act wins over the networks."""
+        turn = self._domain.resolve(turn, self._is_yes_no)
+        acts = compose.merge(turn)
+        if whole := self._own.exactly(acts):
+            return [whole]
+        things = [thing for act in acts for thing in compose.things(act, self._domain)]
+        parts, rest = self._own.cover(things)
+        is_untouched = not parts and not any(map(self._plain.is_owned, acts))
+        if is_untouched and (whole := self._examples.exactly(acts) or self._by_networks(turn)):
+            return [whole]
+        owned = [act for act in rest if self._plain.is_owned(act)]
+        more, rest = self._examples.cover([act for act in rest if act not in owned])
+        parts += more
+        for unit in compose.units([*rest, *owned]):
+            together = self._by_networks(unit) if len(unit) > 1 else None
+            is_remainder = unit[-1] not in things
+            parts += [together] if together else self._in_parts(unit[-1], goes_on=is_remainder)
+        return compose.arrange(parts, things, self._domain)
 
-    def _questions(self, act: Act) -> list[Act]:
-        """A request for several slots asks for one at a time."""
-        bare = len(act.items) > 1 and all(item.value is None for item in act.items)
-        if bare and ASKED in self._model.domain.act(key(act.type)).kinds:
-            return [act.model_copy(update={"items": (item,)}) for item in act.items]
-        return [act]
+    def _in_parts(self, act: Act, goes_on: bool) -> list[Part]:
+        """Halve an act until the networks can say its pieces, and say the rest plainly.
 
-    def _ways(self, acts: tuple[Act, ...]) -> _Ways:
-        meaning, values = self._model.domain.delexicalise(acts)
-        if not self._unseen(meaning, values):
-            blanks, given = blank_out(values, self._model.vocabulary)
-            if frames := self._frames(meaning, blanks):
-                return _Ways(frames, given, "model")
-        text = " ".join(map(self._templates.say, acts))
-        return _Ways([Frame("{0}", "{1}")], [text, tokenised(text, values)], "template")
+        If it `goes_on` about a thing that an earlier part brought up, it must not bring up another.
+        """
+        whole = self._by_networks([act])
+        if whole := compose.referring_back(whole) if whole and goes_on else whole:
+            return [whole]
+        if len(pieces := self._pieces(act)) == 1:
+            return [self._plainly(act)]
+        first, second = pieces
+        parts = [*self._in_parts(first, goes_on), *self._in_parts(second, goes_on=True)]
+        joined = []
+        for is_plain, run in groupby(parts, lambda part: part.origin in ("plain", "owner")):
+            if is_plain:
+                items = [item for part in run for item in part.acts[0].items]
+                joined.append(self._plainly(compose.with_items(act, items)))
+            else:
+                joined += run
+        return [self._plainly(act)] if compose.confirms_twice(joined) else joined
 
-    def _unseen(self, meaning: Meaning, values: dict[str, list[str]]) -> str | None:
-        if any(map(english.is_one, values.get(self._model.domain.counter or "", ()))):
-            return "a count of one"  # the networks see no values, and would use the plural
-        return self._untrained(meaning)
+    def _pieces(self, act: Act) -> list[Act]:
+        """What the networks know of an act and what they do not, or else its halves."""
+        if not self._model or not compose.is_separable(act, self._domain):
+            return [act]
+        known = [item for item in act.items if self._is_known(act, item)]
+        others = [item for item in act.items if item not in known]
+        if known and others:
+            return [compose.with_items(act, known), compose.with_items(act, others)]
+        return compose.halves(act, self._domain) if len(known) > 1 else [act]
 
-    def _find_untrained(self, meaning: Meaning) -> str | None:
-        unseen = beyond_training(meaning, self._model.domain, self._model.vocabulary)
-        if not unseen and not meaning.facts and not self._recalls_usual_text(meaning):
-            return f"enough of {meaning.type} to learn it"
-        return unseen
+    def _by_networks(self, acts: Sequence[Act]) -> Part | None:
+        if not self._model or any(map(self._plain.is_owned, acts)):
+            return None
+        meaning, copied = self._domain.delexicalise(acts)
+        counts = copied.get(f"<{self._domain.counter}>", ())
+        if any(english.is_one(item.value or "") for item in counts):
+            return None  # the whole sentence would be in the plural
+        if self._model.unseen(meaning) or not (frames := self._frames(meaning)):
+            return None
+        spoken, raw = zip(*(each.drafts(copied) for each in frames), strict=True)
+        return Part(tuple(acts), spoken, "networks", raw=raw)
 
-    def _recalls_usual_text(self, meaning: Meaning) -> bool:
-        """With no facts to check, the one sign of a learned act is that its usual text is found."""
-        usual = self._model.domain.templates.get(f"{meaning.type}()")
-        best = islice(self._wordings(meaning), _RECALLED_AMONG)
-        found = (spoken_text(words, {}, self._model.vocabulary, False) for words in best)
-        return usual is None or key(usual) in map(key, found)
+    def _plainly(self, act: Act) -> Part:
+        origin: Origin = "owner" if self._plain.is_wholly_owned(act) else "plain"
+        return Part((act,), [self._plain.say(act)], origin)
 
-    def _find_wordings(self, meaning: Meaning) -> Wordings:
-        return Wordings(meaning, self._model, self._check)
+    def _find_frames(self, meaning: Meaning) -> list[Frame]:
+        assert self._model
+        vocabulary = self._model.vocabulary
+        return [frame(words, meaning.mark, vocabulary) for words in self._model.wordings(meaning)]
 
-    def _make_frames(self, meaning: Meaning, blanks: Blanks) -> list[Frame]:
-        needs = self._model.domain.acts[meaning.type].needs
-        # A question mark makes a question of "you want thai food", but not of a comparison.
-        compares = "choice" not in needs and any(fact.entity for fact in meaning.facts)
-        asks = "question" in needs and not compares
-        frames = distinct_frames(self._wordings(meaning), blanks, self._model.vocabulary, asks)
-        return list(islice(frames, VARIETY))
+    def _is_known(self, act: Act, item: Item) -> bool:
+        """Whether the networks were trained on an item in this type of act, and may word it."""
+        assert self._model
+        alone = compose.with_items(act, [item])
+        meaning, _ = self._domain.delexicalise([alone])
+        known = self._domain.acts.get(meaning.type)
+        is_trained = known and key(item.slot) in known.most and item.op == "="
+        has_features = all(f in self._model.vocabulary.feature_ids for f in meaning.features)
+        return bool(is_trained and has_features) and not self._plain.is_owned(alone)
+
+    def _is_yes_no(self, slot: str) -> bool:
+        in_rows = key(slot) in self._own.yes_no_slots or key(slot) in self._examples.yes_no_slots
+        return in_rows or self._domain.is_yes_no(slot) or self._plain.is_yes_no(slot)
 
 
-def _variety(parts: Sequence[_Ways]) -> int:
-    return max(len(part.frames) for part in parts)
+class _Filled:
+    """A part's texts. Two wordings can come out alike once their values are in, and one is kept."""
+
+    def __init__(self, part: Part) -> None:
+        self.part = part
+        distinct: dict[str, tuple[int, Sentence]] = {}
+        for number, draft in enumerate(part.drafts):
+            sentence = fill(draft, part.in_english)
+            distinct.setdefault(sentence.text, (number, sentence))
+        self.texts = list(distinct.values())
+
+    def pick(self, rank: int) -> tuple[Sentence, str]:
+        """A text, and its raw form."""
+        number, sentence = self.texts[rank % len(self.texts)]
+        raw = self.part.raw[number] if self.part.raw else tokenised(self.part.drafts[number])
+        return sentence, fill(raw, self.part.in_english).text
 
 
-def _utterance(parts: Sequence[_Ways], rank: int) -> Utterance:
-    if len(parts) == 1:
-        return parts[0].pick(rank)
-    picked = [part.pick(rank) for part in parts]
-    return Utterance(
-        " ".join(each.text for each in picked),
-        "model" if all(each.source == "model" for each in picked) else "template",
-        " . ".join(each.raw for each in picked),
-    )
+def _variety(parts: Sequence[_Filled]) -> int:
+    return max(len(part.texts) for part in parts)
+
+
+def _utterance(parts: Sequence[_Filled], rank: int) -> Utterance:
+    sentences, raws = zip(*(part.pick(rank) for part in parts), strict=True)
+    text, spans = join(sentences)
+    origins = tuple(each.part.origin for each in parts)
+    source: Source = "template" if "plain" in origins or "owner" in origins else "model"
+    in_english = all(each.part.in_english for each in parts)
+    return Utterance(text, source, " . ".join(raws), spans, origins, in_english)
+
+
+def is_examples(model: str | Path) -> bool:
+    """Whether a model is a file of examples. A bare word names a shipped model or a folder."""
+    path = Path(model)
+    return path.is_file() and (bool(path.suffix) or path.name != str(model))
+
+
+def _id(name: str, content: bytes) -> str:
+    return f"{name}@{hashlib.sha256(content).hexdigest()[:6]}"
+
+
+def _read_own(path: Path) -> tuple[list[Row], Templates]:
+    """Read the owner's file, which has either rows or templates."""
+    own = read_templates(path)
+    if isinstance(own, list):
+        return own, {}
+    try:
+        return [], TypeAdapter(Templates).validate_python(own)
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}") from None

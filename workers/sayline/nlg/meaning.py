@@ -1,21 +1,59 @@
-"""What a turn says once its copied values are set aside: all that the networks get to see."""
+"""What a turn does, and what it says once its copied values are set aside."""
 
 import re
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from sayline_schemas.acts import Item
+
 Words = tuple[str, ...]
 
-# What a fact holds in place of a value.
+# What a fact holds in place of a value. The value 1 changes the words round it, so it is apart.
 COPIED = "<value>"
+ONE = "<one>"
 ASKED = "?"
 
 YES = "yes"
 NO = "no"
 DONTCARE = "dontcare"
 UNKNOWN = "none"
+EITHER = "*=either"
+"""The topic of a turn that offers both yes and no for one slot."""
 
 _SPECIAL = {"true": YES, "false": NO, **{value: value for value in (YES, NO, DONTCARE, UNKNOWN)}}
+
+
+class Function(Enum):
+    """What an act does, as far as the name of its type tells."""
+
+    STATEMENT = auto()
+    COUNT = auto()
+    REQUEST = auto()
+    CONFIRMATION = auto()
+    CHOICE = auto()
+    FAILURE = auto()
+    QUESTION = auto()
+    OTHER = auto()
+
+
+SEPARABLE = (Function.STATEMENT, Function.REQUEST, Function.CONFIRMATION)
+"""In acts with these functions, each fact is still true when it is said by itself."""
+
+_FUNCTIONS = {
+    Function.STATEMENT: "inform|offer|recommend|compare|informnoinfo|implconf",
+    Function.COUNT: "informcount",
+    Function.REQUEST: "request|ask",
+    Function.CONFIRMATION: "confirm|explconf",
+    Function.CHOICE: "select|suggest",
+    Function.FAILURE: "cant.*|(inform)?no(match|offer|book|results?)|.*(fail|error|soldout).*",
+    Function.QUESTION: "reqmore|offerintent|offerbook|repeat|confirmdomain",
+}
+_MULTIWOZ_DOMAIN = re.compile(
+    r"^(attraction|booking|bus|general|hospital|hotel|police|restaurant|taxi|train)(?=(inform"
+    r"|request|recommend|select|nooffer|(no|offer)?book|offerbooked|reqmore|bye|greet|welcome)$)"
+)
+_OTHER_NAMES = {"bookinginform": "offerbook", "onlymatch": "informonlymatch"}
 
 
 @lru_cache(4_096)
@@ -24,29 +62,53 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+@lru_cache(4_096)
+def usual_name(act_type: str) -> str:
+    """An act type's key without MultiWOZ's domain: `Hotel-NoOffer` is `nooffer`."""
+    name = key(act_type)
+    return _OTHER_NAMES.get(name) or _MULTIWOZ_DOMAIN.sub("", name)
+
+
+@lru_cache(4_096)
+def function_of(act_type: str) -> Function:
+    """Look a type up among those that dialogue managers share."""
+    name = usual_name(act_type)
+    found = (function for function, types in _FUNCTIONS.items() if re.fullmatch(types, name))
+    return next(found, Function.OTHER)
+
+
 def special(value: str) -> str | None:
     """Which of yes, no, dontcare and none a value spells, if any."""
     return _SPECIAL.get(value.lower().replace("_", "").replace(" ", "").replace("'", ""))
 
 
-def placeholder(slot: str) -> str:
+def stance(item: Item) -> str | None:
+    """What an item has in place of a value: `ASKED`, yes, no, dontcare or none. Else None."""
+    if item.value is None:
+        return ASKED
+    spelled = special(item.value)
+    return spelled if item.special or spelled == DONTCARE else None
+
+
+def placeholder(slot: str, value: str = COPIED) -> str:
     """The token that stands for a copied value. No word of a text can look like one."""
-    return f"<{slot}>"
+    return f"<{slot}=1>" if value == ONE else f"<{slot}>"
 
 
 @lru_cache(4_096)
 def slot_of(token: str) -> str | None:
     """The slot that a token is the placeholder of."""
-    return token[1:-1] if len(token) > 2 and token[0] + token[-1] == "<>" else None
+    is_placeholder = len(token) > 2 and token[0] + token[-1] == "<>"
+    return token[1:-1].removesuffix("=1") if is_placeholder else None
 
 
 class Fact(NamedTuple):
-    """An item of an act. `value` is `COPIED`, `ASKED`, or a value that texts paraphrase.
+    """An item of an act. `value` is `COPIED`, `ONE`, `ASKED`, or a value that texts put in words.
 
-    `entity` counts the things that a turn is about: in a comparison, the second one's facts have 1.
+    `thing` counts the things that a turn is about: in a comparison, the second one's facts have 1.
     """
 
-    entity: int
+    thing: int
     act: str
     slot: str
     op: str
@@ -56,12 +118,17 @@ class Fact(NamedTuple):
     def feature(self) -> str:
         return f"{self.slot}{self.op}{self.value}"
 
+    @property
+    def placeholder(self) -> str | None:
+        return placeholder(self.slot, self.value) if self.value in (COPIED, ONE) else None
+
 
 class Meaning(NamedTuple):
-    """A turn's act types and facts. Turns with one meaning share their wordings."""
+    """A turn's act types, facts and closing mark. Turns with one meaning share their wordings."""
 
     acts: tuple[str, ...]
     facts: tuple[Fact, ...]
+    mark: str = "."
 
     @property
     def type(self) -> str:
@@ -70,9 +137,29 @@ class Meaning(NamedTuple):
 
     @property
     def features(self) -> tuple[str, ...]:
+        """What the networks see."""
         return (*self.acts, *(fact.feature for fact in self.facts))
 
     @property
     def topics(self) -> frozenset[str]:
-        """All that a word can belong to: the features, and the slots whatever their values."""
-        return frozenset((*self.features, *(fact.slot for fact in self.facts)))
+        """All that a phrase can stand for: `confirm()`, `?`, `area`, `area=none` and `*=none`."""
+        topics = {self.mark, *(f"{act}()" for act in self.acts)}
+        for fact in self.facts:
+            topics |= {fact.slot, fact.feature}
+            if fact.value in (DONTCARE, UNKNOWN):
+                topics.add(f"*={fact.value}")
+            if self.offers_either(fact):
+                topics.add(EITHER)
+        return frozenset(topics)
+
+    def offers_either(self, fact: Fact) -> bool:
+        """Whether a fact is a yes or a no that the turn gives beside its opposite."""
+        opposite = {YES: NO, NO: YES}.get(fact.value)
+        return opposite is not None and fact._replace(value=opposite) in self.facts
+
+    def things(self) -> list["Meaning"]:
+        """The meaning of each thing in a comparison, or else just this one."""
+        numbers = sorted({fact.thing for fact in self.facts})
+        if len(numbers) < 2:
+            return [self]
+        return [self._replace(facts=tuple(f for f in self.facts if f.thing == n)) for n in numbers]

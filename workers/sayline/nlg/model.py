@@ -1,34 +1,43 @@
-"""A generator's model folder, opened: the networks, and the two steps that use them."""
+"""A trained model, and its method from top to bottom: over-generate, rerank, check."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sayline.nlg.candidates import texts
-from sayline.nlg.candidates.constraints import Constraints
-from sayline.nlg.candidates.gate import Gate
-from sayline.nlg.candidates.networks import RecurrentGenerator, SentenceModel
-from sayline.nlg.candidates.rerank import Candidate, Costs, Weights, rank
-from sayline.nlg.candidates.search import Found, beam_search, sample
-from sayline.nlg.candidates.usage import Usage
-from sayline.nlg.knowledge.domain import Domain
-from sayline.nlg.knowledge.vocabulary import Floats, Vocabulary
-from sayline.nlg.meaning import Meaning
+from sayline.nlg.check import Check, evidence_due
+from sayline.nlg.domain import Domain
+from sayline.nlg.meaning import Meaning, Words
+from sayline.nlg.networks import Gate, RecurrentGenerator, SentenceModel
+from sayline.nlg.phrases import parse_phrases
+from sayline.nlg.rerank import Candidate, Costs, Weights, rank, unusualness
+from sayline.nlg.search import Found, PhraseGraph, beam_search, sample
+from sayline.nlg.vocabulary import Floats, Vocabulary, pad, predicted, reverse
 from sayline_schemas.errors import InputError, describe
 from sayline_schemas.manifest import ModelFolder
 
 KIND = "generator"
+FORMAT = 2
 DOMAIN = "domain.json"
+PHRASES = "phrases.tsv"
+EXAMPLES = "examples.csv"
 VOCABULARY = "vocabulary.json"
 FORWARD = "forward.onnx"
 BACKWARD = "backward.onnx"
 READER = "reader.onnx"
-USAGE = "usage.npz"
 
 MAX_LENGTH = 80
+VARIETY = 5
+"""The most wordings of the networks that a seed picks among."""
+
+_HARDER = 3
+"""A second search is this many times as wide."""
+_MARGIN = 4.0
+"""A wording this many nats less likely than the best is the network running out of ideas."""
+_MOST_COST_PER_WORD = 1.5
 
 
 class Decoding(BaseModel):
@@ -45,62 +54,97 @@ class Decoding(BaseModel):
 
 
 @dataclass(frozen=True)
-class Model:
-    domain: Domain
-    vocabulary: Vocabulary
-    decoding: Decoding
-    gate: Gate
-    constraints: Constraints
-    forward: RecurrentGenerator
-    backward: RecurrentGenerator
-    reader: SentenceModel
-    usage: Usage
+class Verdict:
+    """A candidate, its costs, and what is wrong with it."""
 
-    @classmethod
-    def open(cls, folder: ModelFolder) -> "Model":
-        try:
-            domain = Domain.model_validate_json(folder.files[DOMAIN].decode("utf-8-sig", "replace"))
-        except ValidationError as error:
-            raise InputError(f"{folder.path / DOMAIN}: {describe(error)}") from None
-        vocabulary = Vocabulary.model_validate_json(folder.files[VOCABULARY])
-        decoding = Decoding.model_validate(folder.manifest.settings["decoding"])
-        gate = Gate.build(vocabulary, domain, decoding.gate_decay, decoding.wide_gate)
-        return cls(
-            domain,
-            vocabulary,
-            decoding,
-            gate,
-            Constraints(domain, vocabulary, gate),
-            RecurrentGenerator(folder.files[FORWARD], gate),
-            RecurrentGenerator(folder.files[BACKWARD], gate),
-            SentenceModel(folder.files[READER]),
-            Usage.from_bytes(folder.files[USAGE]),
+    words: Words
+    total: float
+    costs: dict[str, float]
+    faults: tuple[str, ...]
+
+
+def read_domain(folder: ModelFolder) -> Domain:
+    """Read `domain.json`, which its owner may have edited."""
+    if folder.manifest.format < FORMAT:
+        raise InputError(
+            f"{folder.path}: an earlier Sayline trained it; run `sayline-train upgrade "
+            f"{folder.path}` once, or better, train it again"
         )
+    try:
+        return Domain.model_validate_json(_edited(folder, DOMAIN))
+    except ValidationError as error:
+        raise InputError(f"{folder.path / DOMAIN}: {describe(error)}") from None
+
+
+def _edited(folder: ModelFolder, name: str) -> str:
+    return folder.files[name].decode("utf-8-sig", "replace")
+
+
+class Model:
+    """The networks of a model folder, with the check that judges them."""
+
+    def __init__(self, folder: ModelFolder, domain: Domain) -> None:
+        self.domain = domain
+        self.vocabulary = Vocabulary.model_validate_json(folder.files[VOCABULARY])
+        self.decoding = Decoding.model_validate(folder.manifest.settings["decoding"])
+        phrases = parse_phrases(_edited(folder, PHRASES), str(folder.path / PHRASES))
+        self.check = Check(phrases, domain)
+        self._graph = PhraseGraph(self.check, self.vocabulary)
+        self._gate = Gate.build(self.vocabulary, self.decoding.gate_decay, self.decoding.wide_gate)
+        self._forward = RecurrentGenerator(folder.files[FORWARD], self._gate)
+        self._backward = RecurrentGenerator(folder.files[BACKWARD], self._gate)
+        self._reader = SentenceModel(folder.files[READER])
+
+    def unseen(self, meaning: Meaning) -> str | None:
+        """What keeps the networks from trying a meaning, if anything."""
+        unknown = (f for f in meaning.features if f not in self.vocabulary.feature_ids)
+        return self.domain.beyond_training(meaning) or next(unknown, None)
+
+    def wordings(self, meaning: Meaning) -> list[Words]:
+        """The best wordings that pass the check, best first."""
+        passed = (verdict.words for verdict in self.verdicts(meaning) if not verdict.faults)
+        return list(islice(passed, VARIETY))
+
+    def verdicts(self, meaning: Meaning) -> Iterator[Verdict]:
+        """Judge the candidates from best to worst. If none passes, search harder once."""
+        best = None
+        for effort in (1, _HARDER):
+            count = effort * self.decoding.candidates
+            for words, total, costs in self.candidates(meaning, count, self.decoding.weights):
+                faults = self.check.faults(words, meaning)
+                if costs.forward > _MOST_COST_PER_WORD * costs.length:
+                    faults.append("the generator finds it unlikely")
+                elif best and costs.forward > best.forward + _MARGIN:
+                    faults.append("it is far less likely than the best")
+                best = best or (None if faults else costs)
+                yield Verdict(words, total, costs._asdict(), tuple(faults))
+            if best:
+                return
 
     def candidates(self, meaning: Meaning, count: int, weights: Weights) -> Iterator[Candidate]:
         """Over-generate some `count` wordings, and give them from best to worst."""
         features = self.vocabulary.count_features(meaning)
-        if found := self._over_generate(meaning, features, count):
-            wordings = [self.vocabulary.decode(text) for text in found]
-            yield from rank(wordings, self._judge(found, meaning, features), weights)
+        found = self._over_generate(meaning, features, count)
+        if found.texts:
+            wordings = [self.vocabulary.decode(text) for text in found.texts]
+            yield from rank(wordings, self._judge(found, features), weights)
 
     def _over_generate(self, meaning: Meaning, features: Floats, count: int) -> Found:
-        prefixes, max_length = self.forward.start(features), self.decoding.max_length
+        prefixes, max_length = self._forward.start(features), self.decoding.max_length
         if self.decoding.search == "sample":
             random = np.random.default_rng(features.astype(np.int64))  # same act, same draws
-            return sample(prefixes, self.constraints.unspeakable, count, max_length, random)
-        return beam_search(prefixes, self.constraints.on(meaning), count, max_length)
+            return sample(prefixes, count, max_length, random)
+        paths = self._graph.paths(meaning.topics, evidence_due(meaning, self.domain), features)
+        return beam_search(prefixes, self._graph, paths, count, max_length)
 
-    def _judge(self, found: Found, meaning: Meaning, features: Floats) -> Costs[Floats]:
-        words = texts.pad([*found])
-        said = self.gate.says.take(words, axis=0).sum(axis=0)
-        unusual, unseen = self.usage.costs(words, meaning, self.vocabulary)
+    def _judge(self, found: Found, features: Floats) -> Costs[Floats]:
+        words = pad(found.texts)
+        said = self._gate.says.take(words, axis=0).sum(axis=0)
         return Costs(
-            forward=np.array([*found.values()], np.float32),
-            backward=self.backward.cost(texts.reverse(words), features),
-            hamming=self.reader.hamming_loss(words, features),
+            forward=np.array(found.costs, np.float32),
+            backward=self._backward.cost(reverse(words), features),
+            hamming=self._reader.hamming_loss(words, features),
             slot_errors=np.abs(said - features) @ self.vocabulary.copied,
-            unusual=unusual,
-            unseen=unseen,
-            length=texts.predicted(words).sum(axis=0, dtype=np.float32),
+            unusual=unusualness(self._graph.usage, self._graph.phrases[pad(found.arcs)]),
+            length=predicted(words).sum(axis=0, dtype=np.float32),
         )

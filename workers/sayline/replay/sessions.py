@@ -52,7 +52,7 @@ def _renamed_value(record: Record, rename: Callable[[str], str]) -> bytes:
         return record.value  # it names no session, so no caller could be answered
     fields["session"] = rename(session)
     if record.topic == KINDS["nlg"].input_topic and fields.get("seed") is None:
-        with suppress(UnicodeEncodeError):
+        with suppress(UnicodeEncodeError, TypeError):  # a bad request needs no seed
             fields["seed"] = default_seed(session, fields.get("turn", 0))
     return _packed_somehow(fields)
 

@@ -1,18 +1,74 @@
-"""The three trained networks, run by ONNX Runtime."""
+"""The three trained networks, run by ONNX Runtime, and the gate that feeds the generators."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from sayline.nlg.candidates import texts
-from sayline.nlg.candidates.gate import Gate
-from sayline.nlg.knowledge.vocabulary import EDGE, Floats, Ints
+from sayline.nlg.vocabulary import EDGE, RARE, Floats, Ints, Vocabulary, predicted, previous
 from sayline.onnx_graph import Graph
+
+
+class Progress(NamedTuple):
+    """How far each text has come through its features. Both are (texts, features).
+
+    `gated` is the vector `f_t` that a generator reads: what is pending, and what still fades.
+    """
+
+    pending: Floats
+    gated: Floats
+
+    def of(self, texts: Ints) -> "Progress":
+        return Progress(self.pending.take(texts, axis=0), self.gated.take(texts, axis=0))
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Once a feature has been said, its part of the feature vector fades.
+
+    `says[word, feature]` is 1 where the word says the feature. `decay` is the paper's δ.
+    """
+
+    says: Floats
+    decay: float
+
+    @classmethod
+    def build(cls, vocabulary: Vocabulary, decay: float, wide: bool) -> "Gate":
+        """The paper's gate sees only placeholders. A `wide` one also sees the cues."""
+        says = np.zeros((len(vocabulary.words), len(vocabulary.features)), np.float32)
+        for index, feature in enumerate(vocabulary.features):
+            if token := vocabulary.placeholders.get(feature):
+                says[vocabulary.encode([token]), index] = 1
+            elif wide:
+                says[vocabulary.encode(vocabulary.cues.get(feature, ())), index] = 1
+        says[RARE] = 0
+        return cls(says, decay)
+
+    def start(self, features: Floats) -> Progress:
+        return Progress(features, features)
+
+    def advance(self, progress: Progress, words: Ints) -> Progress:
+        """Take one more word of each text into account."""
+        pending = np.maximum(progress.pending - self.says.take(words, axis=0), 0)
+        if not self.decay:
+            return Progress(pending, pending)
+        return Progress(pending, pending + np.float32(self.decay) * (progress.gated - pending))
+
+    def along(self, features: Floats, words: Ints) -> Floats:
+        """`f_t` at every step of whole texts: (steps, texts) to (steps, texts, features)."""
+        progress = self.start(features)
+        steps = []
+        for step in words:
+            progress = self.advance(progress, step)
+            steps.append(progress.gated)
+        return np.stack(steps)
 
 
 class Prefixes:
     """The beginnings of texts for one act, which a generator reads a word at a time.
 
-    For each there is its `last` word, its `progress` through the features, and the `scores`
-    (log-probabilities) of the word to come. At first there is one prefix, with no words.
+    For each there is its `progress` through the features, and the `scores` (log-probabilities)
+    of the word to come. At first there is one prefix, with no words.
     """
 
     def __init__(self, graph: Graph, gate: Gate, features: Floats) -> None:
@@ -25,7 +81,6 @@ class Prefixes:
 
     def grow(self, parents: Ints, words: Ints) -> None:
         """Replace the prefixes by these ones of them, each with one more word."""
-        self.last = words
         self.progress = self._gate.advance(self.progress.of(parents), words)
         self.scores, self._state = self._graph(
             words=words,
@@ -53,13 +108,13 @@ class RecurrentGenerator:
         is_new = words != EDGE
         is_new[:, 1:] &= np.logical_or.accumulate(words[:, 1:] != words[:, :-1])
         # The row of each text's prefix before each step. Past a text's end, any row will do.
-        rows = texts.previous(is_new.cumsum(axis=1) - 1)
+        rows = previous(is_new.cumsum(axis=1) - 1)
         prefixes, scores = self.start(features), np.zeros(words.shape, np.float32)
         for step, (row, word, new) in enumerate(zip(rows, words, is_new, strict=True)):
             scores[step] = prefixes.scores[row, word]
             if len(parents := row[new]):
                 prefixes.grow(parents, word[new])
-        cost: Floats = -(scores * texts.predicted(words)).sum(axis=0)
+        cost: Floats = -(scores * predicted(words)).sum(axis=0)
         return cost[order.argsort()]
 
 

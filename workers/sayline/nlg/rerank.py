@@ -6,10 +6,12 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from sayline.nlg.knowledge.vocabulary import Floats
 from sayline.nlg.meaning import Words
+from sayline.nlg.vocabulary import Floats, Ints
 
 Cost = TypeVar("Cost", float, Floats)
+
+_LEAST_USAGE = 0.01
 
 
 class Weights(BaseModel):
@@ -24,7 +26,6 @@ class Weights(BaseModel):
     hamming: float = 1
     slot_errors: float = 100
     unusual: float = 0
-    unseen: float = 0
     brevity: float = 0
     per_word: bool = False
 
@@ -37,7 +38,6 @@ class Costs(NamedTuple, Generic[Cost]):
     hamming: Cost
     slot_errors: Cost
     unusual: Cost
-    unseen: Cost
     length: Cost
 
 
@@ -45,6 +45,20 @@ class Candidate(NamedTuple):
     words: Words
     total: float
     costs: Costs[float]
+
+
+def unusualness(usage: Floats, phrases: Ints) -> Floats:
+    """How unusual each text's phrases are in such acts, as a negative log.
+
+    The likeliest text under a generator is often a terse one that few people would write. Of two
+    right texts, the one made of commoner phrases sounds more natural. `phrases` is (steps, texts,
+    sizes): the row in `usage` of the phrase of each size that ends on each step, or 0 for none.
+    """
+    ordered = np.sort(phrases, axis=0)
+    is_new = np.diff(ordered, axis=0, prepend=0) != 0  # saying a thing twice earns nothing
+    expected = (usage.take(ordered) * is_new).sum(axis=0) + _LEAST_USAGE
+    costs: Floats = -np.log(expected / np.maximum((phrases > 0).sum(axis=0), 1)).mean(axis=1)
+    return costs.astype(np.float32)
 
 
 def rank(wordings: Sequence[Words], costs: Costs[Floats], weights: Weights) -> Iterator[Candidate]:
@@ -55,7 +69,6 @@ def rank(wordings: Sequence[Words], costs: Costs[Floats], weights: Weights) -> I
         + weights.hamming * costs.hamming
         + weights.slot_errors * costs.slot_errors
         + weights.unusual * costs.unusual
-        + weights.unseen * costs.unseen
         - weights.brevity * np.log(costs.length)
     )
     totals, rows = total.tolist(), np.transpose(costs).tolist()

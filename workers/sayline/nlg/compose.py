@@ -1,0 +1,182 @@
+"""Saying a turn in parts: where it may be split, and in which order the parts are heard.
+
+Splitting is safe only where the facts are independent. "No buses to York on Sunday" is not
+"No buses to York. No buses on Sunday."
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sayline.nlg import english
+from sayline.nlg.domain import Domain
+from sayline.nlg.meaning import SEPARABLE, UNKNOWN, Function, function_of, key, stance
+from sayline.nlg.realise import Draft
+from sayline_schemas.acts import Act, Item
+
+Origin = Literal["owner", "examples", "networks", "plain"]
+"""Who worded a part: `--templates`, the rows of the model, its networks, or the slots' names."""
+
+_COUNTS = ("count", "choice")
+_QUESTION_MARKS = ("?", "？", "؟")
+_FIRST = {Function.FAILURE: 0, Function.COUNT: 1}
+_MIDDLE, _LAST = 2, 3
+# The last clause or sentence, where it asks: ", is that right?"
+_CLOSING_QUESTION = re.compile(r"(?<![.,，。])(?:[.,，。]) ?[^.,，。]*[?？؟]\s*$")
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a turn's items, and the ways to say them, best first. `raw` is for the networks'."""
+
+    acts: tuple[Act, ...]
+    drafts: Sequence[Draft]
+    origin: Origin
+    in_english: bool = True
+    raw: Sequence[Draft] = ()
+
+
+def with_items(act: Act, items: Sequence[Item]) -> Act:
+    return act.model_copy(update={"items": tuple(items)})
+
+
+def merge(acts: Sequence[Act]) -> list[Act]:
+    """Join neighbouring acts that make one thought: `select(a=x)|select(a=y)`."""
+    merged = [acts[0]]
+    for act in acts[1:]:
+        if joint_type := _joint_type(merged[-1], act):
+            items = merged[-1].items + act.items
+            merged[-1] = act.model_copy(update={"type": joint_type, "items": items})
+        else:
+            merged.append(act)
+    return merged
+
+
+def _joint_type(first: Act, second: Act) -> str | None:
+    former, latter = ({key(item.slot) for item in act.items} for act in (first, second))
+    function = function_of(first.type)
+    if not (former and latter):
+        return None
+    if key(second.type).endswith("exception"):  # said apart, the denial before it would be false
+        is_denial = function == Function.FAILURE or key(first.type) == "informonlymatch"
+        return "inform_only_match" if is_denial else None
+    if key(first.type) != key(second.type):
+        return None
+    if function == Function.CHOICE:
+        return first.type if former == latter else None
+    # The facts beside a count are true of all matches, and those beside a name of one.
+    is_one_thought = not former & latter and (former | latter).isdisjoint(_COUNTS)
+    return first.type if function in SEPARABLE and is_one_thought else None
+
+
+def things(act: Act, domain: Domain) -> list[Act]:
+    """Split a statement before each name but the first, so that facts stay with their thing."""
+    names = [at for at, item in enumerate(act.items) if key(item.slot) == domain.subject]
+    if len(names) < 2 or function_of(act.type) != Function.STATEMENT or _counts(act, domain):
+        return [act]
+    bounds = zip([0, *names[1:]], [*names[1:], None], strict=True)
+    return [with_items(act, act.items[start:end]) for start, end in bounds]
+
+
+def is_separable(act: Act, domain: Domain) -> bool:
+    """Whether each of an act's items is still true when said without the others."""
+    slots = {key(item.slot) for item in act.items}
+    denies = any(key(i.slot) == domain.subject and stance(i) == UNKNOWN for i in act.items)
+    is_simple = len(slots) == len(act.items) and not denies and not _counts(act, domain)
+    return is_simple and function_of(act.type) in SEPARABLE
+
+
+def _counts(act: Act, domain: Domain) -> bool:
+    return any(key(item.slot) in (domain.counter, *_COUNTS) and item.value for item in act.items)
+
+
+def units(acts: Sequence[Act]) -> Iterator[tuple[Act, ...]]:
+    """Take acts one at a time, and requests a slot at a time, each with its options if any."""
+    choices = {
+        key(act.items[0].slot): act
+        for act in acts
+        if function_of(act.type) == Function.CHOICE and len({i.slot for i in act.items}) == 1
+    }
+    paired: list[Act] = []
+    for act in acts:
+        if function_of(act.type) == Function.REQUEST and act.items and not _has_values(act):
+            for item in act.items:
+                options = [choices.pop(key(item.slot))] if key(item.slot) in choices else []
+                paired += options
+                yield (with_items(act, [item]), *options)
+        elif not any(act is choice for choice in paired):
+            choices = {slot: choice for slot, choice in choices.items() if choice is not act}
+            yield (act,)
+
+
+def _has_values(act: Act) -> bool:
+    return any(item.value is not None for item in act.items)
+
+
+def halves(act: Act, domain: Domain) -> list[Act]:
+    """Split an act in the middle. The name goes first, and never alone."""
+    items = sorted(act.items, key=lambda item: key(item.slot) != domain.subject)
+    middle = max((len(items) + 1) // 2, 1 + (key(items[0].slot) == domain.subject))
+    return [with_items(act, half) for half in (items[:middle], items[middle:]) if half]
+
+
+def arrange(parts: Sequence[Part], acts: Sequence[Act], domain: Domain) -> list[Part]:
+    """Put a failure first and a question last, and let a confirmation ask only once.
+
+    Otherwise parts keep the order of the acts, with each name ahead of its facts.
+    """
+    places: dict[object, tuple[int, int]] = {}
+    for number, act in enumerate(acts):
+        places.setdefault(key(act.type), (number, 0))
+        for at, item in enumerate(act.items):
+            places[id(item)] = (number, -1 if key(item.slot) == domain.subject else at)
+
+    def order(part: Part) -> tuple[int, list[tuple[int, int]]]:
+        rank = min(_FIRST.get(function_of(act.type), _MIDDLE) for act in part.acts)
+        own = [places[id(item)] for act in part.acts for item in act.items]
+        own += [places[key(act.type)] for act in part.acts if not act.items]
+        return _LAST if rank and _asks(part) else rank, sorted(own)
+
+    ordered = sorted(parts, key=order)
+    confirming = [at for at, part in enumerate(ordered) if _confirms(part)]
+    for at in confirming[:-1]:
+        ordered[at] = _without_question(ordered[at])
+    return ordered
+
+
+def referring_back(part: Part) -> Part | None:
+    """A statement of the networks', with only the wordings that go on about the same thing."""
+    if function_of(part.acts[0].type) != Function.STATEMENT:
+        return part
+    kept = [at for at, draft in enumerate(part.drafts) if english.refers_back(draft.text[0])]
+    drafts, raw = ([each[at] for at in kept] for each in (part.drafts, part.raw))
+    return replace(part, drafts=drafts, raw=raw) if kept else None
+
+
+def confirms_twice(parts: Sequence[Part]) -> bool:
+    """Whether a part before the last is a confirmation that cannot do without its question."""
+    return any(_confirms(part) and _asks(_without_question(part)) for part in parts[:-1])
+
+
+def _asks(part: Part) -> bool:
+    return part.drafts[0].text[-1].endswith(_QUESTION_MARKS)
+
+
+def _confirms(part: Part) -> bool:
+    return all(function_of(act.type) == Function.CONFIRMATION for act in part.acts)
+
+
+def _without_question(part: Part) -> Part:
+    """Cut "Is that right?" off the end. Where a fact is put in words, it might be in the cut."""
+    items = {id(item) for act in part.acts for item in act.items}
+
+    def cut(draft: Draft) -> Draft:
+        if part.origin != "plain" and items != set(map(id, draft.items)):
+            return draft
+        stop = "。" if draft.text[-1].endswith("？") else "."
+        return Draft([*draft.text[:-1], _CLOSING_QUESTION.sub(stop, draft.text[-1])], draft.items)
+
+    drafts = list(map(cut, part.drafts))
+    statements = [draft for draft in drafts if not draft.text[-1].endswith(_QUESTION_MARKS)]
+    return replace(part, drafts=statements or drafts, raw=())

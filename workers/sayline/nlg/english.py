@@ -1,0 +1,258 @@
+"""All the English that Sayline knows: agreement with a value, and what a slot's name suggests.
+
+None of it decides whether a wording is true. That is for the check, which knows no grammar.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_AUXILIARIES = _words("is are am was were do does did has have had can could will would may should")
+_SUBJECTS = _words("i we you it they there")
+_QUESTION_WORDS = _words("what which where how when who")
+_QUESTION_TAGS = _words("correct right ok okay")
+PREPOSITIONS = _words("about as at by for from in into near of on to than with within")
+JOINTS = _words(", ; : and or nor & but that which who with where when while if because")
+_FUNCTION_WORDS = frozenset().union(
+    *(_AUXILIARIES, _SUBJECTS, _QUESTION_WORDS, PREPOSITIONS, JOINTS),
+    _words("a an the this its your me us be no not only just also please yes pm"),
+)
+_BEFORE_A_COUNT = _FUNCTION_WORDS | _words(
+    "want wants need needs like found find got book booked booking reserve reserved reserving "
+    "buy bought buying takes take makes includes features offers confirm costs"
+)
+_REFERRING = _words("it its the they their this you your")
+_TELLTALES = _words("the you your is are and what which there it that sorry please have does with")
+"""Common in English, and rare in the languages that are written like it."""
+
+_SINGULARS = {"people": "person", "children": "child", "buses": "bus", "men": "man"}
+_PLURALS = {singular: plural for plural, singular in _SINGULARS.items()}
+PERSONS = _words(
+    "people persons guests adults children travelers travellers passengers riders diners"
+)
+PERIODS = _words("minutes hours nights days weeks months years")
+
+_PERMISSIONS = _words("allowed permitted accepted welcome available included provided required")
+_ADJECTIVE = re.compile(
+    r"(free|friendly|able|ible|proof|less|[a-z]{3}ed|direct|electric|open|nonstop|vegan|vegetarian"
+    r"|organic|automatic|private|new|late|urgent|active|valid|spicy|halal|kosher|stock|time)$"
+)
+_VERBS = _words(
+    "accepts allows comes contains includes needs offers provides requires serves supports takes"
+)
+_LABELS = {
+    **dict.fromkeys(["from", "depart", "origin"], "starting point"),
+    **dict.fromkeys(["to", "dest"], "destination"),
+    **dict.fromkeys(["leave", "leaves", "leave at", "leaveat", "departs"], "departure time"),
+    **dict.fromkeys(["arrive", "arrives", "arrive by", "arriveby"], "arrival time"),
+    **dict.fromkeys(["post", "postcode"], "postcode"),
+    "addr": "address",
+    "ref": "reference",
+    "phone": "phone number",
+    "pricerange": "price range",
+    "trainid": "train number",
+    "stay": "number of nights",
+    "bookstay": "number of nights",
+    "bookpeople": "people",
+    "bookday": "day",
+    "booktime": "time",
+    "this": "choice",
+    "good for meal": "meal",
+}
+
+_VOWEL_SOUND = re.compile(
+    r"""
+    (?! eu | ewe | uni(?![dmn]) | u[bfgkrst][aeiou] | ukr | usb | one\b | once\b | u(?![a-z]{2}) )
+    [aeiou]
+    | hour | honest | hono | heir
+    | 8 | 1[18] (?:,?\d{3})* (?!\d)
+    | [fhlmnrsx] (?![a-z]) | [fhlmnrsx] [b-df-hj-np-tv-xz]{1,3} (?:\b|\d) | hdmi    # as letters
+    """,
+    re.VERBOSE,
+)
+_TITLE = re.compile(r"(mr|mrs|ms|st|mt|ft)\b")
+_ARTICLE = re.compile(r"\b(an?|the) $", re.IGNORECASE)
+_OWN_ARTICLE = re.compile(r"(?i:the) \w|An? [A-Z]")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_RELATIVE_DAY = re.compile(
+    r"(later )?to(day|morrow|night)\b|(the )?day after|(this|next) (\w+day|week|month)",
+    re.IGNORECASE,
+)
+_SINGULAR_UNIT = re.compile(r"(?!1 )[\d.]+ (hour|minute|day|year|watt|volt|dollar|pound|mile)")
+_NOUNS = re.compile(r" ([a-z]+|[A-Z]{2,})(?: ([a-z]+))?\b")
+
+
+def is_english(texts: Sequence[str]) -> bool:
+    """Whether texts are in English, going by how many have one of its commonest words."""
+    telling = sum(not _TELLTALES.isdisjoint(re.findall(r"\w+", text.lower())) for text in texts)
+    return telling >= len(texts) / 2
+
+
+def article(following: str) -> str:
+    """`a` or `an`, by the sound that the next word begins with."""
+    plain = unicodedata.normalize("NFKD", following).lower().lstrip("\"'($£€")
+    return "an" if _VOWEL_SOUND.match(plain) and not _TITLE.match(plain) else "a"
+
+
+def is_one(value: str) -> bool:
+    """Whether a value takes the singular."""
+    return value.lower() in ("1", "one")
+
+
+def is_plural(word: str) -> bool:
+    """Whether a word looks like a plural noun."""
+    regular = len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is"))
+    return word in _SINGULARS or (regular and word not in _FUNCTION_WORDS)
+
+
+def is_third_person(word: str) -> bool:
+    """Whether a word after a name looks like its verb: "is", "serves", but not "address"."""
+    return word.isalpha() and word.endswith("s") and not word.endswith("ss")
+
+
+def plural(noun: str) -> str:
+    if re.search(r"[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return _PLURALS.get(noun) or noun + ("es" if noun.endswith(("s", "ch", "sh", "x")) else "s")
+
+
+def plural_predicate(predicate: str) -> str | None:
+    """ "serves tea" as "serve tea". None where more than the verb would have to change."""
+    verb, _, rest = predicate.partition(" ")
+    if re.match(r"is (not )?an? ", predicate) or re.search(r"\b(and|but|its)\b", rest):
+        return None
+    irregular = {"is": "are", "has": "have", "does": "do", "can": "can", "cannot": "cannot"}
+    form = irregular.get(verb) or (_without_s(verb) if verb.endswith("s") else None)
+    return form and f"{form} {rest}".strip()
+
+
+def _without_s(word: str) -> str:
+    return re.sub(
+        r"(?<=[^aeiou])ies$|(?:(?<=ch)|(?<=sh)|(?<=x)|(?<=ss))es$|s$",
+        lambda ending: "y" if ending[0] == "ies" else "",
+        word,
+    )
+
+
+def agree(before: str, value: str, after: str, is_name: bool) -> tuple[str, str]:
+    """Fit the words on either side of a value to it."""
+    before = _fit_article(before, value, after, is_name)
+    if _RELATIVE_DAY.match(value):
+        before = re.sub(r"(?<= )on $", "", before)
+    if _POSSESSIVE.match(after) and value.endswith(("'s", "’s", "s'")):
+        after = after[2:]
+    if re.match(r"-s\b", after):  # a corpus's plural ending: "lasts 4 hour-s"
+        after = after[1:] if _SINGULAR_UNIT.fullmatch(value) else after[2:]
+    _, space, last_word = value.lower().rpartition(" ")
+    if space and re.match(rf" {re.escape(last_word)}\b", after):  # "fast food" brings its "food"
+        after = after[len(last_word) + 1 :]
+    return _count_one(before, after) if is_one(value) else (before, after)
+
+
+def _fit_article(before: str, value: str, after: str, is_name: bool) -> str:
+    """Drop an article that the value cannot take, or choose between `a` and `an`."""
+    if not (found := _ARTICLE.search(before[-5:])):
+        return before
+    written, stem = found[1], before[: -len(found[0])]
+    if _OWN_ARTICLE.match(value) or (is_name and _POSSESSIVE.search(value)):
+        return stem
+    is_letter = written == "A" and stem.rstrip(" ")[-1:].isalnum()  # "gate A"
+    if written.lower() == "the" or is_letter:
+        return before
+    return stem if _is_plural_object(value, after) else f"{stem}{written[0]}{article(value)[1:]} "
+
+
+def _is_plural_object(value: str, after: str) -> bool:
+    """Whether a value such as "3d glasses and a stand" is plural, and no noun follows it."""
+    first = re.split(r",| and | with ", value)[0].split()
+    return bool(first) and is_plural(first[-1]) and bool(re.match(r"[.,?]| and ", after))
+
+
+def _count_one(before: str, after: str) -> tuple[str, str]:
+    """Say "1 hdmi port" and "there is 1", but leave "platform 1 closes" alone."""
+    if (nouns := _nouns_counted(before, after)) is None:
+        return before, after
+    for place in (1, 2):
+        if nouns[place] and is_plural(nouns[place]) and nouns[place] not in _VERBS:
+            singular = _SINGULARS.get(nouns[place]) or _without_s(nouns[place])
+            after = after[: nouns.start(place)] + singular + after[nouns.end(place) :]
+            return re.sub(r"\b([Tt]here) are $", r"\1 is ", before), after
+    return before, after
+
+
+def count_several(before: str, after: str) -> tuple[str, str]:
+    """Fit words that were written round the value 1 to a larger number."""
+    nouns = _nouns_counted(before, after)
+    if nouns is None or is_plural(nouns[1]) or len(nouns[1]) < 3:
+        return before, after
+    place = 2 if nouns[2] and nouns[2] not in _FUNCTION_WORDS | {"available", "left"} else 1
+    after = after[: nouns.start(place)] + plural(nouns[place]) + after[nouns.end(place) :]
+    return re.sub(r"\b([Tt]here) is $", r"\1 are ", before), after
+
+
+def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
+    """The one or two words after a number, if it counts them."""
+    previous = re.findall(r"([\w']+) $", before.lower())
+    nouns = _NOUNS.match(after)
+    if not nouns or nouns[1] in _FUNCTION_WORDS or not _BEFORE_A_COUNT.issuperset(previous):
+        return None
+    return nouns
+
+
+def refers_back(opening: str) -> bool:
+    """Whether a sentence opens as one does that goes on about a thing: "It is", "The price is"."""
+    return not opening or opening.split()[0].lower() in _REFERRING
+
+
+def is_question(sentence: Sequence[str]) -> bool:
+    """Whether a sentence without its mark asks something, going by its word order."""
+    for before, word, after in zip([",", *sentence], sentence, [*sentence[1:], ""], strict=False):
+        inverted = word in _AUXILIARIES and (after in _SUBJECTS or after == "that")
+        if inverted and before not in _SUBJECTS and before != "nor":
+            return True
+        if word == "how" and after == "about":
+            return True
+    opening = bool(sentence) and sentence[0] in _QUESTION_WORDS | _AUXILIARIES
+    return opening or (len(sentence) > 1 and sentence[-1] in _QUESTION_TAGS)
+
+
+def spaced(name: str) -> str:
+    """`priceRange` and `price_range` as `price range`."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return " ".join(words).lower() or "detail"
+
+
+def label(name: str) -> str:
+    """What to call a slot: its name in words, with the field's usual abbreviations spelled out."""
+    return _LABELS.get(spaced(name), spaced(name))
+
+
+def is_yes_no(name: str) -> bool:
+    """Whether a slot is named like half a sentence: `is_open`, `has_garden`, `dogs_allowed`."""
+    words = spaced(name).split()
+    opens = len(words) > 1 and words[0] in {"is", "has", "can"} | _VERBS
+    return opens or words[-1] in _PERMISSIONS or words[-1].endswith(("free", "friendly", "dable"))
+
+
+def yes_or_no(name: str, holds: bool) -> str:
+    """A clause for a yes/no slot, from its label: "it has no garden", "it is nut free"."""
+    words = name.split()
+    positive = [word for word in words if word not in ("no", "not")]
+    if positive and len(positive) < len(words):  # not "it has no no wifi"
+        words, holds = positive, not holds
+    negation, first, rest = "" if holds else "not ", words[0], " ".join(words[1:])
+    if rest and first in ("is", "can"):
+        return f"it {first} {negation}{rest}".replace("can not", "cannot")
+    if rest and first in _VERBS:
+        return f"it {first if holds else f'does not {first[:-1]}'} {rest}"
+    if rest and words[-1] in _PERMISSIONS and first != "has":
+        verb = "are" if is_plural(words[-2]) else "is"
+        return f"{' '.join(words[:-1])} {verb} {negation}{words[-1]}"
+    if first != "has" and (_ADJECTIVE.search(words[-1]) or words[-1] in _PERMISSIONS):
+        return f"it is {negation}{' '.join(words)}"
+    return f"it has {'' if holds else 'no '}{rest if rest and first == 'has' else ' '.join(words)}"
