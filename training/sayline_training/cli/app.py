@@ -6,7 +6,7 @@ from sayline.cli.exits import run
 from sayline.cli.version import Version
 from sayline_training.cli.arpa import arpa
 from sayline_training.cli.evaluate import evaluate
-from sayline_training.cli.nlg import nlg
+from sayline_training.cli.nlg import nlg, upgrade
 from sayline_training.cli.punctuation import punctuation
 from sayline_training.cli.translation import translation
 
@@ -23,6 +23,7 @@ app.command()(punctuation)
 app.command()(translation)
 app.command()(arpa)
 app.command()(evaluate)
+app.command()(upgrade)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from sayline.cli.flags import refuse
 
 def evaluate(
     context: typer.Context,
-    model: Annotated[str, typer.Argument(help="A shipped model's name, or a model folder.")],
+    model: Annotated[str, typer.Argument(help="A shipped model, a folder, or a file of examples.")],
     corpus: Annotated[
         Path,
         typer.Argument(
@@ -27,19 +27,20 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score a model: a generator by BLEU and slot errors, a punctuator by the marks it finds."""
+    """Score a model: a generator by BLEU and its faults, a punctuator by the marks it finds."""
     from sayline.models import open_model
+    from sayline.nlg.generator import Generator, is_examples
     from sayline.nlg.model import KIND as NLG
     from sayline.punctuation.punctuator import KINDS, Punctuator
-    from sayline_training.nlg.benchmark.evaluate import evaluate as evaluate_nlg
+    from sayline_training.benchmark.evaluate import evaluate as evaluate_nlg
     from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
 
-    folder = open_model(model, [NLG, *KINDS])
-    unused = "lookahead" if folder.manifest.kind == NLG else "split"
+    generates = is_examples(model) or open_model(model, [NLG, *KINDS]).manifest.kind == NLG
+    unused = "lookahead" if generates else "split"
     refuse(context, [unused], f"{model} has no use for it; leave it out")
     evaluation = (
-        evaluate_nlg(folder, corpus, split)
-        if folder.manifest.kind == NLG
+        evaluate_nlg(Generator.load(model), corpus, split)
+        if generates
         else evaluate_punctuation(Punctuator.load(model), corpus, lookahead)
     )
     print(json.dumps(asdict(evaluation)) if as_json else evaluation)

@@ -1,4 +1,4 @@
-"""`sayline-train nlg`."""
+"""`sayline-train nlg` and `sayline-train upgrade`."""
 
 import sys
 from collections.abc import Sequence
@@ -11,9 +11,7 @@ import typer
 from sayline.extras import needing
 
 if TYPE_CHECKING:
-    from sayline_training.nlg.corpus import Row
-
-_ROWS_SHOWN = 10
+    from sayline_training.nlg.delexicalise import Example
 
 
 class RecipeName(StrEnum):
@@ -23,11 +21,11 @@ class RecipeName(StrEnum):
 
 def nlg(
     corpus: Annotated[
-        Path, typer.Argument(help="Acts and texts: CSV, TSV, JSON Lines, or an RNNLG folder.")
+        Path, typer.Argument(help="Acts and texts: CSV, .xlsx, JSON Lines, or an RNNLG folder.")
     ],
     out: Annotated[Path, typer.Option(help="The model folder to write. It names the domain.")],
     report: Annotated[
-        Path | None, typer.Option(help="A text file in which to list all the rows left out.")
+        Path | None, typer.Option(help="A text file in which to list the rows left out, and why.")
     ] = None,
     credit: Annotated[str, typer.Option(help="Whom to thank for the data, and its licence.")] = "",
     recipe: Annotated[
@@ -44,29 +42,50 @@ def nlg(
     ] = None,
 ) -> None:
     """Train a generator on dialogue acts and their texts."""
-    with needing("training"):
-        from sayline_schemas.manifest import TrainingData, prepare_folder
-        from sayline_training.nlg.corpus import read_corpus
-        from sayline_training.nlg.recipe import RECIPES
-        from sayline_training.nlg.train import study, train
+    from sayline.nlg.generator import Generator
+    from sayline_schemas.manifest import TrainingData, prepare_folder
+    from sayline_training.nlg.corpus import read_corpus
+    from sayline_training.nlg.recipe import RECIPES
+    from sayline_training.nlg.study import study
+    from sayline_training.nlg.summary import format_summary, summarise
+    from sayline_training.nlg.train import MOST_EXAMPLES, keep_examples, train
+    from sayline_training.nlg.upgrade import owners_bans
 
-    rows = read_corpus(corpus)
-    studied = study(rows)
-    prepare_folder(out)
-    _report(studied.left_out, len(rows.training) + len(rows.validation), report)
-    settings = RECIPES[recipe].adjusted(seed, epochs, brevity)
+    read = read_corpus(corpus)
     data = TrainingData(sources=(corpus.resolve().name,), credit=credit)
-    print(train(studied, out, settings, data, glove).id)
+    if len(rows := [*read.training, *read.validation]) <= MOST_EXAMPLES:
+        folder = keep_examples(rows, out, data)
+        _write_report([], report)
+        _tell(f"The model serves all {len(rows)} rows as they stand; networks need more to learn.")
+    else:
+        studied = study(read, owners_bans(out))
+        prepare_folder(out)
+        _write_report(studied.left_out, report)
+        with needing("training"):
+            folder = train(
+                studied, out, RECIPES[recipe].adjusted(seed, epochs, brevity), data, glove
+            )
+        _tell(*format_summary(summarise(studied, Generator.load(out.resolve()))))
+        if studied.left_out:
+            where = f"{report} says" if report else "--report says"
+            _tell(f"Left out {len(studied.left_out)} of {len(rows)} rows; {where} why.")
+    print(folder.id)
 
 
-def _report(left_out: Sequence[tuple["Row", list[str]]], total: int, report: Path | None) -> None:
-    lines = [f"{row.place}: {'; '.join(faults)}: {row.text!r}\n" for row, faults in left_out]
+def upgrade(
+    folder: Annotated[Path, typer.Argument(help="A model folder that an earlier Sayline wrote.")],
+) -> None:
+    """Rewrite a generator's folder in the present format, with its bans, labels and templates."""
+    from sayline_training.nlg.upgrade import upgrade as upgrade_folder
+
+    print(upgrade_folder(folder).id)
+
+
+def _write_report(left_out: Sequence[tuple["Example", list[str]]], report: Path | None) -> None:
     if report:
+        lines = (f"{e.row.place}: {'; '.join(faults)}: {e.row.text!r}\n" for e, faults in left_out)
         report.write_text("".join(lines), encoding="utf-8")
-    if lines:
-        sys.stderr.write(
-            f"Left out {len(lines)} of {total} rows, whose text may not say the act:\n"
-        )
-        sys.stderr.writelines(f"  {line}" for line in lines[:_ROWS_SHOWN])
-    if len(lines) > _ROWS_SHOWN:
-        sys.stderr.write(f"  ... all are in {report}\n" if report else "  ... --report lists all\n")
+
+
+def _tell(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr)

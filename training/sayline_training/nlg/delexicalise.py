@@ -1,28 +1,42 @@
-"""Replacing the values in training texts by placeholders."""
+"""Taking the values out of training texts, after learning which values texts copy."""
 
+import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
-from sayline.nlg.knowledge.domain import Domain
-from sayline.nlg.meaning import Meaning, Words, placeholder
-from sayline_training.nlg.corpus import Row
-from sayline_training.nlg.tokens import words_of
+from sayline.nlg import english
+from sayline.nlg.corpus import Row
+from sayline.nlg.domain import Domain, Slot
+from sayline.nlg.meaning import DONTCARE, NO, UNKNOWN, YES, Meaning, Words, key, special
+from sayline_schemas.acts import Item
+from sayline_training.nlg.tokens import MARKS, Token, tokenise, without_last_marks, words_of
 
-_MOST_PARTS_REORDERED = 4
+_LEAST_ROWS = 5
+_LEAST_COPIED = 0.6
+_MOST_WORDED = 12
+"""A slot with more values than this is open: its values are names, addresses or the like."""
+_LEAST_ROWS_OF_CONSTANT = 20
+_LEAST_ROWS_OF_ONE = 15
+_LEAST_OVERLAP = 0.25
+_MOST_REORDERED = 4
+_CLEAR_MARGIN = math.log(8)
+_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A row with its values taken out of both the act and the text."""
+    """A row with its values taken out. `mark` closed its text, if anything did."""
 
     row: Row
     meaning: Meaning
     words: Words
+    mark: str = ""
+    doubt: str = ""
 
 
 class Span(NamedTuple):
@@ -33,36 +47,123 @@ class Span(NamedTuple):
     suffix: Words
 
 
+def describe_slots(rows: Sequence[Row]) -> dict[str, Slot]:
+    """Learn which values of each slot are put in words, and which slots could be confused."""
+    given: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    copied: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        for item in (item for act in row.acts for item in act.items):
+            values = given[key(item.slot)]
+            if item.value is not None:
+                value = special(item.value) or item.value.lower()
+                values[value] += 1
+                copied[key(item.slot), value] += bool(find(value, words_of(row.text)))
+    slots = {
+        name: _describe(values, {value: copied[name, value] for value in values})
+        for name, values in sorted(given.items())
+    }
+    literal = {
+        name: Counter({v: n for v, n in values.items() if not special(v)})
+        for name, values in given.items()
+    }
+    for one, other in combinations(slots, 2):
+        shared = literal[one].keys() & literal[other].keys() - {*slots[one].worded}
+        shares = [
+            sum(literal[s][v] for v in shared) / (literal[s].total() or 1) for s in (one, other)
+        ]
+        if max(shares) >= _LEAST_OVERLAP:
+            for name, rival in ((one, other), (other, one)):
+                slots[name] = slots[name].model_copy(
+                    update={"rivals": (*slots[name].rivals, rival)}
+                )
+    return slots
+
+
+def _describe(given: Counter[str], copied: dict[str, int]) -> Slot:
+    literal = sorted(value for value in given if value not in (YES, NO, DONTCARE, UNKNOWN))
+    if len(given) == len(literal) == 1 and given.total() >= _LEAST_ROWS_OF_CONSTANT:
+        is_noun = len(words_of(literal[0])) == 1 and copied[literal[0]] >= given.total() / 4
+        if is_noun:  # "laptop" is no news in a shop for laptops
+            return Slot(constant=True, worded=(literal[0],))
+    seldom_copied = sum(copied[v] for v in literal) < _LEAST_COPIED * sum(given[v] for v in literal)
+    worded = [
+        value
+        for value in literal
+        if len(literal) <= _MOST_WORDED
+        and copied[value] < _LEAST_COPIED * given[value]
+        and (given[value] >= _LEAST_ROWS or seldom_copied)
+        and not re.search(r"[;|\t\n]", value)  # these separate topics in the phrase list
+    ]
+    is_yes_no = given[YES] + given[NO] > sum(given[value] for value in literal) / 10
+    return Slot(
+        worded=(*([YES, NO] if is_yes_no else []), *worded),
+        counted=given["1"] >= _LEAST_ROWS_OF_ONE and "1" not in worded,
+    )
+
+
+class _Parsed(NamedTuple):
+    """A row, and each of its values to copy: the placeholder, the value, and its mentions."""
+
+    row: Row
+    tokens: list[Token]
+    meaning: Meaning
+    values: list[tuple[str, str, list[Span]]]
+
+
 def delexicalise(rows: Sequence[Row], domain: Domain) -> list[Example]:
     """Replace one mention of each copied value.
 
-    A value may also occur as an ordinary word ("a *good* laptop with a *good* battery"). The
-    mention taken is the one whose neighbours are most usual for the slot where there is no doubt.
+    A value may also occur as an ordinary word ("a *good* laptop with a *good* battery"), or be
+    shared by two slots. The words beside each mention decide, by what is usual in the rows that
+    leave no doubt. So rows in which two slots share a value never teach which goes where.
     """
-    parsed = [(row, words_of(row.text), *domain.delexicalise(row.acts)) for row in rows]
+    parsed = [_parse(row, domain) for row in rows]
     usual: Counter[Words] = Counter()
-    for _, words, _, values in parsed:
-        for slot, given in values.items():
-            for value in given:
-                if len(spans := find(value, words)) == 1:
-                    usual.update(_neighbours(slot, spans[0], words))
-    return [
-        Example(row, meaning, _replace(words, meaning, values, usual))
-        for row, words, meaning, values in parsed
+    for each in parsed:
+        for token, value, spans in each.values:
+            if len(spans) == 1 and sum(value == other for _, other, _ in each.values) == 1:
+                usual.update(_neighbours(token, spans[0], each.tokens))
+    return [_replace(each, usual) for each in parsed]
+
+
+def _parse(row: Row, domain: Domain) -> _Parsed:
+    tokens = tokenise(row.text)
+    words = tuple(token.word for token in tokens)
+    turn = domain.resolve(row.acts, lambda slot: domain.is_yes_no(slot) or english.is_yes_no(slot))
+    meaning, copied = domain.delexicalise(turn)
+    values = [
+        (token, value, [_with_its_dot(span, value, tokens) for span in find(value, words)])
+        for token, items in copied.items()
+        for value in map(_value, items)
     ]
+    return _Parsed(row, tokens, meaning, values)
+
+
+def _value(item: Item) -> str:
+    return (item.value or "").lower()
+
+
+def _with_its_dot(span: Span, value: str, tokens: Sequence[Token]) -> Span:
+    """The dot of "Acme Inc." belongs to the value, unless a new sentence starts after it."""
+    dot, *following = [token.written for token in tokens[span.end : span.end + 2]] or [""]
+    if value.endswith(".") and dot == "." and following and not following[0][0].isupper():
+        return span._replace(end=span.end + 1)
+    return span
 
 
 def find(value: str, words: Words) -> list[Span]:
     """Every mention of a value, with or without a suffix."""
     spans = []
     for *head, last in _wordings(value):
-        endings: dict[str, Words] = {last + suffix: (f"-{suffix}",) for suffix in ("s", "es", "ly")}
+        endings: dict[str, Words] = {last + suffix: (f"-{suffix}",) for suffix in ("s", "ly")}
         # After other words, the last may be cut short: "12 mill st".
         shortened = [last[:2], last[:3]] if head and last.isalpha() else []
-        endings |= dict.fromkeys([last, *shortened], ())
+        endings = (endings if len(last) > 2 else {}) | dict.fromkeys([last, *shortened], ())
         for end in range(len(head), len(words)):
             if words[end] in endings and list(words[end - len(head) : end]) == head:
                 spans.append(Span(end - len(head), end + 1, endings[words[end]]))
+    if not spans and value in map(str, range(len(_NUMBERS))):
+        return find(_NUMBERS[int(value)], words)
     return sorted(set(spans))
 
 
@@ -70,42 +171,68 @@ def find(value: str, words: Words) -> list[Span]:
 def _wordings(value: str) -> list[Words]:
     """A value, and for "a or b" its parts in every order with either conjunction."""
     parts = re.split(" (?:and|or) ", value)
-    orders = permutations(parts) if 1 < len(parts) <= _MOST_PARTS_REORDERED else ()
+    orders = permutations(parts) if 1 < len(parts) <= _MOST_REORDERED else ()
     texts = {value, *(joint.join(order) for order in orders for joint in (" and ", " or "))}
     return [words for words in map(words_of, texts) if words]
 
 
-def _neighbours(slot: str, span: Span, words: Words) -> list[Words]:
+def _neighbours(token: str, span: Span, tokens: Sequence[Token]) -> list[Words]:
+    before = [each.word for each in tokens[max(span.start - 2, 0) : span.start]]
+    after = [each.word for each in tokens[span.end : span.end + 1]]
     return [
-        (slot, "after", *words[max(span.start - 1, 0) : span.start]),
-        (slot, "before", *words[span.end : span.end + 1]),
+        (token, "after", *before),
+        (token, "just after", *before[-1:]),
+        (token, "before", *after),
     ]
 
 
-def _replace(
-    words: Words, meaning: Meaning, values: dict[str, list[str]], usual: Counter[Words]
-) -> Words:
-    items = [(slot, value) for slot, given in values.items() for value in given]
+def _replace(parsed: _Parsed, usual: Counter[Words]) -> Example:
+    def likelihood(token: str, span: Span) -> float:
+        return sum(math.log(usual[n] + 0.5) for n in _neighbours(token, span, parsed.tokens))
+
+    by_value = defaultdict(list)
+    for number, (_, value, _) in enumerate(parsed.values):
+        by_value[value].append(number)
+    chosen: dict[int, Span] = {}
+    doubt = ""
     # Longest first, so that `castro` is not taken out of `inn on castro`.
-    mentions = sorted(
-        (span.start - span.end, -sum(usual[n] for n in _neighbours(slot, span, words)), span, item)
-        for item, (slot, value) in enumerate(items)
-        for span in find(value, words)
-    )
-    spans: dict[int, Span] = {}
-    for *_, span, item in mentions:
-        if item not in spans and all(
-            s.end <= span.start or span.end <= s.start for s in spans.values()
-        ):
-            spans[item] = span
-    in_order = sorted(spans, key=spans.__getitem__)
-    is_comparison = any(fact.entity for fact in meaning.facts)
-    for item in reversed(in_order):
-        slot, (start, end, suffix) = items[item][0], spans[item]
-        # Placeholders are filled in the act's order. In another, a value would change its owner.
-        if (
-            not is_comparison
-            or [items[i][1] for i in in_order if items[i][0] == slot] == values[slot]
-        ):
-            words = (*words[:start], placeholder(slot), *suffix, *words[end:])
-    return words
+    for value, numbers in sorted(by_value.items(), key=lambda entry: -len(entry[0])):
+        tokens = [parsed.values[number][0] for number in numbers]
+        free = [s for s in parsed.values[numbers[0]][2] if _is_clear_of(s, chosen.values())]
+        options = sorted(
+            (-sum(map(likelihood, tokens, spans)), spans) for spans in _placings(tokens, free)
+        )
+        if options:
+            chosen.update(zip(numbers, options[0][1], strict=True))
+        if len({*tokens}) > 1 and options[1:] and options[1][0] - options[0][0] < _CLEAR_MARGIN:
+            doubt = f'it does not show which "{value}" is {tokens[0]} and which is {tokens[-1]}'
+    in_order = sorted(chosen, key=chosen.__getitem__)
+    for token in {token for token, _, _ in parsed.values if len(parsed.meaning.things()) > 1}:
+        # Placeholders are filled in the act's order. In another, a value would change its thing.
+        said = [parsed.values[n][1] for n in in_order if parsed.values[n][0] == token]
+        if said != [value for each, value, _ in parsed.values if each == token]:
+            doubt = "it does not give the things' values in the order of the act"
+    words = tuple(token.word for token in parsed.tokens)
+    for number in reversed(in_order):
+        start, end, suffix = chosen[number]
+        words = (*words[:start], parsed.values[number][0], *suffix, *words[end:])
+    text = without_last_marks(words)
+    closing = words[len(text) :]
+    mark = "?" if "?" in closing else "." if "." in closing else ""
+    return Example(parsed.row, parsed.meaning, tuple(_single_marks(text)), mark, doubt)
+
+
+def _placings(tokens: Sequence[str], spans: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
+    """The ways to give each placeholder of one value a mention of its own."""
+    place = permutations if len({*tokens}) > 1 else combinations
+    return iter(place(spans[: _MOST_REORDERED + 2], len(tokens)))
+
+
+def _is_clear_of(span: Span, others: Iterable[Span]) -> bool:
+    return all(other.end <= span.start or span.end <= other.start for other in others)
+
+
+def _single_marks(words: Words) -> Iterator[str]:
+    """Of a run of marks only the first stays, and none opens a text."""
+    pairs = zip((".", *words), words, strict=False)
+    return (word for before, word in pairs if not (before in MARKS and word in MARKS))

@@ -6,7 +6,7 @@ ONNX Runtime works out once, as it loads a graph, whatever depends on the weight
 import torch
 from torch import Tensor, nn
 
-from sayline.nlg.knowledge.vocabulary import EDGE
+from sayline.nlg.vocabulary import EDGE
 from sayline_training.nlg.networks import (
     FILTER_WIDTH,
     RecurrentGenerator,

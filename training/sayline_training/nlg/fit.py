@@ -13,9 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from sayline.nlg.candidates import texts
-from sayline.nlg.candidates.gate import Gate
-from sayline.nlg.knowledge.vocabulary import Floats, Ints, Vocabulary
+from sayline.nlg.networks import Gate
+from sayline.nlg.vocabulary import Floats, Ints, Vocabulary, pad, predicted, previous, reverse
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.networks import Networks, RecurrentGenerator
 from sayline_training.nlg.recipe import Recipe
@@ -97,19 +96,19 @@ def _batches(examples: list[Encoded], size: int, shuffler: random.Random) -> lis
 
 
 def _loss(networks: Networks, batch: list[Encoded], gate: Gate) -> Tensor:
-    words = texts.pad([example.words for example in batch])
+    words = pad([example.words for example in batch])
     features = np.stack([example.features for example in batch])
     tensor = partial(torch.as_tensor, device=networks.embedding.weight.device)
 
     def cost(generator: RecurrentGenerator, targets: Ints) -> Tensor:
-        inputs = texts.previous(targets)
+        inputs = previous(targets)
         scores: Tensor = generator(*map(tensor, (inputs, features, gate.along(features, inputs))))
         chosen = scores.gather(2, tensor(targets)[..., None])[..., 0]
-        return -(chosen * tensor(texts.predicted(targets))).sum()
+        return -(chosen * tensor(predicted(targets))).sum()
 
     read, held = networks.reader(tensor(words)), tensor(features > 0).float()
     return (
         cost(networks.forwards, words)
-        + cost(networks.backwards, texts.reverse(words))
+        + cost(networks.backwards, reverse(words))
         + binary_cross_entropy_with_logits(read, held, reduction="sum")
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sayline.files import read_lines
-from sayline.nlg.knowledge.vocabulary import Vocabulary
+from sayline.nlg.vocabulary import Vocabulary
 from sayline_schemas.errors import InputError
 
 

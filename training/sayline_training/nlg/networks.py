@@ -6,7 +6,7 @@ Shapes: T steps, B texts, V words, F features, E the embedding's width, H the hi
 import torch
 from torch import Tensor, nn
 
-from sayline.nlg.knowledge.vocabulary import EDGE
+from sayline.nlg.vocabulary import EDGE
 from sayline_training.nlg.recipe import Recipe
 
 FILTERS = 4

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from sayline.nlg.candidates.rerank import Weights
 from sayline.nlg.model import Decoding
+from sayline.nlg.rerank import Weights
 
 
 class Recipe(BaseModel):
@@ -31,7 +31,7 @@ class Recipe(BaseModel):
         search="beam",
         candidates=30,
         wide_gate=True,
-        weights=Weights(hamming=0.05, unusual=2.5, unseen=1, brevity=1, per_word=True),
+        weights=Weights(hamming=0.05, unusual=2.5, brevity=1, per_word=True),
     )
 
     def adjusted(self, seed: int, epochs: int | None, brevity: float | None) -> "Recipe":

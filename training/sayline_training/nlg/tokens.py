@@ -21,6 +21,9 @@ _CONTRACTION = re.compile(
 _ENDINGS = {"n't": "not", "nt": "not", "'re": "are", "'m": "am", "'ve": "have", "'ll": "will"}
 _ENDINGS |= {"'d": "would", "'s": "is"}
 _IRREGULAR = {"can't": "cannot", "won't": "will not", "child -s": "children", "true -ly": "truly"}
+_SAME = {"an": "a", "!": "."}
+
+MARKS = frozenset(".,?;:")
 
 
 class Token(NamedTuple):
@@ -32,7 +35,7 @@ class Token(NamedTuple):
 
 
 def tokenise(text: str) -> list[Token]:
-    """Split at marks, hyphens and `'s`, spell out contractions, join suffixes, drop the last mark.
+    """Split at marks, hyphens and `'s`, spell out contractions, and join suffixes.
 
     `an` becomes `a`: which one is right depends on the value that will follow it.
     """
@@ -42,15 +45,22 @@ def tokenise(text: str) -> list[Token]:
     for match in _TOKEN.finditer(text):
         written = _inflect(match["stem"], match["suffix"]) if match["stem"] else match[0]
         token = Token(written.lower(), written, match[0])
-        tokens.append(Token("a", "a", "a") if token.word == "an" else token)
-    while tokens and tokens[-1].word in ".,?!;:":
-        tokens.pop()
+        if same := _SAME.get(token.word):
+            token = Token(same, same, same)
+        tokens.append(token)
     return tokens
 
 
 @lru_cache(maxsize=100_000)  # training goes over its texts and values several times
 def words_of(text: str) -> tuple[str, ...]:
-    return tuple(token.word for token in tokenise(text))
+    """A text's words, without the marks at its end."""
+    return without_last_marks(tuple(token.word for token in tokenise(text)))
+
+
+def without_last_marks(words: tuple[str, ...]) -> tuple[str, ...]:
+    while words and words[-1] in MARKS:
+        words = words[:-1]
+    return words
 
 
 def _spell_out(match: re.Match[str]) -> str:

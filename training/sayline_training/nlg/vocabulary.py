@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sayline.nlg.candidates.usage import MAX_WORDS
-from sayline.nlg.knowledge.vocabulary import RESERVED, Vocabulary
-from sayline.nlg.meaning import slot_of
+from sayline.nlg.meaning import ASKED, COPIED, ONE, Words, slot_of
+from sayline.nlg.phrases import Phrases
+from sayline.nlg.vocabulary import RESERVED, Vocabulary
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.tokens import tokenise
 
@@ -16,24 +16,24 @@ _WORDS_PER_SIGHTING = 15_000
 _MOST_SIGHTINGS = 4
 
 
-def build_vocabulary(examples: Sequence[Example]) -> Vocabulary:
+def build_vocabulary(examples: Sequence[Example], phrases: Phrases) -> Vocabulary:
     counts = Counter(word for example in examples for word in example.words)
     least = min(1 + counts.total() // _WORDS_PER_SIGHTING, _MOST_SIGHTINGS)
-    words = sorted(
-        w for w, n in counts.most_common(MAX_WORDS - len(RESERVED)) if n >= least or slot_of(w)
-    )
+    words = sorted(word for word, count in counts.items() if count >= least or slot_of(word))
+    features = sorted({feature for example in examples for feature in example.meaning.features})
     written: defaultdict[str, Counter[str]] = defaultdict(Counter)
     raw: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
+        own = set(example.words)  # the capitals of a value say nothing, nor does a sentence's first
         for before, token in pairwise(tokenise(example.row.text)):
-            if before.word not in ".?!":  # a sentence's first capital says nothing
+            if before.word not in ".?!" and token.word in own:
                 written[token.word][token.written] += 1
                 raw[token.word][token.raw] += 1
     corpus = "\n".join(example.row.text for example in examples).lower()
     hyphenated = Counter(re.findall(r"\b(?=([^\W\d]+-[^\W\d]+))", corpus))
     return Vocabulary(
         words=(*RESERVED, *words),
-        features=tuple(sorted({f for example in examples for f in example.meaning.features})),
+        features=tuple(features),
         written=_usual_spellings(words, written),
         raw=_usual_spellings(words, raw),
         hyphenated=tuple(
@@ -41,6 +41,18 @@ def build_vocabulary(examples: Sequence[Example]) -> Vocabulary:
             for p, n in sorted(hyphenated.items())
             if n >= least and n > corpus.count(p.replace("-", " "))
         ),
+        cues={f: cues for f in features if (cues := _cues(f, phrases))},
+    )
+
+
+def _cues(feature: str, phrases: Phrases) -> Words:
+    """The single words that show that a slot with no placeholder has been spoken of."""
+    slot, _, value = feature.partition("=")
+    if value in (COPIED, ONE, ""):
+        return ()
+    topics = {feature} if value == ASKED else {slot}
+    return tuple(
+        w[0] for w, phrase in phrases.items() if len(w) == 1 and topics & phrase.evidence_of
     )
 
 

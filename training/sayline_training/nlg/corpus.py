@@ -1,13 +1,48 @@
-"""Setting rows aside for validation, where a corpus has not done so itself."""
+"""A corpus: its rows for training, and those that are set aside for validation."""
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
-from sayline_training.nlg.corpus.rows import Corpus, Row
+from sayline.nlg.corpus import Row, read_rows
+from sayline_schemas.errors import InputError
 
 _SHARE = 0.1
 _ENOUGH_ACTS = 20
+_LARGEST_GROUP = 10
+"""An act with more rows is one that callers often hear, so training must not lose it."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The rows to learn from, and those that say when to stop."""
+
+    training: list[Row]
+    validation: list[Row]
+
+
+def read_corpus(path: Path) -> Corpus:
+    """Read a file, or a folder's `train` and `valid` files. With no `valid`, none is set aside."""
+    if not path.is_dir():
+        return Corpus(read_rows(path), [])
+    training = read_rows(find_part(path, "train"))
+    return Corpus(training, read_rows(find_part(path, "valid")) if _files_of(path, "valid") else [])
+
+
+def find_part(folder: Path, part: str) -> Path:
+    """The folder's one file for a part, such as `test.json` or `test.csv.gz` for `test`."""
+    files = _files_of(folder, part)
+    if not files:
+        raise InputError(f"{folder}: no {part}.json or {part}.csv here; name the file itself")
+    if len(files) > 1:
+        raise InputError(f"{folder}: both {files[0].name} and {files[1].name}; keep one of them")
+    return files[0]
+
+
+def _files_of(folder: Path, part: str) -> list[Path]:
+    return sorted(folder.glob(f"{part}.*"))
 
 
 def split(rows: list[Row], seed: int = 0) -> Corpus:
@@ -34,7 +69,7 @@ def _choose(rows: list[Row], key: Callable[[Row], str], wanted: int, seed: int) 
     left = _lessons(rows)
     chosen: set[int] = set()
     for _, group in sorted(groups.items()):
-        if len(chosen) + len(group) <= wanted:
+        if len(group) <= _LARGEST_GROUP and len(chosen) + len(group) <= wanted:
             taken = _lessons(rows[index] for index in group)
             if all(left[lesson] > count for lesson, count in taken.items()):
                 left.subtract(taken)

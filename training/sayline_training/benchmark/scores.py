@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
-from sayline_training.nlg.benchmark.bleu import Match, References, bleu
-from sayline_training.nlg.benchmark.frames import Frame, Signature, frame_of
-from sayline_training.nlg.benchmark.normalise import corpus_form, output_form, readable_form
-from sayline_training.nlg.benchmark.slots import Faults, slot_errors, values_missing
-from sayline_training.nlg.benchmark.templates import delexicalise, lexicalise
-from sayline_training.nlg.corpus import Row
+from sayline.nlg.corpus import Row
+from sayline_training.benchmark.bleu import Match, References, bleu
+from sayline_training.benchmark.frames import Frame, Signature, frame_of
+from sayline_training.benchmark.normalise import corpus_form, output_form, readable_form
+from sayline_training.benchmark.slots import Faults, slot_errors, values_missing
+from sayline_training.benchmark.templates import delexicalise, lexicalise
 
 TOP = 5
 

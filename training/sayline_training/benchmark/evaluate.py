@@ -5,20 +5,32 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.generator import Generator, Utterance
 from sayline_schemas.acts import format_acts
 from sayline_schemas.errors import InputError
-from sayline_schemas.manifest import ModelFolder
-from sayline_training.nlg.benchmark.scores import TOP, Benchmark, Mode, Report
-from sayline_training.nlg.benchmark.slots import Faults
-from sayline_training.nlg.corpus import Row, find_part, read_rows
+from sayline_training.benchmark.audit import KINDS, Audit, Finding
+from sayline_training.benchmark.scores import TOP, Benchmark, Mode, Report
+from sayline_training.benchmark.slots import Faults
+from sayline_training.nlg.corpus import find_part
+
+_SHOWN = 5
+_LIMITS = """\
+Roles, failures and questions are judged by this file's own texts, not by the model's check.
+They cannot show a mistake that the texts share, a wrong yes or no, or bad grammar, and they know
+failures only in English. To be sure, read the output of `sayline wordings`."""
 
 
 @dataclass(frozen=True)
 class Evaluation(Report):
-    """`templates` is the share of rows whose best text is one. `signature` says what was scored."""
+    """`templates` is the share of rows with a plain sentence. `signature` says what was scored.
+
+    `faults` counts the rows in which any of the five best texts has a finding of each kind.
+    """
 
     templates: float
+    faults: dict[str, int]
+    findings: list[Finding]
     signature: str
 
     def __str__(self) -> str:
@@ -28,24 +40,34 @@ class Evaluation(Report):
             ("BLEU", f"{one.bleu:.4f}", f"{five.bleu:.4f}"),
             ("slot errors", _share(one.slot_errors), _share(five.slot_errors)),
             ("values missing", _share(one.values_missing), _share(five.values_missing)),
-            ("templates", f"{self.templates:.2%} of rows", ""),
+            *((kind, "", f"{count} rows") for kind, count in self.faults.items()),
+            ("plain sentences", f"{self.templates:.2%} of rows", ""),
             ("five distinct texts", "", f"{self.five_distinct:.2%} of rows"),
         ]
         lines = [f"{name:<21}{left:<24}{right}".rstrip() for name, left, right in table]
-        return "\n".join([*lines, self.signature])
+        found = (f"{place}: {kind}: {text!r}" for kind, place, text in self.findings[:_SHOWN])
+        return "\n".join([*lines, *found, _LIMITS, self.signature])
 
 
-def evaluate(model: ModelFolder, corpus: Path, split: str) -> Evaluation:
+def evaluate(generator: Generator, corpus: Path, split: str) -> Evaluation:
     """Score a model on a file, or on a folder's file for the split."""
     rows = read_rows(find_part(corpus, split) if corpus.is_dir() else corpus)
     mode = _mode_of(rows)
-    generator = Generator(model)
     said = [_say(generator, row) for row in rows]
     outputs = [[each.raw if mode == "raw" else each.text for each in best] for best in said]
+    audit = Audit(rows)
+    findings = [
+        finding
+        for row, best in zip(rows, said, strict=True)
+        for each in best
+        for finding in audit.findings(row, each.text)
+    ]
     return Evaluation(
         **vars(Benchmark(rows, mode).score(outputs)),
-        templates=sum(best[0].source == "template" for best in said) / len(rows),
-        signature=f"model:{model.id}|data:{_checksum(rows)}|rows:{len(rows)}"
+        templates=sum("plain" in best[0].origins for best in said) / len(rows),
+        faults={kind: len({f.place for f in findings if f.kind == kind}) for kind in KINDS},
+        findings=findings,
+        signature=f"model:{generator.id}|data:{_checksum(rows)}|rows:{len(rows)}"
         f"|protocol:rnnlg|mode:{mode}|version:{version('sayline')}",
     )
 

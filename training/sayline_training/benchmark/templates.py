@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, permutations
 
-from sayline_training.nlg.benchmark.frames import Frame
+from sayline_training.benchmark.frames import Frame
 
 _MOST_ORDERS = 720  # all those of six parts; a user's value may have dozens
 

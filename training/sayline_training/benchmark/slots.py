@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from sayline_training.nlg.benchmark.frames import PLACEHOLDER, Frame
-from sayline_training.nlg.benchmark.normalise import readable_form
-from sayline_training.nlg.benchmark.templates import delexicalise, orderings, replace_first
+from sayline_training.benchmark.frames import PLACEHOLDER, Frame
+from sayline_training.benchmark.normalise import readable_form
+from sayline_training.benchmark.templates import delexicalise, orderings, replace_first
 
 _KEYWORDS = {
     "kidsallowed": "child children kid kids",

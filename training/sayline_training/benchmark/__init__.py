@@ -3,6 +3,6 @@
 Its quirks are kept, so that figures compare with published ones. No model learns from them.
 """
 
-from sayline_training.nlg.benchmark.scores import TOP, Benchmark, Report, Scores
+from sayline_training.benchmark.scores import TOP, Benchmark, Report, Scores
 
 __all__ = ["TOP", "Benchmark", "Report", "Scores"]

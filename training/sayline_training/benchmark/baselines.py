@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from random import Random
 
+from sayline.nlg.corpus import Row
 from sayline_schemas.acts import Act, format_acts
-from sayline_training.nlg.benchmark.frames import Signature, frame_of
-from sayline_training.nlg.benchmark.normalise import corpus_form
-from sayline_training.nlg.benchmark.scores import TOP
-from sayline_training.nlg.benchmark.slots import slot_errors
-from sayline_training.nlg.benchmark.templates import delexicalise, lexicalise
-from sayline_training.nlg.corpus import Row
+from sayline_training.benchmark.frames import Signature, frame_of
+from sayline_training.benchmark.normalise import corpus_form
+from sayline_training.benchmark.scores import TOP
+from sayline_training.benchmark.slots import slot_errors
+from sayline_training.benchmark.templates import delexicalise, lexicalise
 
 System = Callable[[tuple[Act, ...]], list[str]]
 """From a turn to its texts, best first."""
@@ -22,7 +22,7 @@ _EDGE = ""
 
 
 def handcrafted(rows: Sequence[Row]) -> System:
-    """The first template of the act's signature. Give it `read_handcrafted` of the split to say."""
+    """The first template of the act's signature. Give it the handcrafted texts of the split."""
     templates = _templates(rows)
 
     def say(acts: tuple[Act, ...]) -> list[str]:

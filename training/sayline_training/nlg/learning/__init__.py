@@ -1,1 +1,0 @@
-"""Learning what the check knows of a domain. `domain.py` has the steps in order."""
