@@ -25,7 +25,7 @@ def load_eager(model: str) -> Generator:
     """For a model of the default recipe, as the shipped ones are."""
     torch.set_num_threads(1)
     torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # it slows such small steps
-    with patch("sayline.nlg.candidates.networks.Graph", _eager_graph):
+    with patch("sayline.nlg.networks.Graph", _eager_graph):
         return Generator.load(model)
 
 

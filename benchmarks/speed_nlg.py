@@ -19,10 +19,10 @@ from rig.tables import Row, verdicts
 from sayline import Generator
 from sayline.cli.exits import run
 from sayline.files import read_lines
+from sayline.nlg.corpus import read_rows, system_turns
 from sayline.nlg.meaning import Meaning
 from sayline_schemas.acts import format_acts, parse_acts
-from sayline_training.nlg.corpus import find_part, read_rows
-from sayline_training.nlg.corpus.dstc2 import system_turns
+from sayline_training.nlg.corpus import find_part
 
 SAMPLE = 400
 PASSES = 3
@@ -103,15 +103,15 @@ def _seen_before(earlier: Sequence[str], acts: Sequence[str]) -> Row:
 
 
 def _hit_rate(name: str, turns: Sequence[str]) -> Row:
-    """A turn that goes straight to a template is neither a hit nor a miss."""
+    """A turn that goes straight to a plain sentence is neither a hit nor a miss."""
     generator = Generator.load("restaurant")
     asked = missed = 0
     for turn in turns:
-        wordings, frames = generator._wordings.cache_info(), generator._frames.cache_info()
+        before = generator._frames.cache_info()
         generator.generate(turn)
-        after = generator._wordings.cache_info()
-        asked += (after, generator._frames.cache_info()) != (wordings, frames)
-        missed += after.misses > wordings.misses
+        after = generator._frames.cache_info()
+        asked += after != before
+        missed += after.misses > before.misses
     signatures = len({_signature(generator, turn) for turn in turns})
     return (
         f"Hit rate of the cache of wordings, from empty, over {len(turns):,} {name}",
@@ -122,15 +122,14 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Row:
 
 
 def _uncached_ms(generator: Generator, act: str) -> float:
-    for cache in (generator._wordings, generator._frames, generator._untrained):
-        cache.cache_clear()
+    generator._frames.cache_clear()
     start = time.process_time()
     generator.generate(act)
     return 1e3 * (time.process_time() - start)
 
 
 def _signature(generator: Generator, turn: str) -> Meaning:
-    return generator._model.domain.delexicalise(parse_acts(turn))[0]
+    return generator._domain.delexicalise(parse_acts(turn))[0]
 
 
 def _acts(corpus: Path, split: str) -> list[str]:

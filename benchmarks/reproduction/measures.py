@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from reproduction.experiments import Trial
-from sayline_training.nlg.benchmark import Report
+from sayline_training.benchmark import Report
 
 Results = dict[Trial, list[Report]]
 """A report for each seed."""

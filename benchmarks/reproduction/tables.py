@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reproduction.experiments import EXPERIMENTS, Experiment
 from reproduction.measures import BLEU, FIVE_DISTINCT, SLOT_ERRORS, Measure, Results
 from rig.tables import table
-from sayline_training.nlg.benchmark import Report
+from sayline_training.benchmark import Report
 
 _COLUMNS = (*BLEU, *SLOT_ERRORS, FIVE_DISTINCT)
 

@@ -10,27 +10,22 @@ from tempfile import TemporaryDirectory
 
 from reproduction.experiments import Baseline, Ranking, Training, Trial
 from reproduction.unchecked import unchecked
+from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.generator import Generator
 from sayline.nlg.meaning import DONTCARE, NO, YES, special
-from sayline.nlg.model import Model
+from sayline.nlg.model import Model, read_domain
 from sayline_schemas.manifest import ModelFolder, TrainingData
-from sayline_training.nlg.benchmark import Benchmark, Report
-from sayline_training.nlg.benchmark.baselines import (
+from sayline_training.benchmark import Benchmark, Report
+from sayline_training.benchmark.baselines import (
     System,
     class_ngrams,
     handcrafted,
     nearest_neighbour,
 )
-from sayline_training.nlg.corpus import (
-    Corpus,
-    Row,
-    find_part,
-    read_corpus,
-    read_handcrafted,
-    read_rows,
-)
+from sayline_training.nlg.corpus import Corpus, find_part, read_corpus
 from sayline_training.nlg.recipe import RECIPES, Recipe
-from sayline_training.nlg.train import study, train
+from sayline_training.nlg.study import study
+from sayline_training.nlg.train import train
 
 
 def run_trials(
@@ -78,16 +73,17 @@ def _recipe(training: Training, seed: int, epochs: int | None) -> Recipe:
 
 
 def _speaker(folder: ModelFolder, ranking: Ranking | None) -> System:
+    model = Model(folder, read_domain(folder))
     if ranking:
-        return unchecked(Model.open(folder), ranking)
-    generator = Generator(folder)
+        return unchecked(model, ranking)
+    generator = Generator(folder.id, model.domain, model=model)
     return lambda acts: [utterance.raw for utterance in generator.alternatives(acts)]
 
 
 def _baseline(name: Baseline, corpus: Path, seed: int) -> System:
     match name:
         case "handcrafted":
-            return handcrafted(read_handcrafted(find_part(corpus, "test")))
+            return handcrafted(read_rows(find_part(corpus, "test"), text_column=2))
         case "nearest neighbour":
             return nearest_neighbour(read_corpus(corpus).training, seed)
         case "class n-grams":

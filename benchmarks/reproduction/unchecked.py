@@ -7,11 +7,11 @@ from itertools import islice
 from reproduction.experiments import Ranking
 from sayline.nlg.meaning import Meaning, Words, slot_of
 from sayline.nlg.model import Model
-from sayline.nlg.surface.realise import Values, raw_text
-from sayline_schemas.acts import Act
-from sayline_training.nlg.benchmark import TOP
-from sayline_training.nlg.benchmark.baselines import System
-from sayline_training.nlg.benchmark.frames import PLACEHOLDER
+from sayline.nlg.realise import fill, frame
+from sayline_schemas.acts import Act, Item
+from sayline_training.benchmark import TOP
+from sayline_training.benchmark.baselines import System
+from sayline_training.benchmark.frames import PLACEHOLDER
 
 
 def unchecked(model: Model, ranking: Ranking) -> System:
@@ -24,10 +24,11 @@ def unchecked(model: Model, ranking: Ranking) -> System:
 
     def say(acts: tuple[Act, ...]) -> list[str]:
         meaning, values = model.domain.delexicalise(acts)
-        return [
-            raw_text(words, _with_surplus(values, words), model.vocabulary)
+        drafts = (
+            frame(words, meaning.mark, model.vocabulary).drafts(_with_surplus(values, words))
             for words in wordings(_known(meaning, model))
-        ]
+        )
+        return [fill(raw).text for _, raw in drafts]
 
     return say
 
@@ -38,13 +39,14 @@ def _known(meaning: Meaning, model: Model) -> Meaning:
     return Meaning(
         tuple(act for act in meaning.acts if act in known),
         tuple(fact for fact in meaning.facts if fact.feature in known),
+        meaning.mark,
     )
 
 
-def _with_surplus(values: Values, words: Words) -> Values:
+def _with_surplus(values: dict[str, list[Item]], words: Words) -> dict[str, list[Item]]:
     """A placeholder with no value stays in the text, spelled as the scorer counts it."""
-    counts = Counter(filter(None, map(slot_of, words)))
     return {
-        slot: [*values.get(slot, ()), *[PLACEHOLDER + slot] * count]
-        for slot, count in counts.items()
+        token: [*values.get(token, ()), *[Item(slot=slot, value=PLACEHOLDER + slot)] * count]
+        for token, count in Counter(words).items()
+        if (slot := slot_of(token))
     }

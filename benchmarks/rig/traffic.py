@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sayline.formats import read
 from sayline.handlers.kinds import KINDS
+from sayline.nlg.corpus import read_rows
 from sayline.runtime.transport import Record, record_of
 from sayline_schemas.messages import ActRequest, NetworkRequest
-from sayline_training.nlg.corpus import read_rows
 
 CHUNKS_A_STREAM = 10
 

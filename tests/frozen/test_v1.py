@@ -113,15 +113,22 @@ def test_a_recording_gives_back_its_bytes(name):
     assert third.record.value == b'{"session": "pier-4", "text": "hello"}'
 
 
-def test_a_generator_keeps_its_id_and_its_words():
-    generator = Generator.load(V1 / "models/ferries")
+@pytest.fixture(scope="module")
+def ferries(tmp_path_factory):
+    folder = shutil.copytree(V1 / "models/ferries", tmp_path_factory.mktemp("v1") / "ferries")
+    run("sayline-train", "upgrade", folder, check=True)
+    return folder
+
+
+def test_an_upgraded_generator_keeps_its_words(ferries):
+    generator = Generator.load(ferries)
     said = generator.generate("inform(name='Sea Otter';port=Ullapool;takes_cars=no)")
-    assert (generator.id, said.source) == ("ferries@269883", "model")
+    assert (generator.domain, said.source) == ("ferries", "model")
     assert said.text == "The Sea Otter sails to Ullapool and does not take cars."
 
 
-def test_a_file_of_templates_keeps_its_words():
-    generator = Generator.load(V1 / "models/ferries", templates=V1 / "templates.json")
+def test_a_file_of_templates_keeps_its_words(ferries):
+    generator = Generator.load(ferries, templates=V1 / "templates.json")
     acts = ["inform(name=Opal;dress_code=formal;deck!=sun)", "warn(has_bar=no)", "request(berth)"]
     assert [generator.generate(act).text for act in acts] == [
         "Opal expects formal dress. It has no sun deck.",

@@ -1,11 +1,12 @@
 import json
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
 
 from sayline.handlers.nlg import NlgHandler, seed_of
 from sayline.handlers.settings import HandlerSettings
-from sayline.nlg.generator import Generator
+from sayline.nlg.generator import Generator, Utterance
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record
 from sayline_schemas.codec import unpack
@@ -24,7 +25,7 @@ def answer(**fields):
 
 
 def speaker_of(domain):
-    utterance = SimpleNamespace(text=domain, source="model")
+    utterance = Utterance(domain, "model", domain)
     return SimpleNamespace(id=domain, domain=domain, say=lambda act, seed: utterance)
 
 
@@ -40,11 +41,30 @@ def test_the_answer_is_the_generators_for_that_seed(seed):
         "source": utterance.source,
         "model": generator.id,
         "text": utterance.text,
+        "speech": utterance.speech,
+        "ssml": utterance.ssml,
+        "spans": [span._asdict() for span in utterance.spans],
     }
 
 
+def test_a_response_spells_a_phone_number_for_the_synthesiser_and_says_where_it_is():
+    response = answer(act="inform(name='A&B';phone=01223)")
+    values = {
+        span["slot"]: response["text"][span["start"] : span["end"]] for span in response["spans"]
+    }
+    assert values == {"name": "A&B", "phone": "01223"}
+    assert "0 1 2 2 3" in response["speech"]
+    assert "A&amp;B" in response["ssml"]
+
+
+def test_the_same_act_on_consecutive_turns_is_worded_differently():
+    for session in ("call", "call-17"):
+        said = [answer(session=session, turn=turn)["text"] for turn in range(7)]
+        assert all(one != other for one, other in pairwise(said))
+
+
 def test_the_default_seed_never_changes_since_the_wording_rests_on_it():
-    assert seed_of(ActRequest(session="call-17", turn=3, act=ACT)) == 1369980485
+    assert seed_of(ActRequest(session="call-17", turn=3, act=ACT)) == 2279469059
 
 
 def test_the_domain_picks_the_model_and_none_means_the_first():

@@ -86,4 +86,5 @@ def _vary(model, values, longest, random):
         size = random.randint(2 if model.type == "inform_all" else 1, longest + 1)
         chosen = random.sample(slots, min(size, len(slots)))
         pairs = [(slot, random.choice(values[slot])) for slot in [*frame, *chosen]]
-    return Act(type=model.type, items=tuple(Item(slot=slot, value=value) for slot, value in pairs))
+    items = (Item(slot=slot, value=value, special=value in SPECIAL) for slot, value in pairs)
+    return Act(type=model.type, items=tuple(items))

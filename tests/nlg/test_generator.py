@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -67,21 +68,65 @@ def test_a_signature_seen_before_does_not_run_the_networks(generator, monkeypatc
     ("act", "unseen"),
     [
         ("apologise(name=A)", "the act type apologise"),
-        ("inform(name=A;parking=yes)", "parking=yes"),
-        ("inform(name=A;food!=thai)", "food!=<value>"),
+        ("inform(name=A;parking=yes)", "inform with 1 of parking"),
+        ("inform(name=A;food!=thai)", "!="),
         ("inform(name=A;food=a;food=b;food=c)", "inform with 3 of food"),
-        ("inform(food=thai)", "inform without name"),
         ("inform(name=No)", "inform with nothing to say of the name"),
-        ("inform(name=A;food=no)", "food=no"),
-        ("inform_count(type=restaurant;count=4)", "a count of nothing in particular"),
         ("?request(food=thai)", "request with value"),
-        ("inform_count(type=restaurant;count=1;food=thai)", "a count of one"),
-        ("inform_count(type=restaurant;count=One;food=thai)", "a count of one"),
     ],
 )
-def test_what_training_has_not_seen_goes_to_a_template(generator, act, unseen):
+def test_what_training_has_not_seen_is_said_plainly(generator, act, unseen):
     assert [utterance.source for utterance in generator.alternatives(act)] == ["template"]
-    assert generator.explain(act)[0].unseen == unseen
+    assert generator.explain(act)[-1].unseen == unseen
+
+
+def test_more_facts_than_any_row_has_are_said_in_few_natural_sentences(generator):
+    items = "food=thai;area=soho;near=Elm Park;pricerange=cheap;kidsallowed=no;phone=0123;address=X"
+    for said in generator.alternatives(f"inform(name=Opal;{items})"):
+        assert set(said.origins) == {"networks"}
+        assert len(said.spans) == 7
+        assert said.text.count(".") <= 5
+
+
+def test_only_the_unknown_slot_of_an_act_is_said_plainly(generator):
+    said = generator.generate("inform(name=Opal;stars=4;food=thai)")
+    assert said.origins == ("networks", "plain")
+    assert said.text.endswith(". It has 4 stars.")
+
+
+@pytest.mark.parametrize(
+    ("act", "said", "unsaid"),
+    [
+        ("inform(name=Opal;allergens='none')", "none", "not know"),
+        ("inform(name='None';food=thai)", "None", "no match"),
+        ("inform(name=Opal;country='NO')", "NO", "no country"),
+        ("inform(name=Opal;kidsallowed='no')", " not ", " no "),
+        ('{"type": "inform", "items": [{"slot": "fee", "value": 12.50}]}', "12.50", "?"),
+        ('{"type": "inform", "items": [{"slot": "fee", "value": null}]}', "not know", "?"),
+    ],
+)
+def test_values_stay_what_they_are(generator, act, said, unsaid):
+    text = generator.generate(act).text
+    assert said in text
+    assert unsaid not in text
+
+
+@pytest.mark.parametrize(
+    ("model", "act", "never"),
+    [
+        ("hotel", "?reqmore()", "help your"),
+        ("hotel", "inform_count(type=hotel;count=4;near=X;hasinternet=yes)", r"\bhas\b"),
+        ("restaurant", "inform_no_match(food=basque;kidsallowed=yes)", "restaurants.*allows"),
+        ("restaurant", "inform_no_match(area=X;goodformeal=lunch)", r"\. .*(X|lunch)"),
+        ("restaurant", "inform(name=A;type=restaurant;food=thai)", "nice|great|good"),
+        ("restaurant", "inform(name=A;price=9;phone=7)", "number (for A )?is 9"),
+        ("laptop", "?compare(name=A;price=1;weight=2;name=B;price=3;weight=4)", "around|only|just"),
+    ],
+)
+def test_the_corpus_slips_praise_and_hedges_are_not_served(model, act, never):
+    assert [
+        u.text for u in Generator.load(model).alternatives(act) if re.search(never, u.text)
+    ] == []
 
 
 def test_several_acts_are_said_in_order(generator):
@@ -94,26 +139,9 @@ def test_a_request_for_two_slots_asks_for_each_in_turn(generator):
     assert generator.generate("request(food;area)").text == " ".join(parts)
 
 
-def test_a_comparison_is_a_question_only_where_it_asks():
-    tv = Generator.load("tv")
-    for utterance in tv.alternatives("?compare(name=X;ecorating=a;name=Y;ecorating=c)"):
-        assert utterance.text.endswith("?") == ("you" in utterance.text.split())
-    assert (
-        tv.explain("?compare(name=X;name=Y)")[0].unseen == "compare with nothing to say of the name"
-    )
-
-
 def test_a_bare_slot_is_no_question_in_a_type_that_says_what_is_unknown():
     text = Generator.load("tv").generate("inform_no_info(price)").text
     assert text == "I do not know the price."
-
-
-def test_the_search_says_each_value_once_by_construction(generator):
-    (explanation,) = generator.explain("inform(name=A;area=B;near=C;phone=D;kidsallowed=no)")
-    assert len(explanation.verdicts) >= 30
-    for verdict in explanation.verdicts:
-        placeholders = sorted(word for word in verdict.words if word.startswith("<"))
-        assert placeholders == ["<area>", "<name>", "<near>", "<phone>"]
 
 
 names = st.sampled_from(["name", "food", "area", "count", "kidsallowed", "type", "Odd slot"])
@@ -140,23 +168,23 @@ def copy(tmp_path):
     return shutil.copytree(Path(models.__file__).with_name("restaurant"), tmp_path / "copy")
 
 
-def test_an_act_with_no_facts_needs_networks_that_find_its_usual_text(generator, copy):
-    domain = json.loads((copy / "domain.json").read_text("utf-8"))
-    domain["templates"]["goodbye()"] = "Mind how you go."
-    (copy / "domain.json").write_text(json.dumps(domain))
-    assert [u.text for u in Generator.load(copy).alternatives("goodbye()")] == ["Mind how you go."]
-    assert generator.generate("goodbye()").source == "model"
-
-
-def test_a_user_can_correct_what_the_check_knows(generator, copy):
+def test_a_ban_in_the_domain_file_is_heeded(generator, copy):
     act = "inform(name=A;kidsallowed=no)"
     domain = json.loads((copy / "domain.json").read_text("utf-8"))
-    domain["slots"]["kidsallowed"]["names"] = ["children"]
+    domain["bans"]["kids"] = []
     (copy / "domain.json").write_text(json.dumps(domain), encoding="utf-8-sig")
     corrected = Generator.load(copy)
     assert any("kids" in utterance.text for utterance in generator.alternatives(act))
     assert all("children" in utterance.text for utterance in corrected.alternatives(act))
     assert corrected.id != generator.id
+
+
+def test_a_phrase_taken_off_the_list_is_never_said(copy):
+    lines = (copy / "phrases.tsv").read_text("utf-8").splitlines()
+    kept = (line for line in lines if not line.startswith("kids\t"))
+    (copy / "phrases.tsv").write_text("\r\n".join(kept), "utf-8")
+    said = Generator.load(copy).alternatives("inform(name=A;kidsallowed=no)")
+    assert all("children" in utterance.text for utterance in said)
 
 
 def test_a_slip_in_the_domain_file_is_named(copy):

@@ -1,53 +1,67 @@
-"""Which of the ranked candidates are served. Here a wording is wrong if it says so."""
+"""The approval loop: `sayline wordings`, an edit, and `--templates`."""
 
-from types import SimpleNamespace
+import csv
+import io
 
-from sayline.nlg.candidates.rerank import Candidate, Costs
-from sayline.nlg.model import Decoding
-from sayline.nlg.wordings import Wordings
+from sayline import Generator
+from sayline.replay.recording import RecordingWriter
+from sayline.runtime.transport import Received, Record
+from sayline_schemas.codec import pack
+from tests.support import run
 
-FIVE = ["a", "b", "c", "d", "e"]
-COSTS = {"clumsy": {"unseen": 0.5}, "broken": {"unseen": 1}, "unlikely": {"forward": 8}}
-
-
-def wordings(first, second=(), checked=None):
-    def candidates(meaning, count, weights):
-        for word in first if count == Decoding().candidates else second:
-            yield Candidate((word,), 0, Costs(*[0] * 7)._replace(**COSTS.get(word, {})))
-
-    def faults(words, meaning):
-        if checked is not None:
-            checked.extend(words)
-        return ["it is wrong"] * words.count("wrong")
-
-    model = SimpleNamespace(candidates=candidates, decoding=Decoding())
-    return Wordings(None, model, SimpleNamespace(faults=faults))
+ACTS = [
+    "goodbye()",
+    "inform(name=Elm;food=thai)",
+    "inform(food=indian;name='=Oak')",
+    "inform(name='-1';stars=4)",
+    "inform(name=Ash;kidsallowed=no)|request(area)",
+]
 
 
-def served(*searches):
-    return [word for (word,) in wordings(*searches)]
+def rows_of(table):
+    return list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
 
 
-def test_spare_wordings_are_checked_when_they_are_needed_and_no_sooner():
-    checked = []
-    found = wordings(["wrong", *FIVE, "wrong", "f"], checked=checked)
-    assert checked == ["wrong", *FIVE]
-    assert [word for (word,) in found] == [*FIVE, "f"]
+def texts(generator, act):
+    return [utterance.text for utterance in generator.alternatives(act)]
 
 
-def test_the_best_wording_sets_the_bar_for_fluency():
-    assert served(["broken", "clumsy", "a", "unlikely"]) == ["clumsy", "a"]
-    assert served([*FIVE, "clumsy", "unlikely", "f"]) == [*FIVE, "f"]
+def test_the_most_frequent_come_first_once_for_all_values_and_plain_ones_are_flagged():
+    rows = rows_of(run("sayline", "wordings", *ACTS).stdout)
+    heard = texts(Generator.load("restaurant"), ACTS[1])
+    assert [(row["text"], row["turns"]) for row in rows if "food" in row["act"]] == [
+        (text, "2") for text in heard
+    ]
+    assert rows[0]["text"] == heard[0]
+    assert {row["act"] for row in rows if row["check"]} == {'inform(name="-1";stars=4)'}
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())
 
 
-def test_a_harder_search_counts_only_where_few_passed_and_it_finds_more():
-    assert served(FIVE, [*"uvwxyz"]) == FIVE
-    assert served(["a"], ["x", "y"]) == ["x", "y"]
-    assert served(["a"], ["x", "wrong"]) == ["a"]
-    assert not wordings(["wrong"], ["broken"])
+def test_the_file_given_back_says_the_same_and_an_edit_is_heard(tmp_path):
+    file, before = tmp_path / "approved.csv", Generator.load("restaurant")
+    run("sayline", "wordings", *ACTS, "--out", file, check=True)
+    after = Generator.load("restaurant", templates=file)
+    for act in ACTS:
+        assert texts(after, act) == texts(before, act)
+        assert after.generate(act).origins == ("owner",)
+    edited = file.read_text("utf-8").replace(before.generate(ACTS[1]).text, "Elm cooks thai.")
+    file.write_text(edited, "utf-8")
+    after = Generator.load("restaurant", templates=file)
+    assert after.generate("inform(name=Yew;food=greek)").text == "Yew cooks greek."
 
 
-def test_the_verdicts_are_those_of_the_search_that_is_served():
-    found = wordings(["a"], ["x", "wrong", "y", "clumsy", "unlikely"])
-    assert [len(verdict.faults) for verdict in found.verdicts()] == [0, 1, 0, 1, 1]
-    assert [verdict.words for verdict in found.verdicts() if not verdict.faults] == [*found]
+def test_a_recording_gives_the_turns_of_the_models_domain(tmp_path):
+    writer = RecordingWriter(tmp_path / "calls.jsonl")
+    for act, domain in [("hello()", None), ("hello()", "hotel"), ("bye()", "tv"), ("(", None)]:
+        value = pack({"session": "s", "turn": 0, "act": act, "domain": domain})
+        writer.write(Received(Record("dialogue.acts", b"s", value), 0, 0))
+    writer.close()
+    done = run("sayline", "wordings", "--model", "hotel", "--recording", tmp_path / "calls.jsonl")
+    assert [(row["act"], row["turns"]) for row in rows_of(done.stdout)] == [("hello()", "2")]
+    assert "other domains: tv" in done.stderr
+
+
+def test_the_owners_file_is_never_written_over(tmp_path):
+    (file := tmp_path / "own.csv").write_text("bye(),Ta-ra.")
+    done = run("sayline", "wordings", "bye()", "--templates", file, "--out", file)
+    assert (done.returncode, file.read_text()) == (2, "bye(),Ta-ra.")

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayline import Generator
+from sayline.nlg.corpus import read_rows
 from sayline_schemas.acts import format_acts, parse_acts
 from sayline_schemas.codec import decode, pack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest
 from sayline_schemas.turns import read_turn
-from sayline_training.nlg.corpus import read_rows
 from tests.support import run
 
 

@@ -38,6 +38,15 @@ def test_a_split_of_a_folder_is_scored_without_pytorch(tmp_path):
     assert not re.search(r"\| +torch$", done.stderr, re.MULTILINE)
 
 
+def test_a_dropped_failure_is_shown_with_what_the_figures_cannot_see(tmp_path):
+    (tmp_path / "mine.csv").write_text("notify_failure(),All done.")
+    (tmp_path / "test.csv").write_text("notify_failure(),Sorry.")
+    shown = run("sayline-train", "evaluate", "mine.csv", "test.csv", cwd=tmp_path).stdout
+    assert re.search(r"^dropped failures +1 rows$", shown, re.MULTILINE)
+    assert "test.csv, line 1: dropped failures: 'All done.'" in shown
+    assert "They cannot show" in shown
+
+
 def test_a_missing_split_is_named_in_one_line(tmp_path):
     done = run("sayline-train", "evaluate", "restaurant", tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -2,8 +2,9 @@
 
 import random
 
+from sayline.nlg.corpus import Row
 from sayline_schemas.acts import parse_acts
-from sayline_training.nlg.corpus import Corpus, Row
+from sayline_training.nlg.corpus import Corpus
 
 NAMES = ["Juniper", "Café Ambre", "Mabel's", "The Kiln", "Dock Nine", "Fig & Thyme"]
 PHRASES = {

@@ -1,8 +1,8 @@
 import pytest
 
-from sayline.nlg.knowledge.domain import Domain
+from sayline.nlg.corpus import Row
+from sayline.nlg.domain import Domain
 from sayline_schemas.acts import parse_acts
-from sayline_training.nlg.corpus import Row
 from sayline_training.nlg.delexicalise import delexicalise
 
 
@@ -32,7 +32,7 @@ def test_of_two_mentions_the_one_in_the_usual_place_is_the_value():
     assert wordings(clear, doubtful)[1] == "a good phone with a <battery> battery"
 
 
-def test_values_that_a_comparison_gives_to_the_wrong_things_are_not_replaced():
+def test_values_that_a_comparison_gives_to_the_wrong_things_leave_the_row_in_doubt():
     row = Row(parse_acts("a(name=x;size=2;name=y;size=3)"), "x has 3 and y has 2", "here")
     (example,) = delexicalise([row], Domain(subject="name"))
-    assert " ".join(example.words) == "<name> has 3 and <name> has 2"
+    assert "not give the things' values in the order" in example.doubt

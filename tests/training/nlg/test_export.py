@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from sayline.nlg.candidates import texts
+from sayline.nlg.vocabulary import pad
 from sayline.onnx_graph import Graph
 from sayline_training.nlg.export import export_generator, export_reader
 from sayline_training.nlg.networks import Networks
@@ -30,7 +30,7 @@ def networks(request):
 def batch(steps, count):
     random = np.random.default_rng(steps)
     sizes = [steps, *random.integers(1, steps + 1, count - 1)]
-    words = texts.pad([random.integers(1, WORDS, size).tolist() for size in sizes])
+    words = pad([random.integers(1, WORDS, size).tolist() for size in sizes])
     return words, random.random((*words.shape, FEATURES), np.float32)
 
 

@@ -1,12 +1,14 @@
 import csv
 import json
+import re
 
 import pytest
 
 from sayline import Generator, InputError
 from sayline_schemas.manifest import TrainingData
 from sayline_training.nlg.recipe import RECIPES
-from sayline_training.nlg.train import study, train
+from sayline_training.nlg.study import study
+from sayline_training.nlg.train import train
 from tests.support import run
 from tests.training.nlg import cafes
 
@@ -18,23 +20,28 @@ def test_a_csv_file_becomes_a_model_that_says_new_things(tmp_path):
     done = run("sayline-train", "nlg", *arguments, cwd=tmp_path)
     assert done.stdout.startswith("cafes@")
     assert "Left out 1 of 247 rows" in done.stderr
-    assert (tmp_path / "left-out.txt").read_text().startswith("cafes.csv, line 248: it adds")
+    assert (tmp_path / "left-out.txt").read_text().startswith("cafes.csv, line 248: ")
+    assert re.search(r"^hasterrace +\d+ +\d+  yes$", done.stderr, re.MULTILINE)
 
     generator = Generator.load(tmp_path / "cafes")
     for said in generator.alternatives("inform(name=Zed;street=Elm Way;has_terrace=no;rating=1)"):
         assert said.source == "model"
         assert all(part in said.text for part in ("Zed ", "is on Elm Way", "is poorly rated"))
         assert "not have a" in said.text or "has no" in said.text
+    assert "Warning: the model cannot say nonefound()" in done.stderr  # three rows prove nothing
     assert generator.generate("ask(street)").text == "Which street are you on?"
 
 
 def test_the_2015_recipe_trains_from_word_vectors(tmp_path):
     (tmp_path / "glove.txt").write_text("terrace 0.1 0.2 0.3 0.4 0.5 0.6\nzebra 1 1 1 1 1 1\n")
     studied = study(cafes.corpus())
-    folder = train(studied, tmp_path / "m", RECIPES["2015"], TrainingData(), tmp_path / "glove.txt")
+    train(studied, tmp_path / "m", RECIPES["2015"], TrainingData(), tmp_path / "glove.txt")
     settings = json.loads((tmp_path / "m/manifest.json").read_text())["settings"]
     assert (settings["embedding"], settings["decoding"]["search"]) == (6, "sample")
-    assert Generator(folder).generate("inform(name=Zed;street=Elm)").text == "Zed is on Elm."
+    assert (
+        Generator.load(tmp_path / "m").generate("inform(name=Zed;street=Elm)").text
+        == "Zed is on Elm."
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,21 @@
 import numpy as np
 import pytest
 
-from sayline.nlg.candidates.gate import Gate
-from sayline.nlg.knowledge.vocabulary import RESERVED, Vocabulary
-from tests.nlg.domains import GUEST_HOUSES
+from sayline.nlg.networks import Gate
+from sayline.nlg.vocabulary import RESERVED, Vocabulary
 
 VOCABULARY = Vocabulary(
     words=(*RESERVED, "<area>", "or", "dogs"),
     features=("select", "area=<value>", "dogs=no"),
     written={},
     raw={},
+    cues={"dogs=no": ("dogs",)},
 )
 
 
 def gated(text, areas, decay, wide=False):
     words = np.array(VOCABULARY.encode(text.split()))[:, None]
-    gate = Gate.build(VOCABULARY, GUEST_HOUSES, decay, wide)
-    return gate.along(np.float32([[1, areas, 1]]), words)[:, 0]
+    return Gate.build(VOCABULARY, decay, wide).along(np.float32([[1, areas, 1]]), words)[:, 0]
 
 
 @pytest.mark.parametrize("decay", [0, 0.7, 1])

@@ -1,9 +1,9 @@
 import pytest
 
+from sayline.nlg.corpus import Row, read_rows
 from sayline_schemas.acts import parse_acts
-from sayline_training.nlg.benchmark import Benchmark
-from sayline_training.nlg.benchmark.baselines import class_ngrams, handcrafted, nearest_neighbour
-from sayline_training.nlg.corpus import Row, read_handcrafted, read_rows
+from sayline_training.benchmark import Benchmark
+from sayline_training.benchmark.baselines import class_ngrams, handcrafted, nearest_neighbour
 
 ROWS = [
     Row(parse_acts(act), text, "")
@@ -22,7 +22,7 @@ ROWS = [
 )
 def test_the_handcrafted_texts_get_their_published_bleu(data, domain, published):
     path = data / "rnnlg" / domain / "test.json"
-    rows, say = read_rows(path), handcrafted(read_handcrafted(path))
+    rows, say = read_rows(path), handcrafted(read_rows(path, text_column=2))
     report = Benchmark(rows).score([say(row.acts) for row in rows])
     assert round(report.top1.bleu, 4) == published
 

@@ -1,8 +1,8 @@
 import pytest
 
+from sayline.nlg.corpus import Row
 from sayline_schemas.acts import parse_acts
-from sayline_training.nlg.benchmark import Benchmark
-from sayline_training.nlg.corpus import Row
+from sayline_training.benchmark import Benchmark
 
 ROWS = [
     Row(parse_acts(act), text, "")
