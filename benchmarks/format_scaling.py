@@ -16,7 +16,7 @@ from sayline.cli.exits import run
 from sayline.files import read_lines
 from sayline.formats import network_of, read, write
 from sayline.formats.nbest import align
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline_schemas.messages import Hypothesis
 
 Job = Callable[[], Iterable[object]]

@@ -22,11 +22,11 @@ from sayline.formats import read
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.consensus import consensus
+from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.model import GapModel, Scores
-from sayline.punctuation.ngram.hidden_events import HiddenEventModel
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import split_mark
-from sayline.punctuation.streaming.sentences import SentenceFinder
+from sayline.punctuation.stream import SentenceFinder
 from sayline.runtime.streams import Streams
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest

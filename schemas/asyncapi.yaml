@@ -340,6 +340,12 @@ components:
         punctuation:
           default: false
           type: boolean
+        speaker:
+          anyOf:
+          - type: string
+          - type: integer
+          - type: 'null'
+          default: null
       required:
       - arcs
       title: Column
@@ -378,12 +384,55 @@ components:
             minItems: 2
             type: array
           type: array
+        pauses:
+          default: []
+          items:
+            items:
+            - exclusiveMaximum: 9223372036854775808
+              minimum: 0
+              type: integer
+            - minimum: 0
+              type: number
+            maxItems: 2
+            minItems: 2
+            type: array
+          type: array
         last_words:
           default: []
           items:
             type: string
           type: array
+        last_cues:
+          default: []
+          items:
+            items:
+            - anyOf:
+              - type: number
+              - type: 'null'
+            - anyOf:
+              - type: number
+              - type: 'null'
+            - anyOf:
+              - type: string
+              - type: integer
+              - type: 'null'
+            - anyOf:
+              - minimum: 0
+                type: number
+              - type: 'null'
+            maxItems: 4
+            minItems: 4
+            type: array
+          type: array
         mid_sentence:
+          default: false
+          type: boolean
+        trust:
+          default: 0
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+        capitals_only:
           default: false
           type: boolean
       title: Held
@@ -544,6 +593,24 @@ components:
             type: integer
           - type: 'null'
           default: null
+        speaker:
+          anyOf:
+          - type: string
+          - type: integer
+          - type: 'null'
+          default: null
+        pause:
+          anyOf:
+          - minimum: 0
+            type: number
+          - type: 'null'
+          default: null
+        language:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          default: null
       required:
       - session
       title: NetworkRequest
@@ -586,6 +653,22 @@ components:
         partial:
           default: false
           type: boolean
+        speaker:
+          anyOf:
+          - type: string
+          - type: integer
+          - type: 'null'
+          default: null
+        start:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        end:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
       required:
       - session
       - seq
@@ -758,6 +841,22 @@ components:
           type: string
         source_text:
           type: string
+        speaker:
+          anyOf:
+          - type: string
+          - type: integer
+          - type: 'null'
+          default: null
+        start:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        end:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
       required:
       - session
       - seq

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sayline import Punctuator, Stream
 from sayline.files import read_lines
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline.punctuation.spelling import split_mark
 from sayline_schemas.networks import Column
-from sayline_training.punctuation.ngram.train import Settings, train
+from sayline_training.punctuation.train_ngram import Settings, train
 
 
 def transcript(text: str) -> str:

@@ -10,7 +10,7 @@ from gains.ntrex import Sentence
 from gains.scores import table
 from sayline import Punctuator
 from sayline.formats import Result
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline.translation.translator import Translated, Translator, Weights, choose
 from sayline_training.translation.tune import tune
 

@@ -77,6 +77,8 @@ def _fields_of(part: object) -> dict[str, Any]:
             fields["start"] = part.start
         if part.end is not None:
             fields["end"] = part.end
+        if part.speaker is not None:
+            fields["speaker"] = part.speaker
         if part.punctuation:
             fields["punctuation"] = True
         return fields

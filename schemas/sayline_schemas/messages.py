@@ -1,5 +1,7 @@
 """The messages on the topics. Unknown fields are ignored, so that producers can run ahead."""
 
+from itertools import chain
+from operator import itemgetter
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -13,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from sayline_schemas.networks import Column, Network, Probability
+from sayline_schemas.networks import Column, Network, Pause, Probability, Seconds, Speaker
 from sayline_schemas.turns import Turn
 
 FORMAT_VERSION = 1
@@ -42,6 +44,11 @@ class Message(BaseModel):
     @property
     def needs_stream(self) -> bool:
         """Whether the message belongs to a stream even if its session has none open."""
+        return False
+
+    @property
+    def has_speech(self) -> bool:
+        """Whether the message shows that its stream is not idle."""
         return False
 
 
@@ -113,15 +120,25 @@ class NetworkRequest(Message):
     more: bool = False
     partial: bool = False
     flush: Count | None = None
+    speaker: Speaker | None = None
+    pause: Pause | None = None
+    language: Annotated[str, Strict(), StringConstraints(max_length=100)] | None = None
 
     @property
     def needs_stream(self) -> bool:
         return self.more or self.partial or self.flush is not None
 
+    @property
+    def has_speech(self) -> bool:
+        words = (max(column.arcs, key=itemgetter(1))[0] for column in self.columns or ())
+        texts = (hypothesis.text for hypothesis in self.nbest or ())
+        return any(map(str.strip, chain([self.text or ""], texts, words)))
+
     @model_validator(mode="after")
     def _holds_one_thing(self) -> Self:
-        if sum(part is not None for part in (self.columns, self.nbest, self.text, self.flush)) != 1:
-            raise ValueError("give exactly one of columns, nbest, text and flush")
+        parts = sum(part is not None for part in (self.columns, self.nbest, self.text, self.flush))
+        if parts > 1 or (not parts and self.pause is None):
+            raise ValueError("give exactly one of columns, nbest, text and flush, or only a pause")
         if any(column.punctuation for column in self.columns or ()):
             raise ValueError("the network has punctuation columns already; send it without them")
         return self
@@ -136,6 +153,9 @@ class PunctuatedNetwork(Message):
     text: str
     columns: tuple[Column, ...]
     partial: bool = False
+    speaker: Speaker | None = None
+    start: Seconds | None = None
+    end: Seconds | None = None
 
 
 class Translation(Message):
@@ -146,3 +166,6 @@ class Translation(Message):
     model: str
     text: str
     source_text: str
+    speaker: Speaker | None = None
+    start: Seconds | None = None
+    end: Seconds | None = None

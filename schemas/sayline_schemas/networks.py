@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, Strict, StringConstraints
+from pydantic import BeforeValidator, Field, Strict, StringConstraints
 from pydantic.dataclasses import dataclass
 
 EMPTY = ""
@@ -16,7 +16,21 @@ Word = Annotated[str, Strict(), StringConstraints(max_length=MAX_WORD_LENGTH)]
 # Recognisers' rounding puts a certain word a little above 1.
 Probability = Annotated[float, Strict(), Field(ge=0, le=1.001, allow_inf_nan=False)]
 Seconds = Annotated[float, Strict(), Field(allow_inf_nan=False)]
+Pause = Annotated[Seconds, Field(ge=0)]
 Arc = tuple[Word, Probability]
+
+
+def _label(speaker: object) -> object:
+    """Many recognisers number their speakers."""
+    return str(speaker) if type(speaker) is int else speaker
+
+
+Speaker = Annotated[
+    str,
+    Strict(),
+    StringConstraints(max_length=MAX_WORD_LENGTH),
+    BeforeValidator(_label, json_schema_input_type=str | int),
+]
 
 
 # Validated as a model is, but one small object in place of three: a batch holds thousands.
@@ -28,6 +42,7 @@ class Column:
     start: Seconds | None = None
     end: Seconds | None = None
     punctuation: bool = False
+    speaker: Speaker | None = None
 
 
 Network = Annotated[tuple[Column, ...], Field(max_length=MAX_COLUMNS)]

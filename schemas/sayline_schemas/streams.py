@@ -3,7 +3,10 @@
 from pydantic import BaseModel, ConfigDict
 
 from sayline_schemas.messages import Count, Message, NetworkRequest
-from sayline_schemas.networks import Column
+from sayline_schemas.networks import Column, Pause, Seconds, Speaker
+
+Cues = tuple[Seconds | None, Seconds | None, Speaker | None, Pause | None]
+"""A word's start, end and speaker, and the pause that was reported after it."""
 
 
 class Held(BaseModel):
@@ -13,8 +16,12 @@ class Held(BaseModel):
 
     columns: tuple[Column, ...] = ()
     origins: tuple[tuple[Count, Count], ...] = ()  # each column's `seq`, and its place there
+    pauses: tuple[tuple[Count, Pause], ...] = ()  # as reported, each after the held word numbered
     last_words: tuple[str, ...] = ()
+    last_cues: tuple[Cues, ...] = ()  # one for each of the last words, or none
     mid_sentence: bool = False  # the last output stopped at the maximum length
+    trust: Count = 0  # for how many more words the input is left to place its own marks
+    capitals_only: bool = False  # nothing published has come with lower case
 
 
 class StreamState(Message):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sayline.formats import write
 from sayline.formats.paths import MAX_PATHS, best_paths
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sayline.formats import FORMATS, read, write
 from sayline.formats.cleaning import column_of, spoken
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column
 

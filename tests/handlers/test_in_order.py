@@ -3,7 +3,7 @@ import pytest
 from sayline.files import STDIN
 from sayline.handlers.in_order import answer_in_order
 from sayline.handlers.punctuation import PunctuationHandler
-from sayline.punctuation.streaming.sentences import SentenceFinder
+from sayline.punctuation.stream import SentenceFinder
 from sayline_schemas.messages import NetworkRequest
 from tests.punctuation.scripted import STOP, scripted
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayline.handlers.punctuation import PunctuationHandler
-from sayline.punctuation.streaming.sentences import SentenceFinder
+from sayline.punctuation.stream import SentenceFinder
 from sayline.runtime.failures import notes_on
 from sayline.runtime.limits import MAX_STATE_BYTES
 from sayline.runtime.memory import MemoryBroker, MemoryTransport

@@ -9,7 +9,7 @@ from sayline import Stream
 from sayline.formats.nbest import align
 from sayline.formats.text import columns_of
 from sayline.punctuation.consensus import best_entry
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline_schemas.messages import Hypothesis
 from sayline_schemas.networks import Column
 

@@ -4,11 +4,10 @@ from hypothesis import strategies as st
 
 from sayline.punctuation.consensus import best_entry
 from sayline.punctuation.model import Case
-from sayline.punctuation.punctuated import Punctuated
-from sayline.punctuation.punctuator import Punctuator
+from sayline.punctuation.punctuator import Punctuated, Punctuator
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
-from tests.punctuation.ngram.arpa_files import arpa_text, random_model
+from tests.punctuation.arpa_files import arpa_text, random_model
 from tests.punctuation.scripted import Scripted, scripted
 from tests.support import ROOT
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sayline.handlers.punctuation import PunctuationHandler
-from sayline.punctuation.streaming.sentences import SentenceFinder
+from sayline.punctuation.stream import SentenceFinder
 from sayline.replay.comparison.compare import compare
 from sayline.replay.comparison.summary import Summary
 from sayline.runtime.transport import Received, Record

@@ -9,7 +9,7 @@ import pytest
 
 from sayline import InputError, Punctuator, Translator
 from sayline.handlers.translation import TranslationHandler
-from sayline.punctuation.punctuated import Punctuated
+from sayline.punctuation.punctuator import Punctuated
 from sayline.replay.comparison.compare import compare
 from sayline.translation.translator import Weights
 from sayline_schemas.codec import unpack

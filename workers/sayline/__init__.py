@@ -13,7 +13,7 @@ from sayline_schemas.errors import InputError
 if TYPE_CHECKING:
     from sayline.nlg.generator import Generator
     from sayline.punctuation.punctuator import Punctuator
-    from sayline.punctuation.streaming.stream import Stream
+    from sayline.punctuation.stream import Stream
     from sayline.translation.translator import Translator
 
 __all__ = ["Generator", "InputError", "Punctuator", "Stream", "Translator"]
@@ -21,7 +21,7 @@ __all__ = ["Generator", "InputError", "Punctuator", "Stream", "Translator"]
 _ENGINES = {
     "Generator": "sayline.nlg.generator",
     "Punctuator": "sayline.punctuation.punctuator",
-    "Stream": "sayline.punctuation.streaming.stream",
+    "Stream": "sayline.punctuation.stream",
     "Translator": "sayline.translation.translator",
 }
 

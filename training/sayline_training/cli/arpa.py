@@ -13,9 +13,9 @@ def arpa(
 ) -> None:
     """Print a hidden-event model in the ARPA format, for SRILM, KenLM and others."""
     from sayline.models import open_model
-    from sayline.punctuation.ngram.hidden_events import KIND
-    from sayline.punctuation.ngram.ngrams import Ngrams
-    from sayline_training.punctuation.ngram.arpa import arpa_lines
+    from sayline.punctuation.hidden_events import KIND
+    from sayline.punctuation.ngrams import Ngrams
+    from sayline_training.punctuation.arpa import arpa_lines
 
     ngrams = Ngrams.from_files(open_model(model, [KIND]).files)
     sys.stdout.writelines(f"{line}\n" for line in arpa_lines(ngrams))

@@ -17,7 +17,7 @@ def evaluate(
         Path,
         typer.Argument(
             help="For a generator, acts and texts: a file, or a folder with one for each split. "
-            "For punctuation, a file of text, of dialogue turns or of labelled tokens."
+            "For punctuation, a file of text, turns, timed words or labelled tokens."
         ),
     ],
     split: Annotated[str, typer.Option(help="Which of a folder's files to score.")] = "test",

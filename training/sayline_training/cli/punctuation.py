@@ -19,7 +19,9 @@ def punctuation(
     context: typer.Context,
     texts: Annotated[
         list[Path],
-        typer.Argument(metavar="TEXT...", help="Ordinary punctuated text, compressed or not."),
+        typer.Argument(
+            metavar="TEXT...", help="Punctuated text, turns or timed words, compressed or not."
+        ),
     ],
     out: Annotated[
         Path, typer.Option(file_okay=False, help="The model folder. It gives the model its name.")
@@ -49,6 +51,14 @@ def punctuation(
         float, typer.Option(min=0, max=0.9, help="A tagger's dropout. Less suits more text.")
     ] = 0.15,
     seed: Annotated[int, typer.Option(min=0, help="Seeds a tagger's weights and batches.")] = 1,
+    embeddings: Annotated[
+        str | None,
+        typer.Option(help="Start a tagger's words from this pretrained encoder: a name or folder."),
+    ] = None,
+    language: Annotated[
+        str | None,
+        typer.Option(help="The texts' language, such as en. Speech in another is then left alone."),
+    ] = None,
     held_out: Annotated[
         list[Path] | None,
         typer.Option(help="Text to score the model on, and to calibrate a tagger. Repeatable."),
@@ -57,18 +67,28 @@ def punctuation(
 ) -> None:
     """Train a hidden-event n-gram model or a neural tagger on punctuated text."""
     if kind == Kind.NGRAM:
-        from sayline_training.punctuation.ngram.train import Settings, train
+        from sayline_training.punctuation.train_ngram import Settings, train
 
-        refuse(context, ["weight", "steps", "rows", "dropout", "seed"], "it needs --kind tagger")
-        settings = Settings(order, max_words, max_ngrams, marks)
+        unused = ["weight", "steps", "rows", "dropout", "seed", "embeddings"]
+        refuse(context, unused, "it needs --kind tagger")
+        settings = Settings(order, max_words, max_ngrams, marks, language)
         folder = train(texts, out, settings, held_out or [], credit)
     else:
         refuse(context, ["order", "max_ngrams"], "it needs --kind ngram")
         with needing("training"):
-            from sayline_training.punctuation.tagger.recipe import Recipe
-            from sayline_training.punctuation.tagger.train import train as train_tagger
+            from sayline_training.punctuation.recipe import Recipe
+            from sayline_training.punctuation.train_tagger import train as train_tagger
 
-        recipe = Recipe(marks, max_words, dropout=dropout, steps=steps, rows=rows, seed=seed)
+        recipe = Recipe(
+            marks,
+            max_words,
+            dropout=dropout,
+            steps=steps,
+            rows=rows,
+            seed=seed,
+            embeddings=embeddings,
+            language=language,
+        )
         folder = train_tagger(texts, weight or [], out, recipe, held_out or [], credit)
     print(folder.id)
     for name, score in folder.manifest.scores.items():

@@ -1,4 +1,5 @@
-"""Training punctuation models from ordinary punctuated text: an `ngram` model or a `tagger`.
+"""Training punctuation models from punctuated text: `train_ngram` or `train_tagger`.
 
-Both read their texts with `corpus`. `evaluate` scores either on a `transcript`.
+Both are scored by `evaluate`, on a `transcript`. A tagger follows a `recipe`: make `examples`,
+then `fit` the `network` to them. An n-gram model is `counting`, then `kneser_ney`.
 """

@@ -1,12 +1,21 @@
 """`sayline punctuate`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sayline.cli.flags import refuse
-from sayline.cli.settings import Hypotheses, Lookahead, MaxWords, MinProbability, WordTable
+from sayline.cli.settings import (
+    Hypotheses,
+    Lookahead,
+    MaxWords,
+    MinProbability,
+    Repunctuate,
+    SpellingList,
+    WordTable,
+)
 from sayline.files import STDIN
 from sayline.handlers.settings import HandlerSettings
 
@@ -45,19 +54,32 @@ def punctuate(
     ] = False,
     lookahead: Lookahead = HandlerSettings.lookahead,
     max_words: MaxWords = HandlerSettings.max_words,
+    repunctuate: Repunctuate = False,
+    spellings: SpellingList = None,
 ) -> None:
     """Punctuate text or confusion networks: one segment a line, or a stream."""
-    from sayline.formats import read, write
-    from sayline.handlers.in_order import answer_in_order
+    from sayline.formats import FORMATS, read, write
+    from sayline.handlers.in_order import answer_in_order, answer_recordings
     from sayline.handlers.punctuation import PunctuationHandler
 
     if not stream:
         refuse(context, ["lookahead", "max_words"], "it needs --stream")
-    requests = read(file, source, words=words)
+    requests = read(file, source, words=words, pauses=stream)
     settings = HandlerSettings(
-        (model,), min_probability, hypotheses=hypotheses, lookahead=lookahead, max_words=max_words
+        (model,),
+        min_probability,
+        hypotheses=hypotheses,
+        lookahead=lookahead,
+        max_words=max_words,
+        repunctuate=repunctuate,
+        spellings=spellings,
     )
-    handler = PunctuationHandler.load(settings)
-    answers = answer_in_order(handler, requests, file, stream=stream, messages=source == "json")
+    handler = PunctuationHandler.load(
+        settings, warn=lambda warning: print(f"sayline: {warning}", file=sys.stderr)
+    )
+    if FORMATS[source].is_continuous and not stream:
+        answers = answer_recordings(handler, requests)
+    else:
+        answers = answer_in_order(handler, requests, file, stream=stream, messages=source == "json")
     for line in write(answers, target, k=k):
         print(line, flush=True)

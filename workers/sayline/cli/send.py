@@ -26,6 +26,12 @@ def send(
         typer.Option("--from", metavar="FORMAT", help="Read speech as `sayline punctuate` does."),
     ] = None,
     words: WordTable = None,
+    separate: Annotated[
+        bool,
+        typer.Option(
+            "--separate", help="Send a recogniser's segments as whole texts, not a stream."
+        ),
+    ] = False,
     encoding: EncodingOption = EncodingName.MSGPACK,
 ) -> None:
     """Write messages to a topic, each keyed by its session."""
@@ -33,9 +39,10 @@ def send(
 
     if source_format is None:
         refuse(context, ["words"], "it needs --from kaldi")
+        refuse(context, ["separate"], "it needs --from")
         records = message_records(file, topic, encoding.value)
     else:
-        records = speech_records(file, source_format, words, topic, encoding.value)
+        records = speech_records(file, source_format, words, topic, encoding.value, separate)
     with using_cluster(brokers) as cluster:
         count = send_records(cluster, topic, records, file)
     print(f"{topic}: sent {count:,}", file=sys.stderr)

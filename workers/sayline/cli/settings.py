@@ -32,6 +32,18 @@ Lookahead = Annotated[
 MaxWords = Annotated[
     int, setting("MAX_WORDS", "In a stream, publish an unfinished sentence at this length.", min=1)
 ]
+Repunctuate = Annotated[
+    bool,
+    typer.Option(
+        "--repunctuate",
+        envvar="SAYLINE_REPUNCTUATE",
+        help="Replace the marks that the input has. Otherwise punctuated text stays as it is.",
+    ),
+]
+SpellingList = Annotated[
+    Path | None,
+    setting("SPELLINGS", "Words and names to write as listed, one a line.", metavar="FILE"),
+]
 K = Annotated[int, setting("K", "For translation, how many of a network's paths to try.", min=1)]
 WordTable = Annotated[
     Path | None, typer.Option(metavar="FILE", help="With --from kaldi: its words.txt.")
@@ -47,6 +59,8 @@ class HandlerOptions:
     hypotheses: Hypotheses = None
     lookahead: Lookahead = HandlerSettings.lookahead
     max_words: MaxWords = HandlerSettings.max_words
+    repunctuate: Repunctuate = False
+    spellings: SpellingList = None
     k: K = HandlerSettings.k
 
     def with_models(self, models: Iterable[str]) -> HandlerSettings:

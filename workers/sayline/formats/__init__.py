@@ -20,7 +20,7 @@ from sayline.formats.recognisers.google import read_google
 from sayline.formats.recognisers.vosk import read_vosk
 from sayline.formats.recognisers.watson import read_watson
 from sayline.formats.recognisers.whisper import read_whisper
-from sayline.formats.requests import network_of
+from sayline.formats.requests import end_of, network_of, speaker_of, start_of
 from sayline.formats.slf import read_slf
 from sayline.formats.srilm import read_srilm, write_srilm
 from sayline.formats.table import write_table
@@ -49,6 +49,7 @@ class Format:
     writer: Callable[..., Iterator[str]] | None = None
     options: tuple[str, ...] = ()
     shows_partials: bool = False  # in the others, what is written cannot be taken back
+    is_continuous: bool = False  # a session's segments are one speech, cut by a recogniser
 
 
 FORMATS = {
@@ -62,26 +63,32 @@ FORMATS = {
     "paths": Format(writer=write_paths, options=("k",)),
     "table": Format(writer=write_table),
     "dstc2": Format(read_dstc2),
-    "ctm": Format(read_ctm),
-    "vosk": Format(read_vosk),
-    "whisper": Format(read_whisper),
-    "deepgram": Format(read_deepgram),
-    "aws": Format(read_aws),
-    "google": Format(read_google),
-    "watson": Format(read_watson),
+    "ctm": Format(read_ctm, is_continuous=True),
+    "vosk": Format(read_vosk, is_continuous=True),
+    "whisper": Format(read_whisper, is_continuous=True),
+    "deepgram": Format(read_deepgram, is_continuous=True),
+    "aws": Format(read_aws, is_continuous=True),
+    "google": Format(read_google, is_continuous=True),
+    "watson": Format(read_watson, is_continuous=True),
     "srt": Format(writer=write_srt),
     "vtt": Format(writer=write_vtt),
 }
 
 
 def read(
-    file: Path | str, name: str, *, words: Path | str | None = None
+    file: Path | str, name: str, *, words: Path | str | None = None, pauses: bool = False
 ) -> Iterator[NetworkRequest]:
-    """Yield a file's segments as they are read. `-` is standard input; `words` is Kaldi's table."""
+    """Yield a file's segments as they are read. `-` is standard input; `words` is Kaldi's table.
+
+    With `pauses`, a live recogniser's silences come too, as messages with only a `pause`.
+    """
     readers = {known: each.reader for known, each in FORMATS.items() if each.reader}
     if name not in readers:
         raise InputError(f"--from {name}: no such format; give one of {', '.join(readers)}")
-    return readers[name](Path(file), **_given(name, words=words))
+    requests = readers[name](Path(file), **_given(name, words=words))
+    if pauses or not FORMATS[name].is_continuous:
+        return requests
+    return (request for request in requests if request.columns is not None)
 
 
 def write(results: Iterable[Result], name: str, *, k: int | None = None) -> Iterator[str]:
@@ -98,7 +105,15 @@ def _message(result: Result, seq: int) -> PunctuatedNetwork:
     if isinstance(result, PunctuatedNetwork):
         return result
     return PunctuatedNetwork(
-        session="segment", seq=seq, column=0, model="", text=result.text, columns=result.columns
+        session="segment",
+        seq=seq,
+        column=0,
+        model="",
+        text=result.text,
+        columns=result.columns,
+        speaker=speaker_of(result.columns),
+        start=start_of(result.columns),
+        end=end_of(result.columns),
     )
 
 

@@ -18,10 +18,12 @@ def write_srt(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
 
 
 def write_vtt(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """A header, then cues."""
+    """A header, then cues, each with a voice tag if its speaker is known."""
     yield from ("WEBVTT", "")
     for cue in cues_of(networks):
-        yield from (_span(cue, "."), *(html.escape(line, quote=False) for line in cue.lines), "")
+        first, *rest = (html.escape(line, quote=False) for line in cue.lines)
+        name = html.escape(" ".join((cue.speaker or "").split()), quote=False)
+        yield from (_span(cue, "."), f"<v {name}>{first}" if name else first, *rest, "")
 
 
 def _span(cue: Cue, point: str) -> str:

@@ -1,4 +1,7 @@
-"""NIST's time-marked words, one a line: `recording channel start duration word [confidence]`."""
+"""NIST's time-marked words, one a line.
+
+A line is `recording channel start duration word [confidence [type speaker]]`.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -25,6 +28,8 @@ class _Line(BaseModel):
     duration: Time
     word: str
     confidence: Confidence | None = None
+    type: str | None = None
+    speaker: str | None = None
 
 
 class _Entry(NamedTuple):
@@ -53,7 +58,8 @@ def _entries(path: Path) -> Iterator[_Entry]:
             with located(path, f"line {number}"):
                 line = _parsed(fields)
                 end = round(line.start + line.duration, 6)
-                column = Column(arcs=((spoken(line.word), 1.0),), start=line.start, end=end)
+                arcs = ((spoken(line.word), 1.0),)
+                column = Column(arcs=arcs, start=line.start, end=end, speaker=line.speaker)
             if spoken(line.word):
                 yield _Entry(number, f"{line.recording}/{line.channel}", column)
 
@@ -61,7 +67,8 @@ def _entries(path: Path) -> Iterator[_Entry]:
 def _parsed(fields: list[str]) -> _Line:
     if len(fields) < 5:
         raise InputError("not a line of CTM; give recording, channel, start, duration and word")
-    named = dict(zip(_Line.model_fields, fields, strict=False))  # type and speaker may follow
-    if named.get("confidence") == "NA":
-        del named["confidence"]
+    named = dict(zip(_Line.model_fields, fields, strict=False))
+    for name in ("confidence", "speaker"):
+        if named.get(name) in ("NA", "null", "unknown"):
+            del named[name]
     return _Line.model_validate(named)

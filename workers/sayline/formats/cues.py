@@ -19,11 +19,12 @@ _ENDS_SENTENCE = re.compile(r"(?!(?:[A-Z]\w{0,2}\.)+$).*[.?!]['\")]*")
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    """One or two lines, and when they are shown."""
+    """One or two lines, when they are shown, and who says them."""
 
     lines: tuple[str, ...]
     start: float
     end: float
+    speaker: str | None = None
 
 
 def cues_of(networks: Iterable[PunctuatedNetwork]) -> Iterator[Cue]:
@@ -34,11 +35,13 @@ def cues_of(networks: Iterable[PunctuatedNetwork]) -> Iterator[Cue]:
 
 
 def _phrases(words: Sequence[TimedWord]) -> Iterator[Sequence[TimedWord]]:
-    """No cue runs across the end of a sentence, or a long pause."""
+    """No cue runs across the end of a sentence, a long pause, or a change of speaker."""
     cuts = [
         place
         for place, (word, following) in enumerate(pairwise(words), 1)
-        if _ENDS_SENTENCE.fullmatch(word.text) or following.start - word.end > MAX_PAUSE_SECONDS
+        if _ENDS_SENTENCE.fullmatch(word.text)
+        or following.start - word.end > MAX_PAUSE_SECONDS
+        or following.speaker != word.speaker
     ]
     return (words[first:last] for first, last in pairwise([0, *cuts, len(words)]))
 
@@ -48,7 +51,9 @@ def _fitted(words: Sequence[TimedWord]) -> Iterator[Cue]:
     start, end = words[0].start, words[-1].end
     lines = _lines([word.text for word in words])
     if lines and (end - start <= MAX_SECONDS or len(words) == 1):
-        yield Cue(lines, start, min(max(end, start + MIN_SECONDS), start + MAX_SECONDS))
+        yield Cue(
+            lines, start, min(max(end, start + MIN_SECONDS), start + MAX_SECONDS), words[0].speaker
+        )
     else:
         margin = max(1, len(words) // 4)
         cut = min(

@@ -15,6 +15,11 @@ def session_of(path: Path) -> str:
     return "stdin" if path == STDIN else path.name
 
 
+def recording_of(session: str) -> str:
+    """The session without its channel. Channels interleave, but recordings follow each other."""
+    return session.rsplit("/", 1)[0]
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
     """The lines that are not blank, each after its place, such as `line 3`."""
     lines = enumerate(read_lines(path), 1)

@@ -1,4 +1,7 @@
-"""The network that a request stands for."""
+"""The network that a request stands for, and who said it when."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 from sayline.formats.nbest import align
 from sayline.formats.text import columns_of
@@ -7,9 +10,30 @@ from sayline_schemas.networks import Column
 
 
 def network_of(request: NetworkRequest) -> tuple[Column, ...]:
-    """Its columns as they came, or those of its text or n-best list. A flush has none."""
+    """Its columns, or those of its text or n-best list, with its speaker. A flush has none."""
     if request.text is not None:
-        return columns_of(request.text)
+        return spoken_by(request.speaker, columns_of(request.text))
     if request.nbest is not None:
-        return align(request.nbest)
-    return request.columns or ()
+        return spoken_by(request.speaker, align(request.nbest))
+    return spoken_by(request.speaker, request.columns or ())
+
+
+def spoken_by(speaker: str | None, columns: Sequence[Column]) -> tuple[Column, ...]:
+    """Give a speaker the columns that name none."""
+    if speaker is None:
+        return tuple(columns)
+    return tuple(each if each.speaker else replace(each, speaker=speaker) for each in columns)
+
+
+def speaker_of(columns: Sequence[Column]) -> str | None:
+    """Return who speaks, if the columns name one speaker."""
+    speakers = {column.speaker for column in columns if column.speaker}
+    return speakers.pop() if len(speakers) == 1 else None
+
+
+def start_of(columns: Sequence[Column]) -> float | None:
+    return min((column.start for column in columns if column.start is not None), default=None)
+
+
+def end_of(columns: Sequence[Column]) -> float | None:
+    return max((column.end for column in columns if column.end is not None), default=None)

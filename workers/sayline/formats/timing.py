@@ -22,6 +22,7 @@ class TimedWord:
     text: str
     start: float
     end: float
+    speaker: str | None = None
 
 
 def timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[TimedWord]]:
@@ -55,16 +56,16 @@ def _words(network: PunctuatedNetwork) -> list[TimedWord]:
         raise _refusal(network, f"captions need times from 0 to {MAX_HOURS} hours")
     # The text joins marks to words, so only what has a letter or a digit pairs off with it.
     spans = (
-        (column.start, column.end)
+        (column.start, column.end, column.speaker)
         for column in network.columns
         for word in max(column.arcs, key=itemgetter(1))[0].split()
         if _WORDY.search(word)
     )
-    words = [TimedWord("", known[0], known[0])]
+    words = [TimedWord("", known[0], known[0], network.speaker)]
     for text in network.text.split():
-        start, end = next(spans) if _WORDY.search(text) else (None, None)
+        start, end, speaker = next(spans) if _WORDY.search(text) else (None, None, None)
         start = words[-1].end if start is None else max(start, words[-1].start)
-        words.append(TimedWord(text, start, max(start, end or 0)))
+        words.append(TimedWord(text, start, max(start, end or 0), speaker or words[-1].speaker))
     return words[1:]
 
 
@@ -72,11 +73,11 @@ def _in_pause(
     networks: Sequence[PunctuatedNetwork], start: float, end: float
 ) -> Iterator[list[TimedWord]]:
     """The words take a second each, or an even share of a pause that is too short for that."""
-    if words := [word for network in networks for word in network.text.split()]:
+    if words := [(word, each.speaker) for each in networks for word in each.text.split()]:
         step = min(1, (end - start) / len(words))
         yield [
-            TimedWord(word, start + step * place, start + step * (place + 1))
-            for place, word in enumerate(words)
+            TimedWord(word, start + step * place, start + step * (place + 1), speaker)
+            for place, (word, speaker) in enumerate(words)
         ]
 
 

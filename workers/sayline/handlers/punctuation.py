@@ -1,17 +1,25 @@
 """Confusion networks in, the same networks with punctuation columns out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
 from typing import Any, Self
 
+import structlog
+
+from sayline.files import read_lines
 from sayline.formats.requests import network_of
 from sayline.handlers.settings import HandlerSettings
-from sayline.punctuation.punctuator import Punctuator
-from sayline.punctuation.streaming.sentences import Sentence, SentenceFinder
+from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
+from sayline.punctuation.stream import Sentence, SentenceFinder
 from sayline.runtime.refusal import RefusedError
 from sayline.runtime.streams import Streams
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
 from sayline_schemas.streams import Held, StreamState
+
+log = structlog.get_logger()
 
 
 class PunctuationHandler:
@@ -19,81 +27,123 @@ class PunctuationHandler:
 
     request_type = NetworkRequest
 
-    def __init__(self, finder: SentenceFinder) -> None:
+    def __init__(self, finder: SentenceFinder, warn: Callable[[str], object] = log.warning) -> None:
         self.models = [finder.punctuator.id]
         self._finder = finder
+        self._warn_once = lru_cache(maxsize=100)(warn)
 
     @classmethod
-    def load(cls, settings: HandlerSettings) -> Self:
+    def load(cls, settings: HandlerSettings, warn: Callable[[str], object] = log.warning) -> Self:
         if len(settings.models) > 1:
             raise InputError("a punctuation worker runs one model; start a worker for each")
-        [model] = settings.models
-        punctuator = Punctuator.load(model, settings.min_probability, settings.hypotheses)
+        punctuator = Punctuator.load(
+            settings.models[0],
+            settings.min_probability,
+            settings.hypotheses,
+            repunctuate=settings.repunctuate,
+            spellings=read_lines(settings.spellings) if settings.spellings else (),
+        )
         punctuator.punctuate("warm up")  # a first run is slow, and no caller should wait for it
-        return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words))
+        return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words), warn)
 
     def answer(
         self, requests: Sequence[NetworkRequest], streams: Streams
     ) -> list[list[PunctuatedNetwork]]:
         """The lone messages wait for the end, to go through the model in one pass."""
         answers: dict[int, list[PunctuatedNetwork]] = {}
-        lone: dict[int, NetworkRequest] = {}
-        for place, request in enumerate(requests):
+        lone: dict[int, Sequence[NetworkRequest]] = {}
+        for index, request in enumerate(requests):
             state = streams.get(request.session)
             if state or request.needs_stream:
-                answers[place] = list(self._in_stream(request, state, streams))
+                answers[index] = list(self._in_stream(request, state, streams))
             else:
-                lone[place] = request
-        if lone:
-            results = self._finder.punctuator.punctuate_all(list(map(network_of, lone.values())))
-            for (place, request), result in zip(lone.items(), results, strict=True):
-                whole = Sentence(result.text, result.columns, request.seq, column=0)
-                answers[place] = [self._message(request, whole)]
-        return [answers[place] for place in range(len(requests))]
+                lone[index] = [request]
+        for index, [its] in zip(lone, self.answer_speeches(list(lone.values())), strict=True):
+            answers[index] = its
+        return [answers[index] for index in range(len(requests))]
+
+    def answer_speeches(
+        self, speeches: Sequence[Sequence[NetworkRequest]]
+    ) -> Iterator[list[list[PunctuatedNetwork]]]:
+        """Punctuate each speech as a whole, and yield the answers to each of its segments.
+
+        A segment has one answer, or one for each speaker in it.
+        """
+        for language, run in groupby(speeches, lambda segments: segments[0].language):
+            batch = list(run)
+            networks = [list(map(network_of, segments)) for segments in batch]
+            results = self._punctuator(language).in_parts(networks)
+            for segments, parts in zip(batch, results, strict=True):
+                answers: list[list[PunctuatedNetwork]] = [[] for _ in segments]
+                for index, column, part in parts:
+                    request = segments[index]
+                    whole = Punctuated(with_own_spaces(part.text, request.text), part.columns)
+                    answers[index].append(self._message(request, whole, request.seq, column))
+                yield answers
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
         """Nobody waits on a network, so its dead letter is enough."""
         return []
 
+    def _punctuator(self, language: str | None) -> Punctuator:
+        punctuator = self._finder.punctuator.for_language(language)
+        if punctuator.leaves_alone:
+            self._warn_once(
+                f"the speech is in {language!r} and the model is for {punctuator.language!r}, "
+                "so it is left as it came; give a --model for its language"
+            )
+        return punctuator
+
     def _in_stream(
         self, request: NetworkRequest, state: StreamState | None, streams: Streams
     ) -> Iterator[PunctuatedNetwork]:
         held = state.held if state else Held()
+        cause: Message = request
+        finder, sentences = self._finder, []
+        if request.language:
+            finder = replace(finder, punctuator=self._punctuator(request.language))
         if request.flush is not None:
             if state and state.seq == request.flush:
                 streams.end(request.session)
-                cause = state if request.meta is None else request
-                yield from (self._message(cause, each) for each in self._finder.finish(held))
+                cause, sentences = state if request.meta is None else request, finder.finish(held)
         elif state and request.seq <= state.seq:
             raise RefusedError(
                 "out_of_order", f"seq: {request.seq} follows {state.seq}; it must rise in a stream"
             )
         elif request.partial:
-            guess = self._finder.preview(held, request.seq, network_of(request))
-            yield self._message(request, guess, partial=True)
+            sentences = finder.preview(held, request.seq, network_of(request))
         else:
-            yield from (self._message(request, each) for each in self._take(request, held, streams))
-
-    def _take(self, request: NetworkRequest, held: Held, streams: Streams) -> list[Sentence]:
-        sentences, held = self._finder.advance(held, request.seq, network_of(request))
-        if request.more:
-            streams.put(
-                StreamState(session=request.session, meta=request.meta, seq=request.seq, held=held)
-            )
-            return sentences
-        streams.end(request.session)
-        return sentences + self._finder.finish(held)
+            sentences = _take(finder, request, held, streams)
+        partial = request.partial and request.flush is None
+        return (self._message(cause, each, each.seq, each.column, partial) for each in sentences)
 
     def _message(
-        self, cause: Message, sentence: Sentence, partial: bool = False
+        self, cause: Message, result: Punctuated, seq: int, column: int, partial: bool = False
     ) -> PunctuatedNetwork:
         return PunctuatedNetwork(
             session=cause.session,
             meta=cause.meta,
-            seq=sentence.seq,
-            column=sentence.column,
+            seq=seq,
+            column=column,
             model=self._finder.punctuator.id,
-            text=sentence.text,
-            columns=sentence.columns,
+            text=result.text,
+            columns=result.columns,
             partial=partial,
+            speaker=result.speaker,
+            start=result.start,
+            end=result.end,
         )
+
+
+def _take(
+    finder: SentenceFinder, request: NetworkRequest, held: Held, streams: Streams
+) -> list[Sentence]:
+    pause = request.pause if request.more else None  # the end of speech says more than a pause
+    sentences, held = finder.advance(held, request.seq, network_of(request), pause)
+    if request.more:
+        streams.put(
+            StreamState(session=request.session, meta=request.meta, seq=request.seq, held=held)
+        )
+        return sentences
+    streams.end(request.session)
+    return sentences + finder.finish(held)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayline.punctuation.streaming.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
+from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
 from sayline.translation.limits import DEFAULT_K
 
 
@@ -18,3 +18,5 @@ class HandlerSettings:
     lookahead: int = DEFAULT_LOOKAHEAD
     max_words: int = DEFAULT_MAX_WORDS
     k: int = DEFAULT_K
+    repunctuate: bool = False
+    spellings: Path | None = None

@@ -46,4 +46,7 @@ class TranslationHandler:
             model=self._translator.id,
             text=result.text,
             source_text=result.source_text,
+            speaker=network.speaker,
+            start=network.start,
+            end=network.end,
         )

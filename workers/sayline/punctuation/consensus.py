@@ -1,19 +1,34 @@
-"""Step 1: the consensus, a network's best word in each column."""
+"""Step 1: the consensus, a network's best word in each column, and what follows each word."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from sayline.punctuation.spelling import ends_in_sign, ends_sentence, is_plain, split_mark
+from sayline.punctuation.model import Token
+from sayline.punctuation.spelling import (
+    COMMA,
+    FULL_STOP,
+    is_plain,
+    own_mark,
+    split_mark,
+    without_marks,
+)
 from sayline_schemas.networks import Column
+
+_ROUNDING = 0.0025  # of times that are given to the millisecond
 
 
 class Word(NamedTuple):
-    """A word of the consensus, as a model reads it."""
+    """A word of the consensus. `text` is its spelling for a model."""
 
     column: int
     text: str
-    marked: bool = False  # a mark follows it already
-    ends_sentence: bool = False  # and that mark is a closing one
+    start: float | None = None
+    end: float | None = None
+    speaker: str | None = None  # the last one named, here or earlier
+    pause: float | None = None  # the silence after it that the recogniser reported
+    mark: str = ""  # the input's own: a full stop for any that ends a sentence, or else a comma
 
 
 class Consensus(NamedTuple):
@@ -23,10 +38,37 @@ class Consensus(NamedTuple):
     entries: list[str]
     words: list[Word]
 
+    def part(self, start: int, end: int, words: slice) -> "Consensus":
+        """Return the columns from `start` to `end`, which hold these `words`."""
+        moved = [Word(word.column - start, *word[1:]) for word in self.words[words]]
+        return Consensus(self.columns[start:end], self.entries[start:end], moved)
 
-def consensus(columns: Sequence[Column]) -> Consensus:
+    def border(self, word: int) -> int:
+        """Return the column at which to cut before a word: its own, or its speaker's first."""
+        last, following = self.words[word - 1 : word + 1]
+        if changes_speaker(last, following):
+            for column in range(last.column + 1, following.column):
+                if self.columns[column].speaker not in (None, last.speaker):
+                    return column
+        return following.column
+
+
+def consensus(columns: Sequence[Column], speaker: str | None = None) -> Consensus:
+    """Find the words of a network. They are `speaker`'s until a column names another."""
     entries = list(map(best_entry, columns))
-    return Consensus(columns, entries, _words(entries))
+    words: list[Word] = []
+    for index, (entry, column) in enumerate(zip(entries, columns, strict=True)):
+        if not entry:
+            continue
+        text, mark = (
+            (entry.lower(), "") if is_plain(entry) else (split_mark(entry)[0], own_mark(entry))
+        )
+        if text:
+            speaker = column.speaker or speaker
+            words.append(Word(index, text, column.start, column.end, speaker, None, mark))
+        elif words and mark and words[-1].mark != FULL_STOP:  # a mark in a column of its own
+            words[-1] = words[-1]._replace(mark=mark)
+    return Consensus(columns, entries, words)
 
 
 def best_entry(column: Column) -> str:
@@ -38,20 +80,67 @@ def best_entry(column: Column) -> str:
     return best and " ".join(best.split())
 
 
-def _words(entries: Sequence[str]) -> list[Word]:
-    """Drop the empty words, and the signs that stand alone."""
-    words: list[Word] = []
-    for place, entry in enumerate(entries):
-        if not entry:
-            continue
-        if is_plain(entry):
-            words.append(Word(place, entry.lower()))
-            continue
-        text, _ = split_mark(entry)
-        marked = ends_in_sign(entry)
-        if text:
-            words.append(Word(place, text, marked, marked and ends_sentence(entry)))
-        elif words and marked:  # a mark in a column of its own
-            is_last = words[-1].ends_sentence or ends_sentence(entry)
-            words[-1] = words[-1]._replace(marked=True, ends_sentence=is_last)
-    return words
+def changes_speaker(word: Word, following: Word) -> bool:
+    return word.speaker is not None and following.speaker != word.speaker
+
+
+def has_sentence_mark(speech: Consensus, index: int) -> bool:
+    """Tell whether the input itself ends a sentence at a word.
+
+    The dot of a number does not if lower case follows, as in the German `am 3. und 4. Mai`.
+    """
+    word, *following = speech.words[index : index + 2]
+    if word.mark != FULL_STOP:
+        return False
+    is_ordinal = word.text.isdigit() and speech.entries[word.column].endswith(FULL_STOP)
+    return not (is_ordinal and following and speech.entries[following[0].column].islower())
+
+
+def tokens_of(words: Sequence[Word]) -> list[Token]:
+    """Return the words as a model reads them, each with its pause and any change of speaker."""
+    tokens = []
+    for index, (word, following) in enumerate(pairwise(words)):
+        ends_turn = None if word.speaker is None else following.speaker != word.speaker
+        pause = None if word.end is None else _timed_pause(words, index)
+        if pause is None and word.pause:
+            tokens.append(Token(word.text, word.pause, ends_turn, pause_goes_on=True))
+        else:
+            tokens.append(Token(word.text, pause, ends_turn))
+    return tokens + [Token(word.text) for word in words[-1:]]
+
+
+def _timed_pause(words: Sequence[Word], index: int) -> float | None:
+    """Return the silence after a word, if the times show it.
+
+    Words that share their segment's time evenly have no times of their own. To a model, the lack
+    of a pause among them would be false evidence that the sentence goes on.
+    """
+    word, following = words[index : index + 2]
+    if word.end is None or following.start is None or following.start < (word.start or 0):
+        return None
+    pause = max(0.0, round(following.start - word.end, 3))
+    if not pause and (_is_even(word, following) or (index and _is_even(words[index - 1], word))):
+        return None
+    return pause
+
+
+def _is_even(first: Word, second: Word) -> bool:
+    if first.start is None or first.end is None or second.end is None or second.start != first.end:
+        return False
+    return abs(second.end - first.end - (first.end - first.start)) < _ROUNDING
+
+
+def unpunctuated(columns: Sequence[Column]) -> list[Column]:
+    """Return the network without its marks, or the capitals that began its sentences."""
+    bare, begins = [], True
+    for column in columns:
+        arcs: dict[str, float] = {}
+        for written, probability in column.arcs:
+            word = without_marks(written.rstrip())
+            word = word.lower() if begins and word.capitalize() == word else word
+            arcs[word] = min(1.0, arcs.get(word, 0.0) + probability)
+        bare.append(replace(column, arcs=tuple(arcs.items())))
+        if entry := best_entry(column):
+            mark = own_mark(entry)
+            begins = mark == FULL_STOP or (begins and mark != COMMA and not split_mark(entry)[0])
+    return bare

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,18 @@ from numpy.typing import NDArray
 Ids: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool]
+
+LONG_PAUSES = (0.5, 1.0, 2.0)
+"""The seconds of silence after which a stream asks its model whether a sentence has ended."""
+
+
+class Token(NamedTuple):
+    """A word as a model reads it, and what a listener notices after it. None means not known."""
+
+    text: str
+    pause: float | None = None
+    ends_turn: bool | None = None
+    pause_goes_on: bool = False  # so `pause` is only the silence so far
 
 
 class Case(IntEnum):
@@ -44,15 +56,16 @@ class GapModel(Protocol):
     def context(self) -> int:
         """How many words, up to and including a gap's own, `score_stream` reads."""
 
-    def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
+    def score(self, segments: Sequence[Sequence[Token]]) -> list[Scores]:
         """Score each segment as a whole text. No bit of a result depends on the other segments."""
 
     def score_stream(
-        self, words: Sequence[str], gaps: range, lookahead: int, opens: bool, closes: bool
+        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool, closes: bool
     ) -> Scores:
         """Score the gaps after `words[i]`, for each i of `gaps`, in a stretch of longer speech.
 
         `opens` and `closes` say that the first and the last of `words` are those of the speech.
         A row depends, to the byte, only on its window: the `context` words up to word i, the
         `lookahead` words after it, and an edge of the speech that cuts either of them short.
+        What follows the last word of a full lookahead is not read: a stream has yet to hear it.
         """

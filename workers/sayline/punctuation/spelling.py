@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
+from sayline.punctuation.english import ABBREVIATIONS, TITLES
+
 COMMA, FULL_STOP, QUESTION_MARK = MARKS = (",", ".", "?")
 """The usual marks."""
 
@@ -22,10 +24,23 @@ _STAND_INS = {
 KNOWN_MARKS = (*MARKS, *_OTHER_MARKS)
 """The marks that a model may have."""
 
+# No model writes the marks of these scripts, but text may come with them.
+_UNSPACED_STOPS = (
+    "\N{IDEOGRAPHIC FULL STOP}\N{HALFWIDTH IDEOGRAPHIC FULL STOP}\N{FULLWIDTH QUESTION MARK}"
+    "\N{FULLWIDTH EXCLAMATION MARK}\N{MYANMAR SIGN SECTION}\N{KHMER SIGN KHAN}"
+    "\N{TIBETAN MARK SHAD}\N{ETHIOPIC FULL STOP}\N{ETHIOPIC QUESTION MARK}"
+)
+_OTHER_STOPS = (
+    "\N{FULLWIDTH FULL STOP}\N{ARMENIAN FULL STOP}\N{DEVANAGARI DOUBLE DANDA}\N{INTERROBANG}"
+)
+_STAND_INS |= dict.fromkeys(_UNSPACED_STOPS + _OTHER_STOPS, FULL_STOP)
+_STAND_INS |= dict.fromkeys("\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH COMMA}", COMMA)
+
 _SIGN = re.compile("|".join(map(re.escape, [*MARKS, *_STAND_INS])))
+_GREEK_QUESTION = r"[\u03ac-\u03ce];|\u037e"  # its mark looks like a semicolon, and is typed as one
+_OWN_STOP = re.compile(f"[{_UNSPACED_STOPS}]|{_GREEK_QUESTION}")
 INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]\.?")
 POSSESSIVE = re.compile(r"(?<=\w)['\N{RIGHT SINGLE QUOTATION MARK}]s\b")
-_TITLES = frozenset({"dr", "jr", "mr", "mrs", "ms", "prof", "st", "vs"})
 
 
 def is_plain(written: str) -> bool:
@@ -44,7 +59,7 @@ def split_mark(written: str, marks: Collection[str] = MARKS) -> tuple[str, str]:
     word, rest = _word_and_rest(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
     if INITIALS.fullmatch(word):
         word, rest = word + ".", rest.removeprefix(".")
-    elif word in _TITLES:
+    elif word in TITLES:
         rest = rest.removeprefix(".")
     sign = _SIGN.search(rest)
     mark = sign[0] if sign else ""
@@ -60,10 +75,32 @@ def ends_sentence(written: str) -> bool:
     return mark == FULL_STOP
 
 
-def ends_in_sign(written: str) -> bool:
-    """Whether one more mark after this word would double one: `42.`, `"no!"`, `u.s.`."""
-    _, rest = _word_and_rest(written)
-    return _SIGN.search(rest) is not None
+def own_mark(written: str) -> str:
+    """Return the mark that a word comes with, as a comma or a full stop, or nothing.
+
+    A full stop stands for every mark that ends a sentence. An abbreviation's dot is no mark.
+    """
+    if _OWN_STOP.search(written):
+        return FULL_STOP
+    _, signs = _head_and_signs(written)
+    if not _SIGN.search(signs):
+        return ""
+    return FULL_STOP if any(map(ends_sentence, _SIGN.findall(signs))) else COMMA
+
+
+def without_marks(written: str) -> str:
+    """Drop the marks after a word. Its quotes, brackets and abbreviating dot stay."""
+    head, signs = _head_and_signs(written)
+    return head + _SIGN.sub("", signs)
+
+
+def _head_and_signs(written: str) -> tuple[str, str]:
+    """Split a written word where its letters end, or after its dot if it is an abbreviation."""
+    word, rest = _word_and_rest(written)
+    is_initial = len(word) == 1 and word.isupper() and word != "I"
+    if is_initial or word.lower() in ABBREVIATIONS or INITIALS.fullmatch(word):
+        rest = rest.removeprefix(".")
+    return written.removesuffix(rest), rest
 
 
 def _word_and_rest(text: str) -> tuple[str, str]:

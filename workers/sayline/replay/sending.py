@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 from sayline.files import name_of
-from sayline.formats import read
+from sayline.formats import FORMATS, read
 from sayline.formats.json_lines import fields_in
-from sayline.formats.places import located, numbered_lines
+from sayline.formats.places import located, numbered_lines, recording_of
 from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.topics import count_partitions
 from sayline.runtime.kafka.writer import Writer
@@ -15,7 +16,7 @@ from sayline.runtime.limits import MAX_RECORD_BYTES
 from sayline.runtime.transport import Record, record_of
 from sayline_schemas.codec import Encoding, pack, validate
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Message
+from sayline_schemas.messages import Message, NetworkRequest
 
 
 def message_records(file: Path, topic: str, encoding: Encoding) -> Iterator[Record]:
@@ -29,12 +30,29 @@ def message_records(file: Path, topic: str, encoding: Encoding) -> Iterator[Reco
 
 
 def speech_records(
-    file: Path, name: str, words: Path | None, topic: str, encoding: Encoding
+    file: Path,
+    name: str,
+    words: Path | None,
+    topic: str,
+    encoding: Encoding,
+    separate: bool = False,
 ) -> Iterator[Record]:
-    """Only messages keep their partials, which belong to a stream. A final follows each."""
-    requests = read(file, name, words=words)
+    """A recogniser's segments go as a stream. Only messages keep their partials."""
+    joins = name in FORMATS and FORMATS[name].is_continuous and not separate
+    requests = read(file, name, words=words, pauses=joins)
     wanted = (request for request in requests if name == "json" or not request.partial)
-    return (record_of(request, topic, encoding) for request in wanted)
+    sent = _as_streams(wanted) if joins else wanted
+    return (record_of(request, topic, encoding) for request in sent)
+
+
+def _as_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequest]:
+    """Make a stream of each channel, and flush it when its recording ends."""
+    for _, segments in groupby(requests, lambda request: recording_of(request.session)):
+        last = {}
+        for segment in segments:
+            last[segment.session] = segment.seq
+            yield segment.model_copy(update={"more": True})
+        yield from (NetworkRequest(session=session, flush=seq) for session, seq in last.items())
 
 
 def send_records(cluster: Cluster, topic: str, records: Iterable[Record], file: Path) -> int:

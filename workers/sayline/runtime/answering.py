@@ -84,7 +84,7 @@ class Answering:
         with self.streams.undone_on_failure():
             pairs = zip(batch, self.handler.answer(requests, self.streams), strict=True)
             outcomes = [Outcome(each, self._records(each, its), its) for each, its in pairs]
-        self.streams.heard.update(request.session for request in requests)
+        self.streams.heard.update(request.session for request in requests if request.has_speech)
         return outcomes
 
     def _failed(self, received: Received, error: Exception) -> Outcome:

@@ -24,7 +24,7 @@ class IdleWatch:
     def flushes(self, transport: Transport, heard: Collection[str]) -> list[Record]:
         """Note who was just heard, if only in a partial, and give the flushes that are due.
 
-        A dead letter is not heard, or a stream that refuses its messages would never end.
+        Neither a dead letter nor a message without words is heard, or its stream might never end.
         """
         now, states = self._clock(), transport.states or {}
         self._heard_at |= dict.fromkeys(heard, now)

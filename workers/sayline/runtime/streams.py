@@ -15,7 +15,8 @@ class Streams:
     """Changes laid over the stored states, which only a commit alters.
 
     `stored` is None where no state can be kept. In `changes`, None ends a stream. `heard` has
-    the sessions of the messages that did not fail. `room` is that of the output topic.
+    the sessions of the messages that had words and did not fail. `room` is that of the output
+    topic.
     """
 
     def __init__(

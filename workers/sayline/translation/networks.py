@@ -6,6 +6,7 @@ from pathlib import Path
 from sayline.formats import network_of, read
 from sayline.formats.json_lines import fields_in
 from sayline.formats.places import located, numbered_lines
+from sayline.formats.requests import end_of, speaker_of, start_of
 from sayline.translation.sources import consensus_text
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
@@ -42,4 +43,7 @@ def _merged(request: NetworkRequest) -> PunctuatedNetwork:
         model="",
         text=text,
         columns=columns,
+        speaker=speaker_of(columns),
+        start=start_of(columns),
+        end=end_of(columns),
     )

@@ -1,7 +1,10 @@
 """Amazon Transcribe: the output of a batch job, or the events of a stream."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,7 +14,7 @@ from pydantic.alias_generators import to_pascal
 from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
 from sayline.formats.recognisers.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import Column
+from sayline_schemas.networks import Column, Speaker
 
 _OPENING_MARKS = frozenset("¿¡")
 
@@ -28,6 +31,7 @@ class _Item(_Shape):
     confidence: Confidence | None = None
     start_time: Time | None = None
     end_time: Time | None = None
+    speaker: Speaker | None = Field(None, validation_alias=AliasChoices("Speaker", "speaker_label"))
 
     @model_validator(mode="before")
     @classmethod
@@ -46,6 +50,7 @@ class _Segment(_Shape):
     alternatives: list[_Alternative]
     is_partial: bool = False
     channel_id: str = ""
+    language_code: str | None = None
 
 
 class _Channel(BaseModel):
@@ -53,10 +58,28 @@ class _Channel(BaseModel):
     items: list[_Item]
 
 
+class _Turn(BaseModel):
+    speaker_label: Speaker
+    start_time: Time
+
+
 class _Job(BaseModel):
     items: list[_Item]
     segments: list[_Segment] = []
     channels: list[_Channel] = Field([], validation_alias=AliasPath("channel_labels", "channels"))
+    turns: list[_Turn] = Field([], validation_alias=AliasPath("speaker_labels", "segments"))
+    language_code: str | None = None
+
+    @model_validator(mode="after")
+    def _name_speakers(self) -> Self:
+        """Older jobs list the speakers' turns apart from the words."""
+        turns = sorted(self.turns, key=attrgetter("start_time"))
+        ranked = (each.items for segment in self.segments for each in segment.alternatives)
+        for item in chain(self.items, *ranked) if turns else ():
+            if item.speaker is None and item.start_time is not None:
+                begun = bisect_right(turns, item.start_time, key=attrgetter("start_time"))
+                item.speaker = turns[max(0, begun - 1)].speaker_label
+        return self
 
 
 class _Document(BaseModel):
@@ -83,14 +106,18 @@ def read_aws(path: Path) -> Iterator[NetworkRequest]:
 
 def _results(document: _Document) -> Iterator[Result]:
     job = document.results
+    language = job.language_code if job else None
     if job and job.channels:
-        yield from (Result(_columns([c.items]), channel=c.channel_label) for c in job.channels)
+        for channel in job.channels:
+            yield Result(_columns([channel.items]), False, channel.channel_label, language)
     elif job and not job.segments:
-        yield Result(_columns([job.items]))
+        yield Result(_columns([job.items]), language=language)
     else:
         for segment in job.segments if job else document.live or []:
             columns = _columns([each.items for each in segment.alternatives] or [[]])
-            yield Result(columns, segment.is_partial, segment.channel_id)
+            yield Result(
+                columns, segment.is_partial, segment.channel_id, segment.language_code or language
+            )
 
 
 def _columns(alternatives: list[list[_Item]]) -> tuple[Column, ...]:
@@ -102,10 +129,11 @@ def _words(items: list[_Item]) -> list[Word]:
     """A mark is an item of its own, and joins the word before it or, if it opens, the next."""
     words: list[Word] = []
     for item in items:
+        heard = item.start_time, item.end_time, item.speaker
         if words and words[-1].text in _OPENING_MARKS:
-            words[-1] = Word(words[-1].text + item.content, item.start_time, item.end_time)
+            words[-1] = Word(words[-1].text + item.content, *heard)
         elif item.type == "punctuation" and words and item.content not in _OPENING_MARKS:
             words[-1] = replace(words[-1], text=words[-1].text + item.content)
         else:
-            words += (Word(word, item.start_time, item.end_time) for word in item.content.split())
+            words += (Word(word, *heard) for word in item.content.split())
     return words

@@ -9,7 +9,7 @@ from pydantic import AliasPath, BaseModel, Field, model_validator
 from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
 from sayline.formats.recognisers.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import Column
+from sayline_schemas.networks import Column, Speaker
 
 
 class _Word(BaseModel):
@@ -18,6 +18,7 @@ class _Word(BaseModel):
     start: Time
     end: Time
     confidence: Confidence | None = None
+    speaker: Speaker | None = None
 
     @property
     def written(self) -> str:
@@ -36,6 +37,7 @@ class _Alternative(BaseModel):
 
 class _Channel(BaseModel):
     alternatives: list[_Alternative] = Field(min_length=1)
+    detected_language: str | None = None
 
 
 class _Document(BaseModel):
@@ -47,6 +49,8 @@ class _Document(BaseModel):
     )
     channel_index: tuple[int, int] = (0, 1)
     is_final: bool = True
+    start: Time | None = None
+    duration: Time | None = None
 
     @model_validator(mode="after")
     def _holds_results(self) -> Self:
@@ -62,15 +66,22 @@ def read_deepgram(path: Path) -> Iterator[NetworkRequest]:
 
 def _results(document: _Document) -> Iterator[Result]:
     for index, channel in enumerate(document.channels):
-        yield Result(_columns(channel.alternatives), channel=_name(index, len(document.channels)))
+        name = _name(index, len(document.channels))
+        yield Result(_columns(channel.alternatives), False, name, channel.detected_language)
     if document.alternatives:
         columns = _columns(document.alternatives)
-        yield Result(columns, not document.is_final, _name(*document.channel_index))
+        start, duration = document.start, document.duration
+        until = None if start is None or duration is None else start + duration
+        yield Result(columns, not document.is_final, _name(*document.channel_index), until=until)
 
 
 def _columns(alternatives: list[_Alternative]) -> tuple[Column, ...]:
     words = alternatives[0].words
-    timed = [Word(part, each.start, each.end) for each in words for part in each.written.split()]
+    timed = [
+        Word(part, each.start, each.end, each.speaker)
+        for each in words
+        for part in each.written.split()
+    ]
     return network([each.text for each in alternatives], timed)
 
 

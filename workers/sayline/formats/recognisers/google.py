@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
 from sayline.formats.recognisers.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import Column
+from sayline_schemas.networks import Column, Speaker
 
 # Google leaves empty fields out, so a response to silence may have no more than one of these.
 _SIGNS = ("results", "speech_event_type", "total_billed_time", "request_id")
@@ -38,6 +38,8 @@ class _Shape(BaseModel):
 
 class _Word(_Shape):
     word: str
+    speaker_tag: int = 0  # which means none
+    speaker_label: Speaker = ""
     confidence: Confidence | None = None
     start: Annotated[Time, BeforeValidator(_seconds)] = Field(
         0.0, validation_alias=AliasChoices("startTime", "start_time", "startOffset", "start_offset")
@@ -58,6 +60,7 @@ class _Result(_Shape):
     is_final: bool | None = None
     stability: Confidence | None = None
     channel_tag: int = 0
+    language_code: str | None = None
     final: None = None  # Watson's name for it; its results would otherwise pass for Google's
 
     @property
@@ -86,11 +89,22 @@ def read_google(path: Path) -> Iterator[NetworkRequest]:
 
 def _results(document: _Document) -> Iterator[Result]:
     for (partial, tag), run in groupby(document.results, lambda r: (r.is_partial, r.channel_tag)):
-        networks = [_columns(result.alternatives) for result in run if result.alternatives]
-        for columns in [tuple(chain(*networks))] if partial else networks:
-            yield Result(columns, partial, str(tag or ""))
+        results = [result for result in run if result.alternatives]
+        for parts in [results] if partial else ([result] for result in results):
+            columns = tuple(chain(*(_columns(part.alternatives) for part in parts)))
+            language = parts[0].language_code if parts else None
+            yield Result(columns, partial, str(tag or ""), language)
 
 
 def _columns(alternatives: list[_Alternative]) -> tuple[Column, ...]:
-    timed = [Word(w.word, w.start, w.end) for w in alternatives[0].words if w.end is not None]
+    timed = [
+        Word(
+            word.word,
+            word.start,
+            word.end,
+            word.speaker_label or str(word.speaker_tag or "") or None,
+        )
+        for word in alternatives[0].words
+        if word.end is not None
+    ]
     return network([each.transcript for each in alternatives], timed)

@@ -9,7 +9,7 @@ from sayline.formats.nbest import align
 from sayline.formats.text import words_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import MAX_HYPOTHESES, Hypothesis
-from sayline_schemas.networks import Column
+from sayline_schemas.networks import Arc, Column
 
 MAX_MATCHED_WORDS = 2_000
 """Where a transcript and its timed words differ, matching them takes more than linear time."""
@@ -20,12 +20,13 @@ class Word:
     text: str
     start: float | None = None
     end: float | None = None
+    speaker: str | None = None
 
 
 def network(
     texts: Sequence[str], timed: Sequence[Word], log_scores: Sequence[float] | None = None
 ) -> tuple[Column, ...]:
-    """The network of an n-best list, best first, with the times of the best one's words.
+    """The network of an n-best list, best first, with the best one's times and speakers.
 
     With no scores each text weighs half of the one before, so that the first outvotes them all.
     """
@@ -34,7 +35,7 @@ def network(
     cleaned = (replace(word, text=spoken(word.text)) for word in _timed(words_of(texts[0]), timed))
     best = (word for word in cleaned if word.text)
     if len(texts) == 1:
-        return tuple(Column(arcs=((w.text, 1.0),), start=w.start, end=w.end) for w in best)
+        return tuple(_at(((word.text, 1.0),), word) for word in best)
     said = [" ".join(filter(None, map(spoken, words_of(text)))) for text in texts]
     hypotheses = (
         [Hypothesis(text=text, probability=0.5**rank) for rank, text in enumerate(said)]
@@ -43,7 +44,8 @@ def network(
     )
     # `align` begins with the best hypothesis, so each column's first arc is on its path.
     return tuple(
-        _at(column, next(best)) if column.arcs[0][0] else column for column in align(hypotheses)
+        _at(column.arcs, next(best)) if column.arcs[0][0] else column
+        for column in align(hypotheses)
     )
 
 
@@ -52,8 +54,8 @@ def letters(word: str) -> str:
     return "".join(filter(str.isalnum, word.casefold()))
 
 
-def _at(column: Column, word: Word) -> Column:
-    return Column(arcs=column.arcs, start=word.start, end=word.end)
+def _at(arcs: tuple[Arc, ...], word: Word) -> Column:
+    return Column(arcs=arcs, start=word.start, end=word.end, speaker=word.speaker)
 
 
 def _timed(words: Sequence[str], timed: Sequence[Word]) -> Iterator[Word]:
@@ -76,18 +78,19 @@ def _timed(words: Sequence[str], timed: Sequence[Word]) -> Iterator[Word]:
 def _pause(timed: Sequence[Word], place: int) -> Word:
     """The time between two words, for a word that has none of its own."""
     start = timed[place - 1].end if place else timed[0].start
-    return Word("", start, timed[place].start if place < len(timed) else start)
+    end = timed[place].start if place < len(timed) else start
+    return Word("", start, end, timed[max(0, place - 1)].speaker)
 
 
 def _in_place_of(words: Sequence[str], timed: Sequence[Word]) -> list[Word]:
     """Pair them off if they are as many. Otherwise the words share the time evenly."""
     if len(words) == len(timed):
         return [replace(each, text=word) for word, each in zip(words, timed, strict=True)]
-    start, end = timed[0].start, timed[-1].end
+    start, end, speaker = timed[0].start, timed[-1].end, timed[0].speaker
     if start is None or end is None or not words:
-        return list(map(Word, words))
+        return [Word(word, speaker=speaker) for word in words]
     step = (end - start) / len(words)
     return [
-        Word(word, round(start + step * place, 3), round(start + step * (place + 1), 3))
+        Word(word, round(start + step * place, 3), round(start + step * (place + 1), 3), speaker)
         for place, word in enumerate(words)
     ]

@@ -1,6 +1,7 @@
 """IBM Watson: a response, or the messages of a live connection."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from sayline.formats.cleaning import column_of
 from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
 from sayline.formats.recognisers.transcripts import Word, letters, network
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import Column
+from sayline_schemas.networks import Column, Speaker
 
 _NOTICES = frozenset({"state", "speaker_labels", "warnings", "processing_metrics", "audio_metrics"})
 
@@ -39,8 +40,14 @@ class _Result(BaseModel):
     word_alternatives: list[_Slot] = []
 
 
+class _Label(BaseModel):
+    start: Time = Field(validation_alias="from")
+    speaker: Speaker
+
+
 class _Document(BaseModel):
     results: list[_Result]
+    speaker_labels: list[_Label] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -54,11 +61,13 @@ def read_watson(path: Path) -> Iterator[NetworkRequest]:
 
 
 def _results(document: _Document) -> Iterator[Result]:
+    speakers = {label.start: label.speaker for label in document.speaker_labels}
     for result in document.results:
         slots = {(slot.start_time, slot.end_time): slot for slot in result.word_alternatives}
-        timed = [Word(*each) for each in result.alternatives[0].timestamps] or [
-            Word(slot.alternatives[0].word, *span) for span, slot in slots.items()
+        spans = result.alternatives[0].timestamps or [
+            (slot.alternatives[0].word, *span) for span, slot in slots.items()
         ]
+        timed = [Word(word, start, end, speakers.get(start)) for word, start, end in spans]
         columns = network([each.transcript for each in result.alternatives], timed)
         yield Result(tuple(_widened(column, slots) for column in columns), not result.final)
 
@@ -73,4 +82,4 @@ def _widened(column: Column, slots: dict[tuple[float, float], _Slot]) -> Column:
         return column
     own = max(alike, key=lambda arc: arc.word == word)  # `were` and `we're` are alike
     arcs = ((word if arc is own else arc.word, arc.confidence) for arc in rivals)
-    return column_of(arcs, column.start, column.end)
+    return replace(column, arcs=column_of(arcs).arcs)

@@ -1,0 +1,139 @@
+"""Punctuated text in, a tagger's model folder out."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import Progress
+
+from sayline.punctuation.consensus import consensus, tokens_of
+from sayline.punctuation.features import Features
+from sayline.punctuation.model import GapModel
+from sayline.punctuation.punctuator import SPELLINGS
+from sayline.punctuation.tagger import GRAPH, KIND, VOCABULARY, Tagger, softmax
+from sayline.punctuation.text import as_written
+from sayline_schemas.errors import InputError
+from sayline_schemas.manifest import (
+    Manifest,
+    ModelFolder,
+    TrainingData,
+    prepare_folder,
+    write_model,
+)
+from sayline_training.progress import progress_bars
+from sayline_training.punctuation.english import vary
+from sayline_training.punctuation.evaluate import held_out_scores
+from sayline_training.punctuation.examples import batches, encode, vocabulary_of
+from sayline_training.punctuation.fit import fit
+from sayline_training.punctuation.network import Network, export, start_from_encoder
+from sayline_training.punctuation.recipe import Recipe
+from sayline_training.punctuation.transcript import Transcript, read_transcript, short_names
+
+_TEMPERATURES = [hundredths / 100 for hundredths in range(50, 301, 2)]
+_LEAST_USES, _LEAST_SHARE = 3, 0.7  # of a name's spelling, among the uses of its letters
+
+
+def train(
+    texts: Sequence[Path],
+    weights: Sequence[float],
+    out: Path,
+    recipe: Recipe,
+    held_out: Sequence[Path],
+    credit: str,
+) -> ModelFolder:
+    """Fit, calibrate and score a tagger. With no `weights`, each text counts by its length."""
+    if len(weights) not in (0, len(texts)) or not all(0 < each < math.inf for each in weights):
+        raise InputError(f"weights {[*weights]}: give one above 0 for each text, or none")
+    names = short_names([*texts, *held_out])
+    with progress_bars() as bars:
+        references = {names[path]: read_transcript(path, recipe.marks) for path in held_out}
+        reading = bars.track(texts, description="Reading files")
+        transcripts = [read_transcript(path, recipe.marks) for path in reading]
+        prepare_folder(out)
+        spellings = spellings_of(transcripts)
+        if (recipe.language or "").startswith("en"):
+            random = np.random.default_rng(recipe.seed)
+            transcripts = [vary(text, random) for text in transcripts]
+        weights = weights or [len(text) for text in transcripts]
+        vocabulary = vocabulary_of(transcripts, weights, recipe.max_words)
+        network = _fitted(transcripts, weights, Features(vocabulary), recipe, bars)
+    manifest = Manifest(
+        kind=KIND,
+        name=out.resolve().name,
+        data=TrainingData(sources=tuple(names[path] for path in texts), credit=credit),
+        settings=asdict(recipe) | {"weights": [*weights]},
+    )
+    return write_tagger(out, manifest, network, vocabulary, spellings, references)
+
+
+def write_tagger(
+    out: Path,
+    manifest: Manifest,
+    network: Network,
+    vocabulary: Sequence[str],
+    spellings: Iterable[str],
+    references: Mapping[str, Transcript],
+) -> ModelFolder:
+    """Calibrate and score a fitted network on the references, and write its folder."""
+    marks = str(manifest.settings["marks"])
+    uncalibrated = Tagger(export(network), vocabulary, marks)
+    temperature = best_temperature(uncalibrated, references.values()) if references else 1
+    graph = export(network, temperature)
+    results = {
+        "settings": manifest.settings | {"temperature": temperature},
+        "scores": held_out_scores(Tagger(graph, vocabulary, marks), references),
+    }
+    files = {GRAPH: graph, VOCABULARY: _lines(vocabulary), SPELLINGS: _lines(spellings)}
+    return write_model(out, manifest.model_copy(update=results), files)
+
+
+def spellings_of(texts: Iterable[Transcript]) -> list[str]:
+    """Return the words that mostly have a capital after their first letter, as they are written."""
+    forms: dict[str, Counter[str]] = defaultdict(Counter)
+    for text in (text for text in texts if text.cases.any()):
+        for written, count in Counter(text.written[~text.begins_sentence()]).items():
+            form = as_written(written).removesuffix("'s")
+            forms[form.lower()][form] += count
+    commonest = ((*uses.most_common(1)[0], uses.total()) for uses in forms.values())
+    return sorted(
+        form
+        for form, count, total in commonest
+        if form[1:] != form[1:].lower() and count >= max(_LEAST_USES, _LEAST_SHARE * total)
+        if form.replace("-", "").replace("'", "").replace("&", "").isalpha()
+    )
+
+
+def best_temperature(model: GapModel, texts: Collection[Transcript]) -> float:
+    """Return what to divide the logits by, for the texts' own marks to be likeliest."""
+    recordings = (recording for text in texts for recording in text.by_recording())
+    speeches = [tokens_of(consensus(recording.columns()).words) for recording in recordings]
+    logits = np.log(np.concatenate([scores.marks for scores in model.score(speeches)]))
+    wanted = np.concatenate([text.events(model.marks) for text in texts])
+    gaps = np.arange(len(wanted))
+    return max(_TEMPERATURES, key=lambda each: np.log(softmax(logits / each)[gaps, wanted]).sum())
+
+
+def _fitted(
+    texts: Sequence[Transcript],
+    weights: Sequence[float],
+    features: Features,
+    recipe: Recipe,
+    bars: Progress,
+) -> Network:
+    corpora = [encode(text, features, recipe.marks) for text in texts]
+    torch.manual_seed(recipe.seed)
+    network = Network(features.rows, recipe)
+    if recipe.embeddings:
+        start_from_encoder(network, features, recipe.embeddings)
+    shares = ((step + 0.5) / recipe.steps for step in range(recipe.steps))
+    steps = zip(shares, batches(corpora, weights, recipe), strict=False)
+    fit(network, bars.track(steps, recipe.steps, description="Training"), recipe)
+    return network
+
+
+def _lines(entries: Iterable[str]) -> bytes:
+    return "".join(f"{entry}\n" for entry in entries).encode()

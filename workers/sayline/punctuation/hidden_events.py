@@ -1,0 +1,173 @@
+"""The paper's model: marks as hidden tokens of an n-gram model, and their posterior in each gap."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from typing import Self
+
+import numpy as np
+
+from sayline.punctuation.model import Case, Floats, Ids, Scores, Token
+from sayline.punctuation.ngrams import (
+    END,
+    RESERVED,
+    START,
+    UNKNOWN,
+    Ngrams,
+    arc_patterns,
+    levels_of,
+)
+from sayline.punctuation.spelling import KNOWN_MARKS
+from sayline.punctuation.trellis import best_paths, count_events, forward_backward
+from sayline_schemas.errors import InputError
+from sayline_schemas.networks import EMPTY
+
+_CAPITALS = "capitals.txt"
+
+
+class Capitals:
+    """Written forms, such as `I`, `Berlin` and `NATO`, which training learns from its text."""
+
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._forms = tuple(forms)
+        self._cases = {  # NumPy reads plain numbers three times as fast as an enumeration's
+            form.lower(): int(Case.UPPER if form.isupper() else Case.CAPITALISED)
+            for form in self._forms
+        }
+
+    def cases(self, words: Sequence[str]) -> Ids:
+        return np.fromiter(map(self._cases.get, words, repeat(int(Case.AS_GIVEN))), np.int64)
+
+    def to_files(self) -> dict[str, bytes]:
+        return {_CAPITALS: "".join(f"{form}\n" for form in self._forms).encode()}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        """A model folder need not have the file."""
+        return cls(files.get(_CAPITALS, b"").decode().split())
+
+
+KIND = "hidden-event"
+MAX_HYPOTHESES = 10_000
+
+_LN_10 = np.log(10)
+_LOG_ZERO = -100  # SRILM's score for a token with no probability; it keeps every path alive
+_BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long text needs
+_GROUP = 256  # segments that advance together, likewise for the windows of a long chunk
+
+
+class HiddenEventModel:
+    """A `GapModel` that sums over every way to punctuate the words, as SRILM's `hidden-ngram`."""
+
+    context = 8  # the chain has all but forgotten its start after as many words
+
+    def __init__(
+        self, ngrams: Ngrams, capitals: Capitals | None = None, hypotheses: int | None = None
+    ) -> None:
+        self._ngrams = ngrams
+        self._capitals = capitals or Capitals(())
+        self._hypotheses = hypotheses
+        ids = {token: place for place, token in enumerate(ngrams.vocabulary)}
+        self._ids = {token.lower(): place for token, place in ids.items()} | ids  # a cased model
+        self.marks = tuple(mark for mark in KNOWN_MARKS if mark in self._ids)
+        self._start, self._end, self._unknown = map(self._ids.__getitem__, (START, END, UNKNOWN))
+        self._mark_ids = np.array([self._ids[mark] for mark in self.marks], np.int64)
+        patterns, self._arc_patterns = arc_patterns(ngrams.order, len(self.marks))
+        self._levels = levels_of(patterns)
+        for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
+            del self._ids[token]
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        return cls(Ngrams.from_files(files), Capitals.from_files(files))
+
+    def with_hypotheses(self, count: int) -> Self:
+        """The same model, summing over only the `count` likeliest ways."""
+        if not 1 <= count <= MAX_HYPOTHESES:
+            raise InputError(f"{count} hypotheses; give 1 to {MAX_HYPOTHESES:,}")
+        return type(self)(self._ngrams, self._capitals, count)
+
+    def score(self, segments: Sequence[Sequence[Token]]) -> list[Scores]:
+        """The distribution for each gap of each whole text. Pauses and speakers are not read."""
+        texts = [[word.text for word in words] for words in segments]
+        posteriors = self._posteriors(list(map(self._encode, texts)))
+        return list(map(Scores, posteriors, map(self._capitals.cases, texts)))
+
+    def score_stream(
+        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool, closes: bool
+    ) -> Scores:
+        """Score each gap's window as a text of its own."""
+        texts, windows, places = [word.text for word in words], [], []
+        for gap in gaps:
+            start, end = gap + 1 - self.context, gap + 1 + lookahead
+            edges = opens and start < 0, closes and end > len(words)
+            windows.append(self._encode(texts[max(start, 0) : end], *edges))
+            places.append(gap - max(start, 0))
+        rows = [each[place] for each, place in zip(self._posteriors(windows), places, strict=True)]
+        cases = self._capitals.cases([texts[gap] for gap in gaps])
+        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))), cases)
+
+    def best_paths(self, words: Sequence[str], count: int) -> dict[tuple[str, ...], float]:
+        """The likeliest ways to fill the gaps, best first, with log10 P(way | the first word)."""
+        paths, scores = best_paths(self._arcs([self._encode(words)])[..., 0], count)
+        marks = np.array([EMPTY, *self.marks])[paths].tolist()
+        return dict(zip(map(tuple, marks), (scores / _LN_10).tolist(), strict=True))
+
+    def _encode(self, words: Sequence[str], opens: bool = True, closes: bool = True) -> list[int]:
+        """The words' ids between two edges. An unknown word stands for speech that is unseen."""
+        return [
+            self._start if opens else self._unknown,
+            *map(self._ids.get, words, repeat(self._unknown)),
+            self._end if closes else self._unknown,
+        ]
+
+    def _posteriors(self, segments: Sequence[Sequence[int]]) -> list[Floats]:
+        """[word, event] for each encoded segment. Those of one length advance together."""
+        by_length = defaultdict(list)
+        for place, ids in enumerate(segments):
+            if len(ids) > 2:
+                by_length[len(ids)].append(place)
+        results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
+        groups = (
+            places[start : start + _GROUP]
+            for places in by_length.values()
+            for start in range(0, len(places), _GROUP)
+        )
+        for places in groups:
+            arcs = self._arcs([segments[place] for place in places])
+            if self._hypotheses is None:
+                posteriors = list(forward_backward(arcs))
+            else:
+                posteriors = [
+                    count_events(each, self._hypotheses) for each in np.moveaxis(arcs, -1, 0)
+                ]
+            for place, result in zip(places, posteriors, strict=True):
+                results[place] = result
+        return results
+
+    def _arcs(self, segments: Sequence[Sequence[int]]) -> Floats:
+        """P(the event, then the next word | the state): [gap, state, event, segment]."""
+        windows = self._windows(segments)
+        step = max(1, _BLOCK // len(segments))
+        blocks = (windows[:, start : start + step] for start in range(0, windows.shape[1], step))
+        return np.concatenate([self._arcs_of(block) for block in blocks])
+
+    def _arcs_of(self, windows: Ids) -> Floats:
+        scores = self._ngrams.score(windows, self._levels)
+        probabilities = np.exp(_LN_10 * scores.clip(_LOG_ZERO, 0))
+        mark, word = self._arc_patterns
+        arcs: Floats = probabilities.take(word, axis=0)
+        arcs[:, 1:] *= probabilities.take(mark[:, 1:], axis=0)
+        return arcs.transpose(2, 0, 1, 3)
+
+    def _windows(self, segments: Sequence[Sequence[int]]) -> Ids:
+        """For each gap, `order` words, up to the next, and the marks: [place, gap, segment]."""
+        order, ids = self._ngrams.order, np.array(segments).T
+        gaps = len(ids) - 2
+        windows = np.empty((order + len(self.marks), gaps, len(segments)), np.int64)
+        # No n-gram reaches back past <s>, so what pads it makes no difference.
+        ids = np.concatenate([np.full((order, len(segments)), self._unknown), ids])
+        for place in range(order):
+            windows[place] = ids[3 + place :][:gaps]  # from the first word's gap on
+        windows[order:] = self._mark_ids[:, None, None]
+        return windows

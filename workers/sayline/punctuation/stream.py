@@ -1,0 +1,207 @@
+"""Continuous speech in, whole sentences out: pure functions of what is held and what arrives."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, zip_longest
+from operator import attrgetter
+
+from sayline.formats.requests import spoken_by
+from sayline.punctuation.consensus import Consensus, Word, changes_speaker
+from sayline.punctuation.limits import (
+    DEFAULT_LOOKAHEAD,
+    DEFAULT_MAX_WORDS,
+    LAST_WORDS,
+    MAX_LOOKAHEAD,
+    MAX_SILENCE,
+)
+from sayline.punctuation.punctuator import Punctuated, Punctuator, as_network
+from sayline.punctuation.sentences import Cut, Search
+from sayline_schemas.errors import InputError
+from sayline_schemas.networks import Column
+from sayline_schemas.streams import Held
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence(Punctuated):
+    """An output of a stream. It starts in the chunk numbered `seq`, at its `column`."""
+
+    seq: int
+    column: int
+
+
+class Stream:
+    """Takes speech in chunks, numbered from 0, and gives it back in sentences."""
+
+    def __init__(
+        self,
+        punctuator: Punctuator,
+        lookahead: int = DEFAULT_LOOKAHEAD,
+        max_words: int = DEFAULT_MAX_WORDS,
+    ) -> None:
+        self._finder = SentenceFinder(punctuator, lookahead, max_words)
+        self._held = Held()
+        self._seq = 0
+
+    def feed(
+        self,
+        speech: str | Sequence[Column] = "",
+        *,
+        speaker: str | None = None,
+        pause: float | None = None,
+    ) -> list[Sentence]:
+        """Add a chunk, and get the sentences that it confirms. They will never change.
+
+        `pause` is the seconds of silence so far after the last word, of this chunk or an earlier.
+        """
+        if pause is not None and not 0 <= pause < math.inf:
+            raise InputError(f"a pause of {pause} seconds; give 0 or more")
+        columns = spoken_by(speaker, as_network(speech))
+        sentences, self._held = self._finder.advance(self._held, self._seq, columns, pause)
+        self._seq += 1
+        return sentences
+
+    def preview(self, speech: str | Sequence[Column] = "") -> Sentence:
+        """The held words and a guess at the next chunk, for a caption. It changes nothing."""
+        parts = self._finder.preview(self._held, self._seq, as_network(speech))
+        columns = tuple(column for part in parts for column in part.columns)
+        return replace(parts[0], text=" ".join(part.text for part in parts), columns=columns)
+
+    def flush(self) -> list[Sentence]:
+        """End the speech, and get all that was held. The next chunk begins a new speech."""
+        sentences, self._held = self._finder.finish(self._held), Held()
+        return sentences
+
+
+@dataclass(frozen=True)
+class SentenceFinder:
+    """Publishes a sentence at a pause or a new speaker, or once `lookahead` words follow its end.
+
+    One that reaches `max_words` leaves unfinished.
+    """
+
+    punctuator: Punctuator
+    lookahead: int = DEFAULT_LOOKAHEAD
+    max_words: int = DEFAULT_MAX_WORDS
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.lookahead <= MAX_LOOKAHEAD:
+            raise InputError(f"a lookahead of {self.lookahead} words; give 0 to {MAX_LOOKAHEAD}")
+        if self.max_words < 1:
+            raise InputError(f"a maximum length of {self.max_words} words; give 1 or more")
+
+    def advance(
+        self, held: Held, seq: int, columns: Sequence[Column], pause: float | None = None
+    ) -> tuple[list[Sentence], Held]:
+        """Take a chunk. Return the sentences that it confirms, and what is held after it."""
+        sentences, seen = [], len(held.columns)
+        for chunk, is_last in self._split_at_silences(_extended(held, seq, columns)):
+            said, speech, search = self._searched(chunk, seen)
+            if not is_last:
+                search.hear_end()
+            elif pause and (words := speech.words or said):
+                before = words[-1].pause or 0
+                words[-1] = words[-1]._replace(pause=max(before, pause))
+                search.hear_pause(before, pause)
+            found, held = self._published(chunk, said, speech, search, closes=not is_last)
+            sentences, seen = sentences + found, 0
+        return sentences, held
+
+    def finish(self, held: Held) -> list[Sentence]:
+        """The speech has ended: return all that is held."""
+        said, speech, search = self._searched(held, len(held.columns))
+        search.hear_end()
+        return self._published(held, said, speech, search, closes=True)[0]
+
+    def preview(self, held: Held, seq: int, columns: Sequence[Column]) -> list[Sentence]:
+        """Return how the held words and a hypothesis read so far, in a part for each speaker."""
+        held = _extended(held, seq, columns)
+        if not held.columns:
+            return [Sentence("", (), seq, 0)]
+        _, speech, search = self._searched(held, len(held.columns))
+        rows, pairs = search.guess(), enumerate(pairwise(speech.words), 1)
+        turns = [0, *(index for index, pair in pairs if changes_speaker(*pair)), len(rows)]
+        cuts = [Cut(rows[start:end]) for start, end in pairwise(turns)]
+        return self._written(held, speech, cuts, closes=False)[0]
+
+    def _searched(self, held: Held, seen: int) -> tuple[list[Word], Consensus, Search]:
+        """Search the held columns. The first `seen` were searched earlier."""
+        said = [
+            Word(0, text, *cues or ())
+            for text, cues in zip_longest(held.last_words, held.last_cues[: len(held.last_words)])
+        ]
+        speech = self.punctuator.consensus(held.columns, said[-1].speaker if said else None)
+        for index, pause in held.pauses:
+            speech.words[index] = speech.words[index]._replace(pause=pause)
+        search = Search(self.punctuator, self.lookahead, self.max_words, said, speech, held.trust)
+        search.hear_words(bisect_left(speech.words, seen, key=attrgetter("column")))
+        return said, speech, search
+
+    def _published(
+        self, held: Held, said: Sequence[Word], speech: Consensus, search: Search, closes: bool
+    ) -> tuple[list[Sentence], Held]:
+        """Return the sentences that the search found, and what is held without them."""
+        cuts = search.cuts or ([Cut([])] if closes and held.columns else [])
+        sentences, column = self._written(held, speech, cuts, closes)
+        gone = sum(len(cut.rows) for cut in cuts)
+        # The word before a model's context can bear on the pause of the first word in it.
+        kept = max(LAST_WORDS, self.punctuator.model.context)
+        said = [*said, *speech.words[:gone]][-kept:]
+        cues = tuple((word.start, word.end, word.speaker, word.pause) for word in said)
+        return sentences, Held(
+            columns=held.columns[column:],
+            origins=held.origins[column:],
+            pauses=tuple(
+                (i, word.pause) for i, word in enumerate(speech.words[gone:]) if word.pause
+            ),
+            last_words=tuple(word.text for word in said),
+            last_cues=cues if any(each != (None,) * 4 for each in cues) else (),
+            mid_sentence=not cuts[-1].is_whole if cuts else held.mid_sentence,
+            trust=search.trust,
+            capitals_only=_capitals_only(held, speech.entries[:column]) and bool(said),
+        )
+
+    def _written(
+        self, held: Held, speech: Consensus, cuts: Sequence[Cut], closes: bool
+    ) -> tuple[list[Sentence], int]:
+        """Return a sentence for each cut, and the first column that none of them has."""
+        sentences, first, start, opens = [], 0, 0, not held.mid_sentence
+        recases = _capitals_only(held, [])
+        for rows, is_whole in cuts:
+            last = first + len(rows)
+            is_end = last == len(speech.words)
+            end = len(held.columns) if is_end else speech.border(last)
+            part = speech.part(start, end, slice(first, last))
+            recases = recases and not any(map(str.islower, "".join(part.entries)))
+            result = self.punctuator.assemble(
+                part, rows, opens=opens, closes=closes and is_end, recases=recases
+            )
+            sentences.append(Sentence(result.text, result.columns, *held.origins[start]))
+            first, start, opens = last, end, is_whole
+        return sentences, start
+
+    def _split_at_silences(self, held: Held) -> Iterator[tuple[Held, bool]]:
+        """A long run of columns with no word ends the speech, or they could pile up for ever.
+
+        Yield each speech, and whether it is the last, which goes on.
+        """
+        ends: list[int] = []
+        if len(held.columns) >= MAX_SILENCE:
+            words = self.punctuator.consensus(held.columns).words
+            for before, after in pairwise([-1, *(it.column for it in words), len(held.columns)]):
+                ends += range(before + 1 + MAX_SILENCE, after + 1, MAX_SILENCE)
+        for start, end in zip([0, *ends], [*ends, None], strict=True):
+            part = {"columns": held.columns[start:end], "origins": held.origins[start:end]}
+            yield (Held() if start else held).model_copy(update=part), end is None
+
+
+def _capitals_only(held: Held, entries: Sequence[str]) -> bool:
+    """Tell whether the speech has had no lower case, up to and including these entries."""
+    so_far = held.capitals_only or not held.last_words
+    return so_far and not any(map(str.islower, "".join(entries)))
+
+
+def _extended(held: Held, seq: int, columns: Sequence[Column]) -> Held:
+    origins = (*held.origins, *((seq, index) for index in range(len(columns))))
+    return held.model_copy(update={"columns": (*held.columns, *columns), "origins": origins})

@@ -1,1 +1,0 @@
-"""The neural model: `tagger` runs a network over the `features` of the words."""
