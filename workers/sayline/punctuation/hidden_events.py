@@ -17,7 +17,7 @@ from sayline.punctuation.ngrams import (
     arc_patterns,
     levels_of,
 )
-from sayline.punctuation.spelling import KNOWN_MARKS
+from sayline.punctuation.spelling import KNOWN_MARKS, split_mark
 from sayline.punctuation.trellis import best_paths, count_events, forward_backward
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import EMPTY
@@ -76,6 +76,10 @@ class HiddenEventModel:
         self._levels = levels_of(patterns)
         for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
             del self._ids[token]
+        # Words such as `mr.` and `'cause`, whose signs the model has as part of them.
+        self.as_written = frozenset(
+            word for word in map(str.lower, self._ids) if split_mark(word)[0] not in (word, "")
+        )
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Self:
@@ -94,18 +98,25 @@ class HiddenEventModel:
         return list(map(Scores, posteriors, map(self._capitals.cases, texts)))
 
     def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool, closes: bool
+        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
     ) -> Scores:
         """Score each gap's window as a text of its own."""
         texts, windows, places = [word.text for word in words], [], []
         for gap in gaps:
             start, end = gap + 1 - self.context, gap + 1 + lookahead
-            edges = opens and start < 0, closes and end > len(words)
-            windows.append(self._encode(texts[max(start, 0) : end], *edges))
+            windows.append(self._encode(texts[max(start, 0) : end], opens and start < 0, False))
             places.append(gap - max(start, 0))
         rows = [each[place] for each, place in zip(self._posteriors(windows), places, strict=True)]
         cases = self._capitals.cases([texts[gap] for gap in gaps])
         return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))), cases)
+
+    def score_stretch(
+        self, words: Sequence[Token], first: int, opens: bool, closes: bool
+    ) -> Scores:
+        """Score the words as one text, with unseen speech at each end that is no edge."""
+        texts = [word.text for word in words]
+        [posteriors] = self._posteriors([self._encode(texts, opens, closes)])
+        return Scores(posteriors[first:], self._capitals.cases(texts[first:]))
 
     def best_paths(self, words: Sequence[str], count: int) -> dict[tuple[str, ...], float]:
         """The likeliest ways to fill the gaps, best first, with log10 P(way | the first word)."""
