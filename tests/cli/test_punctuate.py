@@ -1,9 +1,11 @@
 import json
 import os
+import pty
+import subprocess
 
 import pytest
 
-from tests.support import run
+from tests.support import BIN, run
 
 
 def test_text_is_one_segment_a_line_and_a_blank_line_keeps_its_place():
@@ -101,3 +103,55 @@ def test_a_stream_setting_is_also_a_variable():
     chunk = {"session": "a", "text": "we want to thank the people", "more": True}
     result = streamed(chunk, env=os.environ | {"SAYLINE_MAX_WORDS": "3"})
     assert result.stdout == "We want to\nthank the people.\n"
+
+
+def whisper(*texts, flags=(), **fields):
+    stdin = json.dumps({"segments": [{"text": text} for text in texts], **fields})
+    return run("sayline", "punctuate", "--from", "whisper", *flags, stdin=stdin)
+
+
+def test_a_recognisers_segments_are_one_speech():
+    assert whisper("we are not going to", "raise prices this year").stdout == (
+        "We are not going to\nraise prices this year.\n"
+    )
+
+
+def test_a_recognisers_marks_stay_unless_they_are_to_be_replaced():
+    said = "Thank. You very much."
+    assert whisper(said).stdout == f"{said}\n"
+    assert whisper(said, flags=["--repunctuate"]).stdout == "Thank you very much.\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--stream"], ["--stream", "--repunctuate"]])
+def test_speech_in_another_language_is_left_as_it_came_with_one_warning(flags):
+    result = whisper("wo ist der", "bahnhof", flags=flags, language="german")
+    assert result.stdout.split() == ["wo", "ist", "der", "bahnhof"]
+    assert result.stderr.count("the speech is in 'german'") == 1
+
+
+def test_a_live_pipe_gets_its_last_cue_while_it_is_still_open():
+    segment = {"text": "and then we went to the", "start": 1, "end": 3}
+    command = ["punctuate", "--from=whisper", "--to=srt", "--stream", "--flush-after=0.2"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["timeout", "100", BIN / "sayline", *command], **pipes) as process:
+        print(json.dumps(segment), file=process.stdin, flush=True)
+        cue = [process.stdout.readline().strip(".\n") for _ in range(3)]
+        assert process.poll() is None
+    assert cue == ["1", "00:00:01,000 --> 00:00:03,000", "And then we went to the"]
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("target", ["text", "json", "srt"])
+def test_control_characters_do_not_reach_a_terminal(target):
+    segment = json.dumps({"text": "a\x1b[2Jb\x9b2Jc", "start": 0, "end": 1})
+    screen, terminal = pty.openpty()
+    command = [BIN / "sayline", "punctuate", "--from=whisper", "--to", target]
+    subprocess.run(command, input=segment.encode(), stdout=terminal, check=True)
+    shown = os.read(screen, 10_000).decode()
+    os.close(screen), os.close(terminal)
+    assert "\\u001b[2jb\\u009b2jc" in shown.lower()
+    assert not {"\x1b", "\x9b"} & set(shown)
+
+
+def test_control_characters_in_an_error_are_spelled_out():
+    assert "sayline: a\\u001bc: No such file" in run("sayline", "punctuate", "a\x1bc").stderr

@@ -1,12 +1,13 @@
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.cells import cell_len
 
 from sayline.formats import write
-from sayline.formats.cues import cues_of
+from sayline.formats.captions import cues_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column
@@ -22,25 +23,29 @@ def speech(text, start=0.0, pace=0.25, **fields):
     return network(text, columns, **fields)
 
 
-def network(text, columns, **fields):
+def network(text, columns, session="s", **fields):
     return PunctuatedNetwork(
-        session="s", seq=0, column=0, model="m", text=text, columns=columns, **fields
+        session=session, seq=0, column=0, model="m", text=text, columns=columns, **fields
     )
 
 
 def test_both_formats_escape_their_markup_and_leave_partials_out():
-    networks = [speech("no", partial=True), speech(""), speech("<i> R&D --> {x}", 3_723.5)]
+    networks = [
+        speech("no", partial=True),
+        speech(""),
+        speech("<i> R&D --> {\\b} < 5", 3_723.5, 0.1),
+    ]
     assert list(write(networks, "srt")) == [
         "1",
         "01:02:03,500 --> 01:02:04,500",
-        "&lt;i&gt; R&D --&gt; &#123;x}",
+        "&lt;i> R&D --&gt; &#123;\\b} < 5",
         "",
     ]
     assert list(write(networks, "vtt")) == [
         "WEBVTT",
         "",
         "01:02:03.500 --> 01:02:04.500",
-        "&lt;i&gt; R&amp;D --&gt; {x}",
+        "&lt;i&gt; R&amp;D --&gt; {\\b} &lt; 5",
         "",
     ]
 
@@ -62,9 +67,9 @@ def test_a_long_sentence_is_cut_at_its_comma_and_into_even_lines():
 
 
 def test_a_long_pause_ends_a_cue_and_an_untimed_word_follows_on():
-    columns = [*speech("one").columns, Column(arcs=(("two", 1.0),)), *speech("three", 3.0).columns]
+    columns = [*speech("one").columns, Column(arcs=(("two", 1.0),)), *speech("three", 4.0).columns]
     cues = cues_of([network("One, two three.", columns)])
-    assert [(*cue.lines, cue.start) for cue in cues] == [("One, two", 0), ("three.", 3)]
+    assert [(*cue.lines, cue.start) for cue in cues] == [("One, two", 0), ("three.", 4)]
 
 
 def test_segments_with_no_times_fill_the_pause_that_they_are_in():
@@ -78,13 +83,14 @@ def test_segments_with_no_times_fill_the_pause_that_they_are_in():
         st.sampled_from(["a", "word,", "end.", "--", "é" * 20, "x" * 50]), min_size=1, max_size=80
     ),
     st.sampled_from([0, 0.1, 1, 9]),
+    st.sampled_from([list, iter]),
 )
-def test_cues_keep_every_word_and_the_limits(words, pace):
-    cues = list(cues_of([speech(" ".join(words), pace=pace)]))
+def test_cues_keep_every_word_and_the_limits(words, pace, given_as):
+    cues = list(cues_of(given_as([speech(" ".join(words), pace=pace)])))
     lines = [line for cue in cues for line in cue.lines]
     assert " ".join(lines).split() == words
     assert all(len(line) <= 42 or " " not in line for line in lines)
-    assert all(len(cue.lines) <= 2 and 0 <= cue.end - cue.start <= 7.001 for cue in cues)
+    assert all(len(cue.lines) <= 2 and 0.249 <= cue.end - cue.start <= 7.001 for cue in cues)
     assert all(cue.end <= following.start for cue, following in pairwise(cues))
 
 
@@ -106,3 +112,75 @@ def test_captions_have_the_marks_of_the_text_in_the_same_places(data):
     command = ["punctuate", speech, "--model", "english-ngram", "--from", "watson", "--stream"]
     text, captions = (run("sayline", *command, "--to", to).stdout for to in ("text", "vtt"))
     assert re.sub("WEBVTT|.* --> .*", "", captions).split() == text.split() != []
+
+
+def shown(networks):
+    return [(*cue.lines, round(cue.start, 3), round(cue.end, 3)) for cue in cues_of(networks)]
+
+
+def test_a_lone_sign_stays_with_its_word():
+    assert shown([speech("- Is it far ? - Not at all .", pace=0.5)]) == [
+        ("- Is it far ?", 0.5, 2),
+        ("- Not at all .", 3, 4.5),
+    ]
+
+
+def test_a_small_overlap_is_trimmed():
+    networks = [speech("Mind the gap.", pace=1), speech("Doors closing.", 1.8, 1)]
+    assert shown(networks) == [("Mind the gap.", 0, 2), ("Doors closing.", 2, 3.8)]
+
+
+def test_a_long_sound_label_has_a_cue_of_its_own():
+    cues = shown([speech("[bell rings] ♪ la la ♪ Come [coughs] in.", pace=0.5)])
+    assert [cue[0] for cue in cues] == ["[bell rings]", "♪ la la ♪", "Come [coughs] in."]
+
+
+def test_each_format_marks_a_speaker_in_its_own_way():
+    said = [("Ready?", "0"), ("Are you?", "0"), ("Yes.", "Ann <B>")]
+    networks = [speech(text, 2.0 * n, speaker=who) for n, (text, who) in enumerate(said)]
+    assert list(write(networks, "srt"))[2::4] == [
+        "[Speaker 0]: Ready?",
+        "Are you?",
+        "[Ann &lt;B>]: Yes.",
+    ]
+    assert list(write(networks, "vtt"))[3::3] == [
+        "<v Speaker 0>Ready?",
+        "<v Speaker 0>Are you?",
+        "<v Ann &lt;B&gt;>Yes.",
+    ]
+
+
+def test_the_channels_of_a_call_are_merged_and_an_interruption_waits():
+    agent = [
+        speech("How can I help?", 0, 0.5, session="call/A"),
+        speech("Sure.", 5.0, session="call/A"),
+    ]
+    cues = cues_of([*agent, speech("Hello?", 0.25, session="call/B")])
+    assert [(cue.speaker, *cue.lines, cue.start, cue.end) for cue in cues] == [
+        ("Channel A", "How can I help?", 0, 1),
+        ("Channel B", "Hello?", 1, 1.25),
+        ("Channel A", "Sure.", 5, 6),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "渡船每天早上七点从北岸出发\uff0c如果风太大或者雾太浓就会停航\uff0c请大家提前查看码头的通知。",
+        "フェリーは毎朝七時に北の岸から出発しますが風が強い日や霧が濃い日には運休になることがあります。",
+        "เรือข้ามฟากออกจากฝั่งเหนือทุกเช้าเวลาเจ็ดโมงแต่จะหยุดวิ่งเมื่อลมแรงหรือหมอกลงจัดเกินไป",
+    ],
+)
+def test_lines_wrap_in_scripts_without_spaces(text):
+    lines = [line for cue in cues_of([speech(text, pace=6)]) for line in cue.lines]
+    assert "".join(lines) == text
+    assert all(cell_len(line) <= 42 and line[0].isalpha() for line in lines)
+
+
+def test_a_live_cue_does_not_wait_for_the_next():
+    def live():
+        yield speech("All aboard.")
+        pytest.fail("the writer asked for more before it wrote the cue")
+
+    lines = ["1", "00:00:00,000 --> 00:00:01,000", "All aboard.", ""]
+    assert list(islice(write(live(), "srt"), 4)) == lines

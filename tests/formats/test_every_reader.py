@@ -4,7 +4,6 @@ import gzip
 import json
 import random
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -18,6 +17,8 @@ TIMED = {"word": "café", "start": 0.5, "end": 0.9}
 RIVALS = [{"word": "café", "confidence": 0.6}, {"word": "coffee", "confidence": 0.3}]
 ITEM = {"type": "pronunciation", "start_time": "0.5", "end_time": "0.9"}
 SAID = {"transcript": "café", "confidence": 0.6}
+IN_MILLISECONDS = {"text": "café", "start": 500, "end": 900}
+CONTENT = {"start_time": 0.5, "end_time": 0.9, "alternatives": [{"content": "café"}]}
 OTHER = {"transcript": "a coffee"}
 
 
@@ -71,6 +72,20 @@ SAMPLES = {
             ]
         }
     ),
+    "assemblyai": lines(
+        {"status": "completed", "text": "café", "words": [IN_MILLISECONDS]},
+        {"type": "Turn", "end_of_turn": True, "transcript": "café", "words": [IN_MILLISECONDS]},
+    ),
+    "azure": lines(
+        {"recognizedPhrases": [{"offsetInTicks": 5e6, "nBest": [{"display": "A café."}]}]},
+        {"RecognitionStatus": "Success", "DisplayText": "Tea.", "Offset": 9, "Duration": 7},
+    ),
+    "speechmatics": lines(
+        {"message": "AddTranscript", "results": [CONTENT], "metadata": {"end_time": 1}},
+        {"results": [CONTENT, CONTENT | {"type": "punctuation"}]},
+    ),
+    "srt": "1\n00:00:00,500 --> 00:00:00,900\n[Ann]: <i>café</i>\n\n2\n0:01,0 --> 0:02,0\ntea\n",
+    "vtt": "WEBVTT\n\nNOTE ours\n\nid\n00:00.500 --> 00:00.900\n<v Ann>a<00:00.700> café\n",
 }
 TOKEN = re.compile(r'"[^"\n]*"|-?[\d.]+|\w+|.', re.DOTALL)
 TRAPS = [
@@ -117,14 +132,24 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(name, rounds, networks):
 
 
 @every_reader
-def test_another_formats_file_is_refused(name, networks):
-    accepted = set()
-    for other, sample in SAMPLES.items():
-        with suppress(InputError):
-            networks(name, sample.encode())
-            accepted.add(other)
-    not_json = {other for other, sample in SAMPLES.items() if not sample.startswith("{")}
-    assert accepted == (not_json if name == "text" else {name})
+def test_another_formats_file_is_refused_with_its_own_flag(name, networks):
+    for other in SAMPLES.keys() - {name, "text"}:
+        with pytest.raises(InputError, match=f"give --from {other}$"):
+            networks(name, SAMPLES[other].encode())
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"text"}))
+def test_plain_text_is_refused_as_any_other_format(name, networks):
+    with pytest.raises(InputError, match="line 1: "):
+        networks(name, SAMPLES["text"].encode())
+
+
+@pytest.mark.parametrize(
+    "line", ["12", "name please", "version 1.0", "it was 1.5 2.5 million", "[music] hi", "# 1"]
+)
+def test_a_text_is_not_taken_for_another_format(line, networks):
+    [columns] = networks("text", line.encode())
+    assert [column.arcs[0][0] for column in columns] == line.split()
 
 
 @every_reader

@@ -77,15 +77,24 @@ def test_a_column_is_rescaled_to_sum_to_1(name, text, parse):
 
 
 @pytest.mark.parametrize(
-    "token", ["<s>", "!NULL", "<SIL>", "[noise]", "++UM++", "-pau-", "<sil>(2)"]
+    "token", ["<s>", "!NULL", "<SIL>", "[noise]", "++UM++", "-pau-", "<sil>(2)", "<b>"]
 )
 def test_a_non_word_is_the_empty_word(token):
     assert spoken(token) == ""
 
 
-@pytest.mark.parametrize("word", ["null", "sil", "!", "(2)", "501(c)(3)", "<3"])
+@pytest.mark.parametrize(
+    "word", ["null", "sil", "!", "(2)", "501(c)(3)", "<3", "[PII]", "[name_1]"]
+)
 def test_a_word_that_looks_like_a_non_word_stays(word):
     assert spoken(word) == word
+
+
+def test_slf_scales_its_times_and_its_pronunciation_scores(parse):
+    nodes = "tscale=0.01 prscale=2\nN=2 L=2\nI=0 t=20\nI=1 t=70\n"
+    [request] = parse("slf", f"{nodes}J=0 S=0 E=1 W=tea r=-{math.log(3) / 2}\nJ=1 S=0 E=1 W=tree")
+    assert entries(request) == [{"tea": 0.25, "tree": 0.75}]
+    assert (request.columns[0].start, request.columns[0].end) == (0.2, 0.7)
 
 
 def test_kaldi_keeps_keys_and_utterances_without_words(parse):
@@ -164,7 +173,7 @@ def test_htk_times_end_words_and_sphinx_times_start_them(parse):
         ),
         ("moses", "secret 1 -2.5e-3", "the network at line 1: .* 2 scores"),
         ("moses", "secret 1 0 -inf 1 1", "the network at line 1: .* 5 scores"),
-        ("text", '[{\n"text": "secret"}]', "line 1: JSON, not text; give --from"),
+        ("text", '[{\n"text": "secret"}]', "line 1, item 1: JSON, not text; give --from"),
         ("moses", "tea 0", "line 1: a column whose probabilities are all 0"),
         ("plf", "((('secret',1,1),),", "line 1: cut short or not PLF at character 20"),
         ("plf", "((('a',0.5,1),('b',-0.5,1),),)", "line 1: a negative probability"),

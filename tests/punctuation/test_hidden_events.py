@@ -4,8 +4,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from sayline import Punctuator
 from sayline.punctuation.arpa import read_arpa
 from sayline.punctuation.hidden_events import HiddenEventModel
+from sayline.punctuation.model import Token
 from sayline.punctuation.spelling import KNOWN_MARKS, MARKS
 from tests.punctuation.arpa_files import EVENTS, arpa_text, every_path, random_model
 
@@ -18,7 +20,7 @@ def loaded(ngrams, folder):
 
 
 def posteriors(model, segments):
-    return [scores.marks for scores in model.score(segments)]
+    return [scores.marks for scores in model.score([list(map(Token, it)) for it in segments])]
 
 
 def srilm_output(data, name):
@@ -94,9 +96,9 @@ def test_hypotheses_count_the_marks_in_that_many_best_paths(count, tmp_path):
     assert found == pytest.approx(expected / expected[0].sum(), abs=1e-9)
 
 
-def test_a_window_that_holds_all_the_speech_scores_as_the_whole_text(tmp_path):
+def test_a_stretch_that_holds_all_the_speech_scores_as_the_whole_text(tmp_path):
     model, words = loaded(random_model(3), tmp_path), ["a", "b", "x", "a"]
-    scores = model.score_stream(words, range(4), lookahead=4, opens=True, closes=True)
+    scores = model.score_stretch(list(map(Token, words)), 0, opens=True, closes=True)
     assert np.array_equal(scores.marks, posteriors(model, [words])[0])
 
 
@@ -147,6 +149,16 @@ def test_a_model_in_capitals_reads_words_in_lower_case(tmp_path):
     capitals = {tuple("A" if t == "a" else t for t in ngram): s for ngram, s in ngrams.items()}
     [expected] = posteriors(loaded(ngrams, tmp_path), [["a", "b"]])
     assert np.array_equal(posteriors(loaded(capitals, tmp_path), [["a", "b"]])[0], expected)
+
+
+@pytest.mark.parametrize("word", ["mr.", "u.s.", "'cause", "girls'", "$5", "c++"])
+def test_a_word_that_the_model_has_with_its_signs_is_looked_up_as_written(word, tmp_path):
+    ngrams = {tuple(word if t == "a" else t for t in g): s for g, s in random_model(3).items()}
+    [expected] = posteriors(loaded(ngrams, tmp_path), [["b", word, "b"]])
+    result = Punctuator.load(tmp_path / "model.arpa", min_probability=0).punctuate(f"b {word} b")
+    before, _, last = (dict(column.arcs) for column in result.columns if column.punctuation)
+    for gap, row in [(before, expected[0]), (last, expected[2])]:
+        assert [gap[event] for event in EVENTS] == pytest.approx(row)
 
 
 def test_the_marks_are_those_that_the_model_has(tmp_path):

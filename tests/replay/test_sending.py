@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
-from sayline.replay.sending import message_records
+from sayline.replay.sending import message_records, speech_records
 from sayline.runtime.json_lines import json_line
+from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
 
 
@@ -17,3 +20,30 @@ def test_a_bad_line_is_named(tmp_path, line):
     (path := tmp_path / "in.jsonl").write_text(f'{{"session": "a"}}\n{line}\n')
     with pytest.raises(InputError, match=r"in\.jsonl, line 2: "):
         list(message_records(path, "topic", "msgpack"))
+
+
+def sent(path, name, separate=False):
+    return [unpack(it.value) for it in speech_records(path, name, None, "t", "msgpack", separate)]
+
+
+def test_a_recognisers_segments_go_as_one_stream_with_their_pauses(tmp_path):
+    log = [{"partial": "we"}, {"text": "we will not"}, {"text": "raise prices"}]
+    (path := tmp_path / "call").write_text(json.dumps(log))
+    assert [(it.get("seq", 0), it.get("more"), it.get("pause")) for it in sent(path, "vosk")] == [
+        (0, True, 0.5),
+        (1, True, 0.5),
+        (0, None, None),
+    ]
+    assert sent(path, "vosk")[-1]["flush"] == 1
+    assert [it.get("more") for it in sent(path, "vosk", separate=True)] == [None, None]
+
+
+def test_a_long_call_goes_in_chunks_that_kafka_takes(tmp_path):
+    (path := tmp_path / "call").write_text("".join(f"r A {n} 1 so\n" for n in range(1_200)))
+    *chunks, flush = sent(path, "ctm")
+    assert [(it.get("seq", 0), len(it["columns"])) for it in chunks] == [
+        (0, 500),
+        (1, 500),
+        (2, 200),
+    ]
+    assert flush["flush"] == 2

@@ -3,7 +3,9 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -39,6 +41,13 @@ def read_bytes(path: Path) -> bytes:
         with OPENERS.get(path.suffix.lower(), Path.open)(path, "rb") as file:
             content: bytes = file.read()
             return content
+
+
+def is_live(path: Path) -> bool:
+    """Tell whether input arrives over time, as from a pipe, and is not all there in a file."""
+    if path == STDIN:
+        return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    return path.exists() and not path.is_file()
 
 
 def name_of(path: Path) -> str:

@@ -14,7 +14,7 @@ from rich.text import Text
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
 from sayline.cli.settings import setting
-from sayline.terminal import printable
+from sayline.terminal import printable, show
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def list_letters(
         letters = _read(cluster, which)
     if as_json:
         for letter in letters:
-            print(json_line(letter.record, id=letter.id, time=_time(letter)))
+            show(json_line(letter.record, id=letter.id, time=_time(letter)))
     elif letters:
         # In a pipe a letter stays on one line, for grep.
         Console(width=None if sys.stdout.isatty() else 100_000).print(_table(letters))

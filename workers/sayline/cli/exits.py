@@ -6,6 +6,7 @@ from typing import cast
 
 import typer
 
+from sayline.terminal import tell
 from sayline_schemas.errors import InputError
 
 BAD_INPUT = 2
@@ -18,10 +19,11 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:
         if complaint := error.format_message():  # there is none when Typer has shown the help
-            print(f"{name}: {complaint.removesuffix('.')} (see --help)", file=sys.stderr)
+            tell(f"{name}: {complaint.removesuffix('.')} (see --help)")
         sys.exit(BAD_INPUT)
     except InputError as error:
-        print(f"{name}: {error}", file=sys.stderr)
+        tell(f"{name}: {error}")
         sys.exit(BAD_INPUT)
     except OSError as error:  # such as a full disk
-        sys.exit(f"{name}: {error}")
+        tell(f"{name}: {error}")
+        sys.exit(1)

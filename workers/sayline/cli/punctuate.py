@@ -1,6 +1,5 @@
 """`sayline punctuate`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +15,10 @@ from sayline.cli.settings import (
     SpellingList,
     WordTable,
 )
-from sayline.files import STDIN
+from sayline.cli.speech import FlushAfter, show_answers, warn
+from sayline.files import STDIN, is_live
 from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
 
 
 def punctuate(
@@ -33,7 +34,7 @@ def punctuate(
         typer.Option(
             "--from",
             help="The input's format: text, json, kaldi, srilm, moses, plf, slf, dstc2, ctm, vosk, "
-            "whisper, deepgram, aws, google or watson.",
+            "whisper, deepgram, aws, google, watson, assemblyai, azure, speechmatics, srt or vtt.",
         ),
     ] = "text",
     target: Annotated[
@@ -56,14 +57,15 @@ def punctuate(
     max_words: MaxWords = HandlerSettings.max_words,
     repunctuate: Repunctuate = False,
     spellings: SpellingList = None,
+    flush_after: FlushAfter = DEFAULT_FLUSH_AFTER,
 ) -> None:
     """Punctuate text or confusion networks: one segment a line, or a stream."""
-    from sayline.formats import FORMATS, read, write
+    from sayline.formats import FORMATS, read
     from sayline.handlers.in_order import answer_in_order, answer_recordings
     from sayline.handlers.punctuation import PunctuationHandler
 
     if not stream:
-        refuse(context, ["lookahead", "max_words"], "it needs --stream")
+        refuse(context, ["lookahead", "max_words", "flush_after"], "it needs --stream")
     requests = read(file, source, words=words, pauses=stream)
     settings = HandlerSettings(
         (model,),
@@ -74,12 +76,17 @@ def punctuate(
         repunctuate=repunctuate,
         spellings=spellings,
     )
-    handler = PunctuationHandler.load(
-        settings, warn=lambda warning: print(f"sayline: {warning}", file=sys.stderr)
-    )
+    handler = PunctuationHandler.load(settings, warn)
+    live = is_live(file)
     if FORMATS[source].is_continuous and not stream:
-        answers = answer_recordings(handler, requests)
+        answers, live = answer_recordings(handler, requests), False
     else:
-        answers = answer_in_order(handler, requests, file, stream=stream, messages=source == "json")
-    for line in write(answers, target, k=k):
-        print(line, flush=True)
+        answers = answer_in_order(
+            handler,
+            requests,
+            file,
+            stream=stream,
+            messages=source == "json",
+            flush_after=flush_after if stream and live else None,
+        )
+    show_answers(answers, target, live=live, k=k)

@@ -1,7 +1,6 @@
 """`sayline record` and `sayline import`: the two ways to a recording."""
 
 import math
-import sys
 import time
 from contextlib import closing
 from datetime import datetime
@@ -15,6 +14,7 @@ from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
 from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
 from sayline.cli.settings import WordTable
+from sayline.terminal import tell
 from sayline_schemas.errors import InputError
 
 
@@ -49,12 +49,12 @@ def record(
     with using_cluster(brokers) as cluster:
         topics = names.found_in(cluster)
         with closing(RecordingWriter(file)) as writer:
-            print(f"recording {', '.join(topics.values())}", file=sys.stderr)
+            tell(f"recording {', '.join(topics.values())}")
             entries = recorder.record(cluster, topics, start, end, stop_asked, writer.save)
             for entry in only(counted(entries, "messages read"), sessions or ()):
                 writer.write(entry)
                 count += 1
-    print(f"{file}: {count:,} messages", file=sys.stderr)
+    tell(f"{file}: {count:,} messages")
 
 
 def import_logs(
@@ -79,7 +79,7 @@ def import_logs(
     entries = imported(files, source, words=words, stream=stream, session=session)
     if not entries:
         raise InputError(f"{files[0]}: it holds nothing to import; check the file and --from")
-    print(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages", file=sys.stderr)
+    tell(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages")
 
 
 def _time(flag: str, text: str, now: float) -> float:

@@ -15,6 +15,7 @@ from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
 from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
 from sayline.cli.settings import HandlerOptions
+from sayline.terminal import show
 
 if TYPE_CHECKING:
     from sayline.runtime.handler import Handler
@@ -116,4 +117,4 @@ def replay(
             judge(compare(expected, result, gate.max_shift), [str(file), "replay"], gate, report)
         else:
             for topic, count in overview(result, str(file), report).items():
-                print(f"{topic}: {count:,}")
+                show(f"{topic}: {count:,}")

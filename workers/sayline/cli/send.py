@@ -1,6 +1,5 @@
 """`sayline send`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from sayline.cli.flags import refuse
 from sayline.cli.groups import with_groups
 from sayline.cli.settings import WordTable
 from sayline.files import STDIN
+from sayline.terminal import tell
 
 
 @with_groups
@@ -45,4 +45,4 @@ def send(
         records = speech_records(file, source_format, words, topic, encoding.value, separate)
     with using_cluster(brokers) as cluster:
         count = send_records(cluster, topic, records, file)
-    print(f"{topic}: sent {count:,}", file=sys.stderr)
+    tell(f"{topic}: sent {count:,}")

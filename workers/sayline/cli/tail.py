@@ -8,6 +8,7 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
+from sayline.terminal import show
 
 
 @with_groups
@@ -27,4 +28,4 @@ def tail(
         closing(read_topic(cluster, topic, follow=follow)) as messages,
     ):
         for received in islice(messages, count):
-            print(json_line(received.record), flush=True)
+            show(json_line(received.record))

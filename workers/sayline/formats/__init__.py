@@ -1,30 +1,30 @@
-"""Other tools' formats. A new one is a module here and a line in the table."""
+"""Other tools' formats. A new one is a module here, a line in the table and a signature."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from sayline.formats.captions import write_srt, write_vtt
+from sayline.formats.assemblyai import read_assemblyai
+from sayline.formats.aws import read_aws
+from sayline.formats.azure import read_azure
 from sayline.formats.cleaning import spoken
 from sayline.formats.ctm import read_ctm
+from sayline.formats.deepgram import read_deepgram
 from sayline.formats.dstc2 import read_dstc2
-from sayline.formats.json_lines import read_json, write_json
-from sayline.formats.kaldi import read_kaldi
-from sayline.formats.moses import read_moses, write_moses
+from sayline.formats.google import read_google
+from sayline.formats.moses import read_moses, read_plf, write_moses, write_plf
 from sayline.formats.paths import best_paths, write_paths
-from sayline.formats.plf import read_plf, write_plf
-from sayline.formats.recognisers.aws import read_aws
-from sayline.formats.recognisers.deepgram import read_deepgram
-from sayline.formats.recognisers.google import read_google
-from sayline.formats.recognisers.vosk import read_vosk
-from sayline.formats.recognisers.watson import read_watson
-from sayline.formats.recognisers.whisper import read_whisper
 from sayline.formats.requests import end_of, network_of, speaker_of, start_of
+from sayline.formats.sausages import read_kaldi, read_srilm, write_srilm
+from sayline.formats.signatures import checked_lines
 from sayline.formats.slf import read_slf
-from sayline.formats.srilm import read_srilm, write_srilm
-from sayline.formats.table import write_table
-from sayline.formats.text import read_text, write_text
+from sayline.formats.speechmatics import read_speechmatics
+from sayline.formats.subtitles import read_subtitles, write_srt, write_vtt
+from sayline.formats.text import read_json, read_text, write_json, write_table, write_text
+from sayline.formats.vosk import read_vosk
+from sayline.formats.watson import read_watson
+from sayline.formats.whisper import read_whisper
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import Column
@@ -43,13 +43,14 @@ class Result(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """A reader takes a path, and a writer networks. Both take the `options` as keywords."""
+    """A reader takes a path and its lines, and a writer networks. `options` are keywords."""
 
     reader: Callable[..., Iterator[NetworkRequest]] | None = None
     writer: Callable[..., Iterator[str]] | None = None
     options: tuple[str, ...] = ()
     shows_partials: bool = False  # in the others, what is written cannot be taken back
     is_continuous: bool = False  # a session's segments are one speech, cut by a recogniser
+    is_captions: bool = False
 
 
 FORMATS = {
@@ -70,8 +71,11 @@ FORMATS = {
     "aws": Format(read_aws, is_continuous=True),
     "google": Format(read_google, is_continuous=True),
     "watson": Format(read_watson, is_continuous=True),
-    "srt": Format(writer=write_srt),
-    "vtt": Format(writer=write_vtt),
+    "assemblyai": Format(read_assemblyai, is_continuous=True),
+    "azure": Format(read_azure, is_continuous=True),
+    "speechmatics": Format(read_speechmatics, is_continuous=True),
+    "srt": Format(read_subtitles, write_srt, is_continuous=True, is_captions=True),
+    "vtt": Format(read_subtitles, write_vtt, is_continuous=True, is_captions=True),
 }
 
 
@@ -85,20 +89,29 @@ def read(
     readers = {known: each.reader for known, each in FORMATS.items() if each.reader}
     if name not in readers:
         raise InputError(f"--from {name}: no such format; give one of {', '.join(readers)}")
-    requests = readers[name](Path(file), **_given(name, words=words))
-    if pauses or not FORMATS[name].is_continuous:
-        return requests
-    return (request for request in requests if request.columns is not None)
+    path, options = Path(file), _given(name, words=words)
+
+    def requests() -> Iterator[NetworkRequest]:
+        for request in readers[name](path, checked_lines(path, name), **options):
+            if pauses or not FORMATS[name].is_continuous or request.columns is not None:
+                yield request
+
+    return requests()
 
 
 def write(results: Iterable[Result], name: str, *, k: int | None = None) -> Iterator[str]:
-    """Yield lines without their ends as the results come. `k` is the number of `paths`."""
+    """Yield lines without their ends as the results come. `k` is the number of `paths`.
+
+    Captions are best made from a list: each cue can then make way for the next.
+    """
     writers = {known: each.writer for known, each in FORMATS.items() if each.writer}
     if name not in writers:
         raise InputError(f"--to {name}: no such format; give one of {', '.join(writers)}")
     messages = (_message(result, seq) for seq, result in enumerate(results))
     shown = (each for each in messages if FORMATS[name].shows_partials or not each.partial)
-    return writers[name](shown, **_given(name, k=k))
+    return writers[name](
+        list(shown) if isinstance(results, Sequence) else shown, **_given(name, k=k)
+    )
 
 
 def _message(result: Result, seq: int) -> PunctuatedNetwork:

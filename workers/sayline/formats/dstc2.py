@@ -1,16 +1,16 @@
 """Call logs of the second Dialog State Tracking Challenge, with their confusion networks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import AliasPath, BaseModel, Field, FiniteFloat, model_validator
 
-from sayline.formats.cleaning import column_of
+from sayline.files import read_lines
+from sayline.formats.cleaning import column_of, weights_of
+from sayline.formats.documents import read_documents
 from sayline.formats.places import located
-from sayline.formats.recognisers.documents import read_documents
-from sayline.formats.scores import weights_of
 from sayline_schemas.act_rows import from_dstc2
 from sayline_schemas.messages import ActRequest, NetworkRequest
 from sayline_schemas.networks import Column
@@ -56,9 +56,9 @@ class _TimedCall(_Call[_TimedTurn]):
     hour: time = Field(validation_alias="session-time")
 
 
-def read_dstc2(path: Path) -> Iterator[NetworkRequest]:
+def read_dstc2(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """Calls in a row, each a `log.json` or with its log under `log`. A turn is a segment."""
-    for place, document in read_documents(path):
+    for place, document in read_documents(path, lines):
         with located(path, f"the DSTC2 call at {place}"):
             call = _Call[_Turn].model_validate(document)
             requests = [_request(call.id, turn) for turn in call.turns]
@@ -67,7 +67,7 @@ def read_dstc2(path: Path) -> Iterator[NetworkRequest]:
 
 def read_dstc2_calls(path: Path) -> Iterator[tuple[float, ActRequest | NetworkRequest]]:
     """Both sides of each call, each request at its time. The logs name no zone: UTC stands in."""
-    for place, document in read_documents(path):
+    for place, document in read_documents(path, read_lines(path)):
         with located(path, f"the DSTC2 call at {place}"):
             call = _TimedCall.model_validate(document)
             began = datetime.combine(call.day, call.hour, UTC).timestamp()

@@ -1,6 +1,6 @@
 """Saying where a segment, or the bad input, comes from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,8 +22,11 @@ def recording_of(session: str) -> str:
 
 def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
     """The lines that are not blank, each after its place, such as `line 3`."""
-    lines = enumerate(read_lines(path), 1)
-    return ((f"line {number}", line) for number, line in lines if line.strip())
+    return numbered(read_lines(path))
+
+
+def numbered(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    return ((f"line {number}", line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 @contextmanager

@@ -3,15 +3,14 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sayline.formats.cleaning import checked, spoken
+from sayline.formats.cleaning import checked, log_of, spoken
 from sayline.formats.fields import index, number
 from sayline.formats.lattice import Link, check_size, columns_of_lattice
-from sayline.formats.places import located, numbered_lines, session_of
-from sayline.formats.scores import log_of
+from sayline.formats.places import located, numbered, session_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import EMPTY, Column
@@ -30,6 +29,8 @@ _SHORT_NAMES = {
     "acoustic": "a",
     "language": "l",
 }
+_SCALES = {"a": "acscale", "l": "lmscale", "r": "prscale"}
+_DEFAULTS = {"base": math.e, "tscale": 1, "wdpenalty": 0, **dict.fromkeys(_SCALES.values(), 1)}
 # Posteriors through a node add up to 1 at most, give or take the recogniser's rounding.
 _LARGEST_FLOW = 1.1
 
@@ -50,9 +51,9 @@ class _Lattice:
     posteriors: list[float] = field(default_factory=list)
 
 
-def read_slf(path: Path) -> Iterator[NetworkRequest]:
+def read_slf(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """One lattice, or several in a row."""
-    for seq, lattice in enumerate(_lattices(path)):
+    for seq, lattice in enumerate(_lattices(path, lines)):
         with located(path, f"the lattice at {lattice.place}"):
             meta = {"name": lattice.header["U"]} if "U" in lattice.header else None
             columns = _columns(lattice)
@@ -60,9 +61,9 @@ def read_slf(path: Path) -> Iterator[NetworkRequest]:
         yield request
 
 
-def _lattices(path: Path) -> Iterator[_Lattice]:
+def _lattices(path: Path, lines: Iterable[str]) -> Iterator[_Lattice]:
     lattice, from_sphinx = None, False
-    for place, line in numbered_lines(path):
+    for place, line in numbered(lines):
         if line.lstrip().startswith("#"):
             from_sphinx |= "PocketSphinx" in line
             continue
@@ -100,7 +101,9 @@ def _take(lattice: _Lattice, fields: Fields) -> None:
         if is_word:
             lattice.penalised.add(node)
         if "t" in fields:
-            lattice.times[node] = number(fields["t"], "t=")
+            lattice.times[node] = round(
+                number(fields["t"], "t=") * _setting(lattice.header, "tscale"), 6
+            )
     elif fields.keys() & {"SUBLAT", "S"}:
         raise InputError("a sub-lattice; expand it first, as HBuild -x does")
     else:
@@ -122,15 +125,17 @@ def _word(fields: Fields) -> str:
 
 def _score(link: Fields, header: Fields, is_word: bool) -> float:
     """The decoder's score over its `lmscale`, without which one path would take all the mass."""
-    base, acscale, lmscale, penalty = (
-        number(header[name], f"the header's {name}=") if name in header else default
-        for name, default in {"base": math.e, "acscale": 1, "lmscale": 1, "wdpenalty": 0}.items()
-    )
+    base, lmscale = _setting(header, "base"), _setting(header, "lmscale")
     if base <= 1:
         raise InputError("the header's base= is not above 1; write the scores as logs")
-    acoustic, language = (number(link.get(name, "0"), f"{name}=") for name in "al")
-    total = acscale * acoustic + lmscale * language + (penalty if is_word else 0)
+    total = _setting(header, "wdpenalty") if is_word else 0
+    for name, scale in _SCALES.items():
+        total += _setting(header, scale) * number(link.get(name, "0"), f"{name}=")
     return math.log(base) * total / (lmscale or 1)
+
+
+def _setting(header: Fields, name: str) -> float:
+    return number(header[name], f"the header's {name}=") if name in header else _DEFAULTS[name]
 
 
 def _columns(lattice: _Lattice) -> tuple[Column, ...]:

@@ -1,26 +1,30 @@
-"""Plain text, one segment a line."""
+"""Sayline's own formats: plain text and JSON messages, one a line, and a table for the terminal."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
-from sayline.files import SURROGATE, name_of, read_lines
-from sayline.formats.places import session_of
+from rich.cells import cell_len
+
+from sayline.files import SURROGATE
+from sayline.formats.labels import TEXT_TOKEN
+from sayline.formats.places import located, numbered, session_of
+from sayline.terminal import printable
+from sayline_schemas.codec import encode, unpack, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
 
-_JSON = re.compile(r'[\s\[]*+\{\s*+(?:"|$)')
+_TABLE_ENTRIES = 4
 
 
-def read_text(path: Path) -> Iterator[NetworkRequest]:
+def read_text(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """The file is one session, under its own name. A blank line keeps its place."""
     session = session_of(path)
-    for seq, line in enumerate(read_lines(path)):
-        if not seq and _JSON.match(line):
-            raise InputError(
-                f"{name_of(path)}, line 1: JSON, not text; give --from json, or its recogniser"
-            )
+    for seq, line in enumerate(lines):
         yield NetworkRequest(session=session, seq=seq, text=line)
 
 
@@ -34,13 +38,53 @@ def columns_of(text: str) -> tuple[Column, ...]:
     return tuple(Column(arcs=((word, 1.0),)) for word in words_of(text))
 
 
-def words_of(text: str) -> list[str]:
-    """Split a text at white space, within the limits of a network."""
+def words_of(text: str, token: re.Pattern[str] = TEXT_TOKEN) -> list[str]:
+    """Split a text at white space, within the limits of a network. A sound label stays whole."""
     if SURROGATE.search(text):
         raise InputError("a text with half of a surrogate pair; cut it between whole characters")
-    words = text.split(maxsplit=MAX_COLUMNS)
+    words = [found[0] for found in islice(token.finditer(text), MAX_COLUMNS + 1)]
     if len(words) > MAX_COLUMNS:
         raise InputError(f"a text of over {MAX_COLUMNS:,} words; split it into segments")
     if any(len(word) > MAX_WORD_LENGTH for word in words):
         raise InputError(f"a word of over {MAX_WORD_LENGTH:,} characters; put spaces between words")
     return words
+
+
+def read_json(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+    """Messages as on `asr.networks`. Blank lines are skipped."""
+    for place, line in numbered(lines):
+        with located(path, place):
+            request = validate(NetworkRequest, fields_in(line))
+        yield request
+
+
+def fields_in(line: str) -> dict[str, Any]:
+    if not (line.lstrip().startswith("{") and line.rstrip().endswith("}")):
+        raise InputError("not a whole JSON object; write one message a line")
+    return unpack(line.encode())
+
+
+def write_json(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
+    """Messages as on `translation.networks`."""
+    return (encode(network, "json").decode() for network in networks)
+
+
+def write_table(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
+    """Each network's text, its rows, and a blank line."""
+    for network in networks:
+        yield printable(f"{network.session} {network.seq}: {network.text}")
+        rows = [_cells(column) for column in network.columns]
+        widths = [max(map(cell_len, cells)) for cells in zip_longest(*rows, fillvalue="")]
+        for row in rows:
+            cells = zip(row, widths, strict=False)
+            padded = (cell + " " * (width - cell_len(cell)) for cell, width in cells if width)
+            yield f"  {'  '.join(padded)}".rstrip()
+        yield ""
+
+
+def _cells(column: Column) -> list[str]:
+    times = "-".join(f"{time:.2f}" for time in (column.start, column.end) if time is not None)
+    arcs = sorted(column.arcs, key=itemgetter(1), reverse=True)
+    entries = [f"{p:.2f} {printable(word) or 'ε'}" for word, p in arcs[:_TABLE_ENTRIES]]
+    rest = [f"+{len(arcs) - _TABLE_ENTRIES}"] if len(arcs) > _TABLE_ENTRIES else []
+    return [times, *entries, *rest]

@@ -1,13 +1,14 @@
 """Vosk: what `Result`, `PartialResult` and `FinalResult` return, one after another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validator
 
-from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
-from sayline.formats.recognisers.transcripts import Word, network
+from sayline.formats.cleaning import spoken
+from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, read_results
+from sayline.formats.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
 
 
@@ -15,7 +16,6 @@ class _Word(BaseModel):
     word: str
     start: Time
     end: Time
-    conf: Confidence | None = None
 
 
 class _Alternative(BaseModel):
@@ -35,24 +35,19 @@ class _Document(BaseModel):
     def _is_vosks(cls, fields: dict[str, Any]) -> dict[str, Any]:
         if fields.keys().isdisjoint({"text", "partial", "alternatives"}):
             raise ValueError("it has no text, partial or alternatives")
-        if fields.keys() & {"segments", "words"}:
-            raise ValueError("it has segments or words; try --from whisper")
         return fields
 
 
-def read_vosk(path: Path) -> Iterator[NetworkRequest]:
-    """A result is a segment."""
-    return read_results(path, "Vosk", _Document, _results)
+def read_vosk(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+    """A result is a segment. Vosk gives one only at the end of an utterance."""
+    return read_results(path, lines, "Vosk", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:
+    texts, words, scores = [document.partial or document.text], document.result, None
     if ranked := sorted(document.alternatives, key=lambda each: -each.confidence):
         texts, scores = [each.text for each in ranked], [each.confidence for each in ranked]
-        yield Result(network(texts, _timed(ranked[0].result), scores))
-    else:
-        columns = network([document.partial or document.text], _timed(document.result))
-        yield Result(columns, partial=document.partial is not None)
-
-
-def _timed(words: list[_Word]) -> list[Word]:
-    return [Word(each.word, each.start, each.end) for each in words]
+        words = ranked[0].result
+    timed = [Word(each.word, each.start, each.end) for each in words]
+    columns = network(texts, timed, scores, clean=spoken)
+    yield Result(columns, partial=document.partial is not None, pause=ENDPOINT_SECONDS)

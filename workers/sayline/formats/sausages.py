@@ -1,16 +1,57 @@
-"""SRILM's word meshes, as `lattice-tool -write-mesh` writes them."""
+"""Confusion networks as text: the sausages of Kaldi's `lattice-mbr-decode`, and SRILM's meshes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
 
+from sayline.files import name_of
 from sayline.formats.cleaning import column_of, spoken
 from sayline.formats.fields import arcs_of, field_of, index, number
-from sayline.formats.places import located, numbered_lines, session_of
+from sayline.formats.places import located, numbered, numbered_lines, session_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
-from sayline_schemas.networks import MAX_COLUMNS, Column
+from sayline_schemas.networks import EMPTY, MAX_COLUMNS, Column
+
+_SAUSAGE = re.compile(r"\s*+(?P<key>[^\s\[]\S*+)(?P<columns>(?:\s*+\[[^\[\]]*+\])*+)\s*+")
+_COLUMN = re.compile(r"\[(.*?)\]")
+
+
+def read_kaldi(
+    path: Path, lines: Iterable[str], words: Path | str | None = None
+) -> Iterator[NetworkRequest]:
+    """One utterance a line: its key, then `[ id posterior ... ]` for each column."""
+    if words is None:
+        raise InputError(f"{name_of(path)}: Kaldi's words are numbers; give --words words.txt")
+    table = {**dict(_word_table(Path(words))), 0: EMPTY}
+    for seq, (place, line) in enumerate(numbered(lines)):
+        with located(path, place):
+            if not (sausage := _SAUSAGE.fullmatch(line)):
+                raise InputError("cut short or not a sausage; write KEY [ ID POSTERIOR ... ] ...")
+            if line.count("[") > MAX_COLUMNS:
+                raise InputError(f"over {MAX_COLUMNS:,} columns; split the speech into segments")
+            columns = tuple(_kaldi_column(it, table) for it in _COLUMN.findall(sausage["columns"]))
+            request = NetworkRequest(
+                session=session_of(path), seq=seq, meta={"name": sausage["key"]}, columns=columns
+            )
+        yield request
+
+
+def _word_table(path: Path) -> Iterator[tuple[int, str]]:
+    for place, line in numbered_lines(path):
+        with located(path, place):
+            word, *rest = line.split()
+            entry = index(" ".join(rest), "the word's id"), word
+        yield entry
+
+
+def _kaldi_column(text: str, table: Mapping[int, str]) -> Column:
+    arcs = [(index(field, "a word's id"), p) for field, p in arcs_of(text.split())]
+    if any(word_id not in table for word_id, _ in arcs):
+        raise InputError("an id that the word table lacks; give the words.txt of this decoder")
+    return column_of((table[word_id], posterior) for word_id, posterior in arcs)
+
 
 _DELETE = "*DELETE*"
 _UNUSED = frozenset({"posterior", "reference", "hyps", "time"})
@@ -26,9 +67,9 @@ class _Mesh:
     columns: list[Column] = field(default_factory=list)
 
 
-def read_srilm(path: Path) -> Iterator[NetworkRequest]:
+def read_srilm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """Meshes in a row. A column's times are its likeliest word's, or the first given."""
-    for seq, mesh in enumerate(_meshes(path)):
+    for seq, mesh in enumerate(_meshes(path, lines)):
         with located(path, f"the mesh at {mesh.place}"):
             if len(mesh.columns) != mesh.size:
                 raise InputError("its columns are not as many as numaligns says; is it cut short?")
@@ -52,9 +93,9 @@ def write_srilm(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
                 yield f"info {place} {token} {times} 0 0 : :"  # no scores, and no phones
 
 
-def _meshes(path: Path) -> Iterator[_Mesh]:
+def _meshes(path: Path, lines: Iterable[str]) -> Iterator[_Mesh]:
     mesh = None
-    for place, line in numbered_lines(path):
+    for place, line in numbered(lines):
         keyword, *fields = line.split()
         if mesh and (keyword == "name" or (keyword == "numaligns" and mesh.size is not None)):
             yield mesh

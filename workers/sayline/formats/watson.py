@@ -1,6 +1,6 @@
 """IBM Watson: a response, or the messages of a live connection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, Field, model_validator
 
 from sayline.formats.cleaning import column_of
-from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
-from sayline.formats.recognisers.transcripts import Word, letters, network
+from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, failure, read_results
+from sayline.formats.transcripts import Word, letters, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column, Speaker
 
@@ -18,7 +18,7 @@ _NOTICES = frozenset({"state", "speaker_labels", "warnings", "processing_metrics
 
 class _Arc(BaseModel):
     word: str
-    confidence: Confidence
+    confidence: float
 
 
 class _Slot(BaseModel):
@@ -29,9 +29,7 @@ class _Slot(BaseModel):
 
 class _Alternative(BaseModel):
     transcript: str
-    confidence: Confidence | None = None
     timestamps: list[tuple[str, Time, Time]] = []
-    word_confidence: list[tuple[str, Confidence]] = []
 
 
 class _Result(BaseModel):
@@ -52,12 +50,14 @@ class _Document(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _notice(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if "error" in fields:
+            raise failure("Watson")
         return fields if _NOTICES.isdisjoint(fields) else {"results": [], **fields}
 
 
-def read_watson(path: Path) -> Iterator[NetworkRequest]:
+def read_watson(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """A result is a segment. Watson's columns miss many words, so its transcript leads."""
-    return read_results(path, "Watson", _Document, _results)
+    return read_results(path, lines, "Watson", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:
@@ -69,7 +69,8 @@ def _results(document: _Document) -> Iterator[Result]:
         ]
         timed = [Word(word, start, end, speakers.get(start)) for word, start, end in spans]
         columns = network([each.transcript for each in result.alternatives], timed)
-        yield Result(tuple(_widened(column, slots) for column in columns), not result.final)
+        widened = tuple(_widened(column, slots) for column in columns)
+        yield Result(widened, not result.final, pause=ENDPOINT_SECONDS)
 
 
 def _widened(column: Column, slots: dict[tuple[float, float], _Slot]) -> Column:

@@ -1,8 +1,7 @@
 """Amazon Transcribe: the output of a batch job, or the events of a stream."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -11,10 +10,10 @@ from typing import Any, Literal, Self
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_pascal
 
-from sayline.formats.recognisers.results import Confidence, Result, Time, read_results
-from sayline.formats.recognisers.transcripts import Word, network
+from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, read_results
+from sayline.formats.transcripts import Word, network_of_words
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.networks import Column, Speaker
+from sayline_schemas.networks import Speaker
 
 _OPENING_MARKS = frozenset("¿¡")
 
@@ -26,9 +25,8 @@ class _Shape(BaseModel):
 
 
 class _Item(_Shape):
-    type: Literal["pronunciation", "punctuation"]
-    content: str
-    confidence: Confidence | None = None
+    type: Literal["pronunciation", "punctuation", "speaker-change"]
+    content: str = ""
     start_time: Time | None = None
     end_time: Time | None = None
     speaker: Speaker | None = Field(None, validation_alias=AliasChoices("Speaker", "speaker_label"))
@@ -99,9 +97,9 @@ class _Document(BaseModel):
         return self
 
 
-def read_aws(path: Path) -> Iterator[NetworkRequest]:
+def read_aws(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """A job's channel is one segment, unless the job has `segments` with alternatives."""
-    return read_results(path, "Amazon Transcribe", _Document, _results)
+    return read_results(path, lines, "Amazon Transcribe", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:
@@ -109,31 +107,26 @@ def _results(document: _Document) -> Iterator[Result]:
     language = job.language_code if job else None
     if job and job.channels:
         for channel in job.channels:
-            yield Result(_columns([channel.items]), False, channel.channel_label, language)
+            columns = network_of_words(_pieces(channel.items))
+            yield Result(columns, channel=channel.channel_label, language=language)
     elif job and not job.segments:
-        yield Result(_columns([job.items]), language=language)
+        yield Result(network_of_words(_pieces(job.items)), language=language)
     else:
         for segment in job.segments if job else document.live or []:
-            columns = _columns([each.items for each in segment.alternatives] or [[]])
             yield Result(
-                columns, segment.is_partial, segment.channel_id, segment.language_code or language
+                network_of_words(*(_pieces(each.items) for each in segment.alternatives)),
+                segment.is_partial,
+                segment.channel_id,
+                segment.language_code or language,
+                pause=0 if job else ENDPOINT_SECONDS,
             )
 
 
-def _columns(alternatives: list[list[_Item]]) -> tuple[Column, ...]:
-    worded = list(map(_words, alternatives))
-    return network([" ".join(word.text for word in words) for words in worded], worded[0])
-
-
-def _words(items: list[_Item]) -> list[Word]:
+def _pieces(items: list[_Item]) -> Iterator[Word]:
     """A mark is an item of its own, and joins the word before it or, if it opens, the next."""
-    words: list[Word] = []
+    previous = ""
     for item in items:
-        heard = item.start_time, item.end_time, item.speaker
-        if words and words[-1].text in _OPENING_MARKS:
-            words[-1] = Word(words[-1].text + item.content, *heard)
-        elif item.type == "punctuation" and words and item.content not in _OPENING_MARKS:
-            words[-1] = replace(words[-1], text=words[-1].text + item.content)
-        else:
-            words += (Word(word, *heard) for word in item.content.split())
-    return words
+        closes = item.type == "punctuation" and item.content not in _OPENING_MARKS
+        attaches = closes or previous in _OPENING_MARKS
+        yield Word(item.content, item.start_time, item.end_time, item.speaker, attaches)
+        previous = item.content

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from sayline.formats import read
 from sayline.punctuation.consensus import best_entry
 from sayline_schemas.errors import InputError
 from tests.support import run
@@ -45,7 +44,54 @@ AWS_LIVE = words("Content", "StartTime", "EndTime", Type="pronunciation", Confid
 GOOGLE_WORDS = words("word", "startOffset", "endOffset", "{}s".format, confidence=0.25)
 DEEPGRAM = {"alternatives": [SAID | {"words": words(confidence=0.25)}]}
 WATSON = SAID | {"timestamps": TIMED, "confidence": 0.25}
+OFFSETS = [
+    {"text": token, "offsets": {"from": start, "to": end}}
+    for token, start, end in [
+        ("[_BEG_]", 0, 0),
+        (" caf", 0, 300),
+        ("é", 300, 500),
+        (" open", 500, 1250),
+    ]
+]
+IN_MILLISECONDS = words("text", time=lambda seconds: int(seconds * 1000))
+TURN = {"type": "Turn", "turn_order": 0, "end_of_turn": True, "turn_is_formatted": True}
+FLUX = {"type": "TurnInfo", "turn_index": 0, "audio_window_start": 0, "audio_window_end": 3}
+
+
+def azure(text, offset, duration, unit):
+    spans = [(word, round(start * unit), round((end - start) * unit)) for word, start, end in TIMED]
+    return [dict(zip((text, offset, duration), span, strict=True)) for span in spans]
+
+
+def item(content, start=0.0, end=0.0, speaker="UU", **more):
+    alternatives = [{"content": content, "speaker": speaker}]
+    return {"start_time": start, "end_time": end, "alternatives": alternatives, **more}
+
+
+AZURE_BATCH = azure("displayText", "offsetInTicks", "durationInTicks", 10**7)
+AZURE_FAST = azure("text", "offsetMilliseconds", "durationMilliseconds", 1000)
+AZURE_LIVE = {"Display": "café open", "Words": azure("Word", "Offset", "Duration", 10**7)}
 DOCUMENTS = [
+    ("whisper", {"transcription": [{"text": " café open", "tokens": OFFSETS}]}),
+    ("whisper", {"text": " café open", "start": 0, "end": 2, "tokens": [7], "words": words()}),
+    (
+        "whisper",
+        {"text": "café open", "start": 0, "end": 2, "words": [[s, e, w, 1] for w, s, e in TIMED]},
+    ),
+    ("deepgram", FLUX | SAID | {"event": "EndOfTurn", "words": words()}),
+    ("assemblyai", {"text": "café open", "words": IN_MILLISECONDS}),
+    (
+        "assemblyai",
+        {"audio_url": "", "utterances": [{"text": "café open", "words": IN_MILLISECONDS}]},
+    ),
+    ("assemblyai", TURN | SAID | {"words": IN_MILLISECONDS}),
+    (
+        "azure",
+        {"recognizedPhrases": [{"nBest": [{"display": "café open", "displayWords": AZURE_BATCH}]}]},
+    ),
+    ("azure", {"combinedPhrases": [], "phrases": [{"text": "café open", "words": AZURE_FAST}]}),
+    ("azure", {"RecognitionStatus": "Success", "DisplayText": "café open", "NBest": [AZURE_LIVE]}),
+    ("speechmatics", {"results": [item(*each) for each in TIMED]}),
     ("vosk", {"text": "café open", "result": words(conf=0.25), "spk": []}),
     ("whisper", {"segments": [{"text": " café open", "words": words(probability=0.25)}]}),
     ("whisper", {"text": "café open", "words": words(probability=0.25)}),
@@ -65,16 +111,6 @@ DOCUMENTS = [
     ("watson", {"results": [{"final": True, "alternatives": [WATSON]}]}),
 ]
 VENDORS = sorted({name for name, _ in DOCUMENTS})
-
-
-@pytest.fixture
-def reading(tmp_path):
-    def reading(name, *documents):
-        lines = (each if isinstance(each, str) else json.dumps(each) for each in documents)
-        (tmp_path / "talk").write_bytes("\n".join(lines).encode())
-        return list(read(tmp_path / "talk", name))
-
-    return reading
 
 
 def timed(request):
@@ -98,10 +134,11 @@ def test_doubtful_words_and_their_times_are_kept_however_the_file_is_saved(readi
 @pytest.mark.parametrize(("name", "document"), DOCUMENTS)
 def test_bad_input_gets_one_line_with_its_place_and_cause(reading, name, document):
     line = json.dumps(document)
-    cases = [(name, line.replace("0.25", "NaN"), "finite"), (name, line[:-9], "cut short")]
-    cases += [(name, line.replace("0.25", "-1"), "negative"), (name, "[" * 10**5, "too deeply")]
-    cases += [(other, line, "not .*'s JSON") for other in VENDORS if other != name]
-    for source, bad, cause in [*cases, ("ctm", line, "start: "), (name, "café open", "--from")]:
+    end = re.search(r"1\.25|1250(0000)?|750(0000)?", line)[0]
+    cases = [(name, line.replace(end, "NaN"), "finite"), (name, line[:-9], "cut short")]
+    cases += [(name, line.replace(end, "-1"), "or equal to 0"), (name, "[" * 10**5, "too deeply")]
+    cases += [(other, line, f"give --from {name}") for other in [*VENDORS, "ctm"] if other != name]
+    for source, bad, cause in [*cases, (name, "café open", "--from")]:
         with pytest.raises(InputError, match=f"^[^\n]*talk, line 2: [^\n]*{cause}") as refusal:
             reading(source, "", bad)
         assert "open" not in str(refusal.value).partition("talk, line 2: ")[2]
@@ -115,7 +152,25 @@ def test_bad_input_gets_one_line_with_its_place_and_cause(reading, name, documen
             "deepgram",
             lambda t: deepgram(t, is_final=False),
             deepgram,
-            {"type": "UtteranceEnd", "channel": [0, 1]},
+            {"type": "SpeechStarted", "channel": [0, 1]},
+        ),
+        (
+            "deepgram",
+            lambda t: FLUX | {"event": "EagerEndOfTurn", "transcript": t},
+            lambda t: FLUX | {"event": "EndOfTurn", "transcript": t},
+            {"type": "Connected"},
+        ),
+        (
+            "assemblyai",
+            lambda t: TURN | {"end_of_turn": False, "transcript": t},
+            lambda t: TURN | {"transcript": t},
+            {"type": "Begin"},
+        ),
+        (
+            "azure",
+            lambda t: {"Text": t},
+            lambda t: {"RecognitionStatus": "Success", "DisplayText": t},
+            {"RecognitionStatus": "InitialSilenceTimeout"},
         ),
         ("aws", lambda t: aws(t, IsPartial=True), aws, {"Transcript": {"Results": []}}),
         (
@@ -223,7 +278,9 @@ def test_ctm_drops_comments_and_non_words(reading):
         ("r A 0.5", "not a line of CTM"),
         ("r A 0 -1 a", "duration: "),
         ("r A 0 1 a nan", "confidence: .*finite"),
-        ("r A 0 1 a -3", "confidence: .*negative"),
+        ("r A 0,5 1 a", "a time with a decimal comma"),
+        ("r A * * <ALT>", "<ALT> out of place"),
+        ("r A * * <ALT_BEGIN>", "<ALT_BEGIN> without its <ALT_END>"),
     ],
 )
 def test_a_bad_line_of_ctm_is_named(reading, line, cause):
@@ -232,9 +289,7 @@ def test_a_bad_line_of_ctm_is_named(reading, line, cause):
 
 
 def test_input_past_a_limit_is_refused(reading, monkeypatch):
-    with pytest.raises(InputError, match="over 2,000 words that differs"):
-        reading("vosk", {"text": "a " * 2_001, "result": words()})
-    monkeypatch.setattr("sayline.formats.recognisers.documents.MAX_DOCUMENT_LENGTH", 9)
+    monkeypatch.setattr("sayline.formats.documents.MAX_DOCUMENT_LENGTH", 9)
     with pytest.raises(InputError, match="line 1: a document of over 9 characters"):
         reading("vosk", vosk("a"))
 

@@ -1,0 +1,107 @@
+"""AssemblyAI: a transcript, its sentences or paragraphs, or the messages of a live connection."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, model_validator
+
+from sayline.formats.results import (
+    ENDPOINT_SECONDS,
+    Label,
+    Milliseconds,
+    Result,
+    failure,
+    read_results,
+)
+from sayline.formats.transcripts import Word, joined, network
+from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.networks import Column, Speaker
+
+_SIGNS = frozenset({"type", "status", "error", "words", "utterances", "sentences", "paragraphs"})
+
+
+class _Word(BaseModel):
+    text: str
+    start: Milliseconds
+    end: Milliseconds
+    speaker: Label = None
+
+
+class _Utterance(BaseModel):
+    text: str | None = Field(None, validation_alias=AliasChoices("text", "transcript"))
+    words: list[_Word] | None = None
+    speaker: Label = Field(None, validation_alias=AliasChoices("speaker", "speaker_label"))
+    channel: Speaker | None = None
+
+    def columns(self, *, partial: bool = False) -> tuple[Column, ...]:
+        """A partial's text lacks the words that may still change."""
+        timed = joined(
+            Word(each.text, each.start, each.end, each.speaker or self.speaker)
+            for each in self.words or ()
+        )
+        listed = " ".join(word.text for word in timed)
+        text = listed or self.text if partial else self.text or listed
+        return network([text or ""], timed or [Word("", speaker=self.speaker)])
+
+
+class _Document(_Utterance):
+    type: str | None = None
+    status: str | None = None
+    error: str | None = None
+    language_code: str | None = None
+    utterances: list[_Utterance] | None = Field(
+        None, validation_alias=AliasChoices("utterances", "sentences", "paragraphs")
+    )
+    turn_order: int = 0
+    end_of_turn: bool = False
+    turn_is_formatted: bool = False
+    end_ms: Milliseconds | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_assemblyais(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if _SIGNS.isdisjoint(fields):
+            raise ValueError("it has no words, utterances or type")
+        return fields
+
+
+def read_assemblyai(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+    """An utterance or a live turn is a segment. A transcript without utterances is one."""
+    return read_results(path, lines, "AssemblyAI", _Document, _Connection().results_of)
+
+
+@dataclass
+class _Connection:
+    """With `format_turns`, a turn ends twice: first without its marks, and then with them.
+
+    No message says whether that setting is on. So a turn that ends without marks counts as a
+    partial, until a later turn shows that none will come.
+    """
+
+    may_format: bool = True
+    waiting: tuple[int, Result] | None = None
+
+    def results_of(self, document: _Document) -> Iterator[Result]:
+        if document.error or document.status not in (None, "completed"):
+            raise failure("AssemblyAI")
+        if document.type == "Turn":
+            yield from self._turn(document)
+        elif document.type == "Silence":
+            yield Result(until=document.end_ms)
+        elif document.type is None:
+            for each in document.utterances or [document]:
+                channel, language = each.channel or "", document.language_code
+                yield Result(each.columns(), channel=channel, language=language)
+
+    def _turn(self, turn: _Document) -> Iterator[Result]:
+        if self.waiting and self.waiting[0] != turn.turn_order:
+            self.may_format = False
+            yield self.waiting[1]
+        self.waiting, partial = None, not turn.end_of_turn
+        columns = turn.columns(partial=partial)
+        result = Result(columns, partial, language=turn.language_code, pause=ENDPOINT_SECONDS)
+        if turn.end_of_turn and columns and self.may_format and not turn.turn_is_formatted:
+            self.waiting, result = (turn.turn_order, result), replace(result, partial=True)
+        yield result

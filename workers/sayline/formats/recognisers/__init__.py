@@ -1,1 +1,0 @@
-"""The JSON of speech recognisers. Each module turns one vendor's documents into `Result`s."""

@@ -1,0 +1,134 @@
+"""Whisper as OpenAI, faster-whisper, WhisperX, whisper.cpp and Hugging Face write it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
+
+from sayline.formats.cleaning import unless_blank
+from sayline.formats.results import Label, Milliseconds, Result, Time, read_results
+from sayline.formats.transcripts import Word, joined, network
+from sayline_schemas.messages import NetworkRequest
+
+_SECONDS_A_WORD = 0.4  # for Hugging Face's last chunk, which may have no end
+_MIN_WORD_SEGMENTS = 4  # so many segments of one word each are a list of words
+
+
+class _Offsets(BaseModel):
+    start: Milliseconds = Field(validation_alias="from")
+    end: Milliseconds = Field(validation_alias="to")
+
+
+class _Span(BaseModel):
+    """A word, a token or a segment. WhisperX has no times for what it cannot align."""
+
+    text: str = Field(validation_alias=AliasChoices("text", "word"))
+    start: Time | None = Field(
+        None, validation_alias=AliasChoices("start", AliasPath("timestamp", 0))
+    )
+    end: Time | None = Field(None, validation_alias=AliasChoices("end", AliasPath("timestamp", 1)))
+    offsets: _Offsets | None = None  # whisper.cpp's
+    speaker: Label = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, fields: Any) -> Any:
+        """Before version 1.1, a word of faster-whisper was a tuple."""
+        is_tuple = isinstance(fields, list)
+        return dict(zip(("start", "end", "word"), fields, strict=False)) if is_tuple else fields
+
+    @property
+    def timed(self) -> Word:
+        start, end = (self.offsets or self).start, (self.offsets or self).end
+        if start is not None and end is None:
+            end = start + _SECONDS_A_WORD * len(self.text.split())
+        return Word(self.text, start, end, self.speaker)
+
+
+class _Segment(_Span):
+    words: list[_Span] | None = None
+    tokens: list[_Span | int] | None = None  # whisper.cpp's have times
+    speaker_turn_next: bool = False
+
+
+class _Document(BaseModel):
+    segments: list[_Segment] = Field(
+        validation_alias=AliasChoices("segments", "transcription", "chunks")
+    )
+    words: list[_Span] | None = None  # OpenAI's service lists them apart from the segments
+    language: str | None = Field(
+        None, validation_alias=AliasChoices("language", AliasPath("result", "language"))
+    )
+    translated: bool = Field(False, validation_alias=AliasPath("params", "translate"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_segments(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields.get("speakers") and "chunks" in fields:  # the chunks again, with their speakers
+            return {"chunks": fields["speakers"]}
+        if "text" in fields and not any(map(fields.get, ("segments", "transcription", "chunks"))):
+            return {"segments": [fields], "language": fields.get("language")}
+        return fields
+
+
+def read_whisper(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+    """With no times of their own, a segment's words share its time evenly."""
+    return read_results(path, lines, "Whisper", _Document, _results)
+
+
+def _results(document: _Document) -> Iterator[Result]:
+    language = "en" if document.translated else document.language
+    segments, apart = _with_turns(document.segments), _words(document.words or [])
+    texts = [segment.text for segment in segments]
+    if len(texts) >= _MIN_WORD_SEGMENTS and _are_words(texts):
+        words = _whole_words(segment.timed for segment in segments)
+        yield Result(network([" ".join(word.text for word in words)], words), language=language)
+        return
+    for segment in segments:
+        tokens = [each for each in segment.tokens or () if isinstance(each, _Span)]
+        timed = _words(segment.words or tokens) or _during(segment.timed, apart)
+        timed = timed or [replace(segment.timed, text="")]
+        timed = [replace(word, speaker=word.speaker or segment.speaker) for word in timed]
+        yield Result(network([segment.text], timed), language=language)
+
+
+def _are_words(texts: list[str]) -> bool:
+    """A segment of Chinese has no space in it either, but none before it."""
+    return all(len(text.split()) <= 1 for text in texts) and any(it[:1] == " " for it in texts)
+
+
+def _with_turns(segments: list[_Segment]) -> list[_Segment]:
+    """whisper.cpp's tinydiarize says where the speaker changes, but not to whom."""
+    if any(segment.speaker_turn_next for segment in segments):
+        turn = 1
+        for segment in segments:
+            segment.speaker = segment.speaker or f"Turn {turn}"
+            turn += segment.speaker_turn_next
+    return segments
+
+
+def _words(spans: Iterable[_Span]) -> list[Word]:
+    timed = (span.timed for span in spans if unless_blank(span.text))
+    return [word for word in _whole_words(timed) if word.start is not None]
+
+
+def _whole_words(pieces: Iterable[Word]) -> list[Word]:
+    """Where words begin with a space, a piece without one goes on with the word before."""
+    listed = list(pieces)
+    has_spaces = any(piece.text.startswith(" ") for piece in listed)
+    return joined(
+        replace(piece, text=piece.text.strip(), attaches=has_spaces and piece.text[:1] != " ")
+        for piece in listed
+    )
+
+
+def _during(segment: Word, words: list[Word]) -> list[Word]:
+    first, last = (
+        bisect_left(words, time or 0, key=attrgetter("start"))
+        for time in (segment.start, segment.end)
+    )
+    return words[first:last]
