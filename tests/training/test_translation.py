@@ -72,3 +72,13 @@ def test_a_target_that_the_model_lacks_is_named(marian, tmp_path):
 
     with pytest.raises(InputError, match="its targets are deu, nld"):
         make_model(str(marian[0]), "en", "de", tmp_path, [], 1)
+
+
+def test_a_name_that_is_copied_in_the_sources_pieces_is_decoded(marian, tmp_path):
+    """OPUS-MT has one vocabulary for both sides, and a SentencePiece model for each."""
+    from sayline_training.translation.make import make_model
+
+    make_model(str(marian[0]), "en", "deu", tmp_path, [], 1)
+    engine = Translator.load(tmp_path).engine
+    assert engine._target_of([*"▁die", "▁Port", "land"], 0).text == "die Portland"
+    assert (engine.can_read("ferry"), engine.can_read("Łódź")) == (True, False)

@@ -8,11 +8,14 @@ from dataclasses import replace
 import pytest
 
 from sayline import InputError, Punctuator, Translator
+from sayline.formats.captions import cues_of
 from sayline.handlers.translation import TranslationHandler
 from sayline.punctuation.punctuator import Punctuated
 from sayline.replay.comparison.compare import compare
+from sayline.translation.networks import timed_sentences
 from sayline.translation.translator import Weights
 from sayline_schemas.codec import unpack
+from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column
 from tests.replay.entries import answered, heard, saved
 from tests.support import BIN, run
@@ -74,6 +77,61 @@ def test_the_commands_make_a_pipe(t5):
     assert result.stdout.splitlines() == ["Vielen Dank.", "", "Wo ist der Bahnhof?"]
     mistake = run("sayline", *arguments, stdin=merged.stdout)
     assert (mistake.returncode, "give --from json" in mistake.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "german"),
+    [
+        ("The fee must be < 8 euros.", "< 8 Euro"),
+        ("The room costs ₹2,500 a night.", "₹2,500"),
+        ("Ms. Šťastná is from Győr.", "Frau Šťastná ist aus Győr."),
+        ("The result is 10⁶.", "10⁶"),
+        ("♪ Good morning ♪", "♪ Guten Morgen ♪"),
+        ("Please call [NAME] today.", "[NAME]"),
+    ],
+)
+def test_what_the_model_cannot_read_survives(translator, text, german):
+    result = translator.translate(text)
+    assert german in result.text
+    assert (result.source_text, result.unplaced) == (text, ())
+
+
+CALL = {
+    "segments": [
+        {"start": 1, "end": 2, "speaker": "Ann", "text": " Where is"},
+        {"start": 2, "end": 4, "speaker": "Ann", "text": " the station?"},
+        {"start": 9, "end": 11, "speaker": "Bo", "text": " The weather is cold."},
+    ]
+}
+
+
+def test_one_command_takes_a_transcript_to_translated_captions(t5):
+    arguments = ("translate", "--model", t5, "--from", "whisper", "--to", "vtt")
+    assert run("sayline", *arguments, stdin=json.dumps(CALL)).stdout.split("\n\n") == [
+        "WEBVTT",
+        "00:00:01.000 --> 00:00:04.000\n<v Ann>Wo ist der Bahnhof?",
+        "00:00:09.000 --> 00:00:11.000\n<v Bo>Das Wetter ist kalt.",
+        "",
+    ]
+
+
+def test_each_sentence_of_a_network_is_captioned_at_its_own_time(translator):
+    starts = {"Thank": 0, "you.": 1, "Good": 30, "morning.": 31}
+    columns = [Column(arcs=((word, 1.0),), start=at, end=at + 1) for word, at in starts.items()]
+    network = PunctuatedNetwork(
+        session="s", seq=0, column=0, model="", text=" ".join(starts), columns=columns
+    )
+    cues = cues_of(list(timed_sentences(network, translator.translate(network))))
+    assert [(*cue.lines, cue.start, cue.end) for cue in cues] == [
+        ("Vielen Dank.", 0, 2),
+        ("Guten Morgen.", 30, 32),
+    ]
+
+
+def test_speech_in_another_language_is_not_translated_in_silence(t5):
+    stdin = json.dumps({"text": "Bonjour.", "start": 0, "end": 1, "language": "fr"})
+    result = run("sayline", "translate", "--model", t5, "--from", "whisper", stdin=stdin)
+    assert "the speech is in 'fr' and the translator is for 'en'" in result.stderr
 
 
 def test_a_missing_extra_names_its_install_line(t5):

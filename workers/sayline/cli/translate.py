@@ -1,22 +1,34 @@
 """`sayline translate`."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayline.cli.settings import K, WordTable
-from sayline.files import STDIN
+from sayline.cli.flags import refuse
+from sayline.cli.settings import K, Repunctuate, SpellingList, WordTable
+from sayline.cli.speech import FlushAfter, show_answers, warn
+from sayline.files import STDIN, is_live
 from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
+from sayline.terminal import show
+
+if TYPE_CHECKING:
+    from sayline.translation.translator import Translated, Translator
+    from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 
 
 class Output(StrEnum):
     TEXT = "text"
     JSON = "json"
+    SRT = "srt"
+    VTT = "vtt"
 
 
 def translate(
+    context: typer.Context,
     model: Annotated[str, typer.Option(help="A folder that `sayline-train translation` made.")],
     file: Annotated[
         Path, typer.Argument(help="The input, compressed or not.", show_default="standard input")
@@ -30,16 +42,71 @@ def translate(
     target: Annotated[Output, typer.Option("--to", help="The output's format.")] = Output.TEXT,
     words: WordTable = None,
     k: K = HandlerSettings.k,
+    punctuation_model: Annotated[
+        str, typer.Option(help="The model that finds the sentences of a recogniser's transcript.")
+    ] = "english",
+    repunctuate: Repunctuate = False,
+    spellings: SpellingList = None,
+    flush_after: FlushAfter = DEFAULT_FLUSH_AFTER,
 ) -> None:
-    """Translate merged networks, or punctuated text: one segment a line."""
-    from sayline.formats.places import located
-    from sayline.handlers.translation import TranslationHandler
-    from sayline.translation.networks import read_networks
+    """Translate punctuated text, merged networks, or a recogniser's transcript or captions."""
+    from sayline.formats import FORMATS, read
+    from sayline.handlers.in_order import answer_in_order
+    from sayline.handlers.punctuation import PunctuationHandler
+    from sayline.handlers.translation import translation_of
+    from sayline.translation.networks import read_networks, timed_sentences
+    from sayline.translation.translator import Translator
     from sayline_schemas.codec import encode
 
-    networks = read_networks(file, source, words)
-    handler = TranslationHandler.load(HandlerSettings((model,), k=k))
+    translator, live = Translator.load(model, k), is_live(file)
+    if source in FORMATS and FORMATS[source].is_continuous:
+        settings = HandlerSettings(
+            (punctuation_model,), repunctuate=repunctuate, spellings=spellings
+        )
+        networks = answer_in_order(
+            PunctuationHandler.load(settings, warn),
+            _in_language(read(file, source, words=words, pauses=True), translator.language),
+            file,
+            stream=True,
+            messages=False,
+            flush_after=flush_after if live else None,
+        )
+    else:
+        only_for_speech = ["punctuation_model", "repunctuate", "spellings", "flush_after"]
+        refuse(context, only_for_speech, "it needs --from with a recogniser's format or captions")
+        networks = read_networks(file, source, words)
+    results = _translations(translator, networks, file)
+    if FORMATS[target].is_captions:
+        sentences = (sentence for each in results for sentence in timed_sentences(*each))
+        show_answers(sentences, target, live=live)
+        return
+    for network, result in results:
+        message = translation_of(network, result, translator.id)
+        show(encode(message, "json").decode() if target == Output.JSON else result.text)
+
+
+def _in_language(requests: Iterator["NetworkRequest"], language: str) -> Iterator["NetworkRequest"]:
+    """Take speech to be in the translator's language, and warn if it says that it is not."""
+    from sayline.formats.languages import same_language
+
+    seen: set[str] = set()
+    for request in requests:
+        own = request.language or language
+        if own not in seen and not same_language(own, language):
+            warn(f"the speech is in {own!r} and the translator is for {language!r}; check --model")
+        seen.add(own)
+        yield request.model_copy(update={"language": own})
+
+
+def _translations(
+    translator: "Translator", networks: Iterator["PunctuatedNetwork"], file: Path
+) -> Iterator[tuple["PunctuatedNetwork", "Translated"]]:
+    from sayline.formats.places import located
+
     for number, network in enumerate(networks, 1):
         with located(file, f"segment {number}"):
-            answer = handler.translate(network)
-        print(encode(answer, "json").decode() if target == "json" else answer.text, flush=True)
+            result = translator.translate(network)
+        if result.unplaced:
+            unplaced = ", ".join(result.unplaced)
+            warn(f"segment {number}: the translator left out {unplaced}, which follows in brackets")
+        yield network, result

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sayline.handlers.settings import HandlerSettings
 from sayline.runtime.streams import Streams
-from sayline.translation.translator import Translator
+from sayline.translation.translator import Translated, Translator
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, PunctuatedNetwork, Translation
 
@@ -37,16 +37,21 @@ class TranslationHandler:
         return []
 
     def translate(self, network: PunctuatedNetwork) -> Translation:
-        result = self._translator.translate(network)
-        return Translation(
-            session=network.session,
-            meta=network.meta,
-            seq=network.seq,
-            column=network.column,
-            model=self._translator.id,
-            text=result.text,
-            source_text=result.source_text,
-            speaker=network.speaker,
-            start=network.start,
-            end=network.end,
-        )
+        return translation_of(network, self._translator.translate(network), self._translator.id)
+
+
+def translation_of(network: PunctuatedNetwork, result: Translated, model: str) -> Translation:
+    """Return the message that answers a network."""
+    return Translation(
+        session=network.session,
+        meta=network.meta,
+        seq=network.seq,
+        column=network.column,
+        model=model,
+        text=result.text,
+        source_text=result.source_text,
+        unplaced=result.unplaced,
+        speaker=network.speaker,
+        start=network.start,
+        end=network.end,
+    )

@@ -1,16 +1,22 @@
-"""Merged networks from a file."""
+"""Networks to translate, from a file, and their translations as networks to make captions of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 from sayline.formats import network_of, read
-from sayline.formats.json_lines import fields_in
-from sayline.formats.places import located, numbered_lines
+from sayline.formats.captions import timed_words
+from sayline.formats.places import located, numbered
 from sayline.formats.requests import end_of, speaker_of, start_of
-from sayline.translation.sources import consensus_text
+from sayline.formats.signatures import checked_lines
+from sayline.formats.text import fields_in
+from sayline.formats.transcripts import Word, letters
+from sayline.translation.sources import consensus_text, sentences_in
+from sayline.translation.translator import Translated
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
+from sayline_schemas.networks import Column
 
 
 def read_networks(path: Path, name: str, words: Path | None = None) -> Iterator[PunctuatedNetwork]:
@@ -20,8 +26,43 @@ def read_networks(path: Path, name: str, words: Path | None = None) -> Iterator[
     return (_merged(request) for request in read(path, name, words=words) if not request.partial)
 
 
+def timed_sentences(
+    network: PunctuatedNetwork, translation: Translated
+) -> Iterator[PunctuatedNetwork]:
+    """Yield a network of each translated sentence's words, at the times of its source."""
+    sources = chain((columns for columns, _ in sentences_in(network.columns)), repeat(()))
+    for text, columns in zip(translation.sentences, sources, strict=False):
+        source = network.model_copy(update={"columns": columns, "text": consensus_text(columns)})
+        timed = tuple(_spread(text.split(), timed_words(source)))
+        yield network.model_copy(update={"text": text, "columns": timed})
+
+
+def _spread(words: Sequence[str], source: Iterable[Word]) -> Iterator[Column]:
+    """Put each word as far into the source's speech as it is into the translation.
+
+    The source's pauses do not count, so no caption is shown in a silence.
+    """
+    said = [word for word in source if word.start is not None and word.end is not None]
+    said = [word for word in said if letters(word.text)] or said
+    words = [word for word in words if letters(word)] or words
+
+    def time_at(index: int, share: float) -> float:
+        start, end = said[index].start or 0, said[index].end or 0
+        return round(start + (end - start) * share, 3)
+
+    for number, word in enumerate(words if said else ()):
+        first, before = divmod(number * len(said), len(words))
+        last, rest = divmod((number + 1) * len(said) - 1, len(words))
+        yield Column(
+            arcs=((word, 1.0),),
+            start=time_at(first, before / len(words)),
+            end=time_at(last, (rest + 1) / len(words)),
+            speaker=said[first].speaker,
+        )
+
+
 def _messages(path: Path) -> Iterator[PunctuatedNetwork]:
-    for place, line in numbered_lines(path):
+    for place, line in numbered(checked_lines(path, "json")):
         with located(path, place):
             fields = fields_in(line)
             if "column" not in fields:

@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from operator import itemgetter
 
 import numpy as np
 
+from sayline.formats.labels import is_sound_label
 from sayline.formats.paths import best_paths
 from sayline.formats.text import columns_of
-from sayline.translation.spelling import STOPS, is_mark, marked_words, spelled
 from sayline_schemas.networks import Column
 
+STOPS = ".?!\N{ARABIC FULL STOP}\N{ARABIC QUESTION MARK}\N{DEVANAGARI DANDA}"
+_MARKS = STOPS + ",;:\N{ARABIC COMMA}"
 MAX_WORDS = 80  # a sentence is cut here if it has not ended
 
 # A short word with a capital, such as `Gov.`, is taken for an abbreviation.
@@ -39,7 +42,7 @@ def sources_of(columns: Sequence[Column], text: str, k: int) -> list[list[Source
         columns, consensus = columns_of(text), text
     written = marked_words(text) or marked_words(consensus)
     pieces = []
-    for piece, count in _pieces(columns):
+    for piece, count in sentences_in(columns):
         own, written = written[:count], written[count:]
         pieces.append(_distinct(_closed(piece, own), own, k))
     return pieces
@@ -50,19 +53,21 @@ def consensus_text(columns: Sequence[Column]) -> str:
     return spelled([word for column in columns for word in _best(column).split()], ())
 
 
-def _pieces(columns: Sequence[Column]) -> Iterator[tuple[Sequence[Column], int]]:
-    """The consensus's sentences, each with its count of words.
+def sentences_in(columns: Sequence[Column]) -> Iterator[tuple[Sequence[Column], int]]:
+    """Yield the consensus's sentences, each with its count of words.
 
-    Given several sentences at once, a translator may leave some of them out.
+    Given several sentences at once, a translator may leave some of them out. A sound label between
+    two sentences counts as one.
     """
     start, end, words = 0, None, 0
     for place, entry in enumerate(map(_best, columns)):
+        stands_alone = is_sound_label(entry) and (end or not words)
         if not is_mark(entry):
             if end or words >= MAX_WORDS:
                 yield columns[start : end or place], words
                 start, end, words = end or place, None, 0
             words += len(marked_words(entry))
-        if words and _ends_sentence(entry):
+        if words and (stands_alone or _ends_sentence(entry)):
             end = place + 1
     if words:
         yield columns[start:], words
@@ -101,3 +106,52 @@ def _distinct(columns: Sequence[Column], written: Sequence[str], k: int) -> list
 def _best(column: Column) -> str:
     entry, _ = max(column.arcs, key=itemgetter(1))
     return entry.strip()
+
+
+def is_mark(token: str) -> bool:
+    return not token.strip(_MARKS)
+
+
+def marked_words(text: str) -> list[str]:
+    """The words of a text. A mark that stands alone joins the word before it."""
+    words: list[str] = []
+    for token in text.split():
+        if not is_mark(token):
+            words.append(token)
+        elif words:
+            words[-1] += token
+    return words
+
+
+def spelled(tokens: Sequence[str], consensus: Sequence[str]) -> str:
+    """Write a path as text, with the capitals of `consensus`: the best path as it was written."""
+    words: list[str] = []
+    marks: list[str] = []
+    for token in tokens:
+        if not is_mark(token):
+            words.append(token)
+            marks.append("")
+        elif marks and not marks[-1]:  # two may meet where a path skips the word between
+            marks[-1] = token
+    begins = not consensus or not consensus[0].islower()
+    written = []
+    for word, mark in zip(_cased(words, consensus), marks, strict=True):
+        written.append((word[0].upper() + word[1:] if begins and word.islower() else word) + mark)
+        begins = mark.endswith(tuple(STOPS))
+    return " ".join(written)
+
+
+def _cased(words: Sequence[str], consensus: Sequence[str]) -> list[str]:
+    """Each word that the consensus has in that place takes its capitals."""
+    cased = list(words)
+    ours, theirs = ([word.lower().rstrip(_MARKS) for word in each] for each in (words, consensus))
+    for here, there, size in SequenceMatcher(None, ours, theirs, False).get_matching_blocks():
+        for at, model_at in zip(range(here, here + size), range(there, there + size), strict=True):
+            model = consensus[model_at]
+            # A capital that only begins a sentence there may be in the middle of one here.
+            begins = not model_at or consensus[model_at - 1].endswith(tuple(STOPS))
+            if at and words[at - 1].endswith(tuple(STOPS)):  # every path has the stop of `Mr.`
+                begins = False
+            if not begins or model[1:] != model[1:].lower() or re.match(r"I\b", model):
+                cased[at] = model.rstrip(_MARKS) + words[at][len(words[at].rstrip(_MARKS)) :]
+    return cased

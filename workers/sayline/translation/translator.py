@@ -1,7 +1,7 @@
 """The method from end to end: the k best paths, their translations, the log-linear choice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,6 +14,7 @@ from sayline.models import open_model
 from sayline.translation.engine import Engine, Target
 from sayline.translation.limits import DEFAULT_K, MAX_NETWORK_WORDS
 from sayline.translation.sources import Source, consensus_text, sources_of
+from sayline.translation.stand_ins import translated
 from sayline_schemas.errors import InputError, describe
 
 KIND = "translation"
@@ -47,10 +48,16 @@ class Settings(BaseModel, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Translated:
-    """The translation, and the path of the network that it translates."""
+    """The translation, and the path of the network that it translates.
+
+    `unplaced` are the names and signs that the translator left out. They follow their sentence in
+    square brackets.
+    """
 
     text: str
     source_text: str
+    unplaced: tuple[str, ...] = ()
+    sentences: tuple[str, ...] = ()  # of `text`
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ class Translator:
     id: str
     weights: Weights
     k: int = DEFAULT_K
+    language: str = "en"  # of the speech
 
     @classmethod
     def load(cls, model: str | Path, k: int = DEFAULT_K) -> Self:
@@ -73,7 +81,8 @@ class Translator:
             settings = Settings.model_validate(folder.manifest.settings)
         except ValidationError as error:
             raise InputError(f"{model}: settings: {describe(error)}") from None
-        return cls(Engine(folder.files, settings.prefix), folder.id, settings.weights, k)
+        engine = Engine(folder.files, settings.prefix)
+        return cls(engine, folder.id, settings.weights, k, settings.source)
 
     def translate(self, speech: str | Result) -> Translated:
         """Translate a text, or what a `Punctuator` made of a text or a network."""
@@ -90,9 +99,9 @@ class Translator:
 
     def _translated(self, sources: Sequence[Source]) -> list[Candidate]:
         """Signs with no word among them stay as they are: a model would make words up."""
-        targets = self.engine.translate([each.text for each in sources])
+        targets = translated(self.engine, [each.text for each in sources])
         return [
-            Candidate(source, target if _has_words(source) else replace(target, text=source.text))
+            Candidate(source, target if _has_words(source) else Target(source.text, 0))
             for source, target in zip(sources, targets, strict=True)
         ]
 
@@ -105,5 +114,8 @@ def choose(sentences: Sequence[Sequence[Candidate]], weights: Weights) -> Transl
     """Step 3: take each sentence's best candidate. Ties go to the likelier path."""
     best = [max(candidates, key=weights.score) for candidates in sentences]
     return Translated(
-        " ".join(each.target.text for each in best), " ".join(each.source.text for each in best)
+        " ".join(each.target.text for each in best),
+        " ".join(each.source.text for each in best),
+        tuple(word for each in best for word in each.target.unplaced),
+        tuple(each.target.text for each in best),
     )
