@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -48,7 +49,7 @@ def page(browser, path):
     expect.set_options(timeout=60_000)
     yield page
     page.close()
-    assert events == [path.as_uri()]
+    assert set(events) == {path.as_uri()}
 
 
 @pytest.fixture
@@ -173,3 +174,88 @@ def test_a_lone_replay_fits_a_phone(page, path):
 def test_a_report_that_cannot_be_written_names_its_file(tmp_path):
     with pytest.raises(InputError, match=r"absent/report\.html: No such file"):
         Report(["old"]).write(tmp_path / "absent/report.html", Summary())
+
+
+def calls(count=3, turns=4):
+    """Calls whose odd turns changed. Only the last call mentions a ferry."""
+
+    def turn(call, number):
+        asked = "ferry()" if call == count - 1 else "bus()"
+        return replace(
+            said("Hi.", "Ho." if number % 2 else "Hi.", asked), place=Place("nlg", number)
+        )
+
+    return [Session(f"call {n}&#é", [turn(n, i) for i in range(turns)]) for n in range(count)]
+
+
+def expect_open(page, call, turn):
+    expect(page.locator("h2")).to_have_text(f"call {call}&#é")
+    expect(page.locator("nav [aria-current=true] > span")).to_have_text(f"call {call}&#é")
+    expect(page.locator(".turn[aria-current] h3 a")).to_have_text(f"turn {turn}")
+
+
+def test_reload_back_and_a_colleague_see_the_linked_turn(page, show, browser):
+    show(*calls())
+    page.get_by_role("link", name="call 1").click()
+    page.get_by_role("link", name="turn 2").click()
+    expect_open(page, 1, 2)
+    page.get_by_role("searchbox").fill("ferry")
+    page.get_by_label("Turns to show").select_option("Changed turns")
+    page.get_by_role("link", name="turn 3").click()
+    assert page.url.endswith("#call=call+2%26%23%C3%A9&turn=nlg-3&show=changed&search=ferry")
+
+    page.reload()
+    colleague = browser.new_page()
+    colleague.goto(page.url)
+    for tab in (page, colleague):
+        expect_open(tab, 2, 3)
+        expect(tab.get_by_role("searchbox")).to_have_value("ferry")
+        expect(tab.locator(".turn")).to_have_count(2)
+    colleague.close()
+
+    for _ in range(3):
+        page.go_back()
+    expect_open(page, 1, 2)
+    expect(page.get_by_role("searchbox")).to_have_value("")
+    expect(page.locator(".turn")).to_have_count(4)
+
+
+def test_a_link_far_down_scrolls_to_its_call_and_turn(page, show):
+    show(*calls(1_099, 1), replace(calls(1, 120)[0], id="call 1099&#é"))
+    page.goto(f"{page.url}#call=call+1099%26%23%C3%A9&turn=nlg-110")
+    expect_open(page, 1_099, 110)
+    expect(page.locator(".turn[aria-current]")).to_be_in_viewport(ratio=0.9)
+    expect(page.locator("nav [aria-current=true]")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_link_to_what_the_report_lacks_opens_no_other_call(page, show):
+    show(*calls())
+    page.goto(f"{page.url}#call=gone")
+    expect(page.locator("main")).to_have_text("This report has no session gone.")
+
+
+def test_the_keyboard_moves_from_the_list_into_the_call_and_back(page, show):
+    show(*calls())
+    page.get_by_role("link", name="call 0").focus()
+    for key in ("ArrowDown", "Enter", "ArrowDown", "ArrowDown", "ArrowUp"):
+        page.keyboard.press(key)
+    expect_open(page, 1, 1)
+    expect(page.get_by_role("link", name="turn 1")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("link", name="call 1")).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="turn 0")).to_be_focused()
+
+
+def test_the_lists_counts_follow_the_filter(page, show):
+    show(*calls(1))
+    expect(page.locator("nav small")).to_have_text("4 turns · 2 changed")
+    page.get_by_label("Turns to show").select_option("Changed turns")
+    expect(page.locator("nav small")).to_have_text("2 of 4 turns · 2 changed")
+
+
+def test_the_page_explains_every_kind_of_change(page, show):
+    show(*calls(1))
+    page.get_by_role("button", name="Kinds of change").click()
+    expect(page.get_by_text("Only one side has an answer.")).to_be_visible()
+    assert texts(page, "#kinds dt") == list(Change)

@@ -16,10 +16,11 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 // Draws `items` into `parent` a batch at a time, as the end of those drawn comes near the screen.
-function lazily(parent, items, draw, batch) {
+// The first `atOnce` are drawn straight away, so that one of them can be scrolled to.
+function lazily(parent, items, draw, batch, atOnce = 0) {
   const end = html("div", { class: "end" });
   const nearby = { rootMargin: "800px", scrollMargin: "800px" };
-  let drawn = 0;
+  let drawn = atOnce;
   const observer = new IntersectionObserver((entries) => {
     if (!entries.at(-1).isIntersecting) return;
     end.before(...items.slice(drawn, (drawn += batch)).map(draw));
@@ -27,7 +28,8 @@ function lazily(parent, items, draw, batch) {
     if (drawn < items.length) observer.observe(end);
     else end.remove();
   }, nearby);
-  parent.replaceChildren(end);
+  parent.replaceChildren();
+  filled(parent, {}, [items.slice(0, atOnce).map(draw), end]);
   observer.observe(end);
   return parent;
 }

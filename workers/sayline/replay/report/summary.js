@@ -1,5 +1,24 @@
 // The head of the page. It covers every session, also those that were left out below.
 
+const MEANINGS = {
+  missing: "Only one side has an answer.",
+  error: "One side failed, or the two failed with different codes.",
+  words: "The recogniser's words differ, so the requests did.",
+  wording: "The sentence or the translation is another one.",
+  source: "The sentence was made in another way, or another path of the network was translated.",
+  marks: "The same words have other punctuation or capitals.",
+  probability: "The probability of a mark moved by more than --max-shift.",
+};
+
+const changeChip = (change, text = change) =>
+  html("span", { class: "chip", title: MEANINGS[change] }, text);
+
+const meanings = () =>
+  Object.entries(MEANINGS).flatMap(([change, meaning]) => [
+    html("dt", {}, changeChip(change)),
+    html("dd", {}, meaning),
+  ]);
+
 function summaryParts(summary, kept) {
   const { sessions, turns, sides, maxBytes } = summary;
   const scope = `${counted(turns, "turn")} in ${counted(sessions, "session")}`;
@@ -29,7 +48,7 @@ function verdict({ turns, changed, changes, ignored, largestShift }, scope) {
     `; largest shift in probability ${+largestShift.toPrecision(3)}`;
   const chip = ([change, count]) => {
     const note = ignored.includes(change) ? " (ignored)" : "";
-    return html("span", { class: "chip" }, `${change} ${number(count)}${note}`);
+    return changeChip(change, `${change} ${number(count)}${note}`);
   };
   return [
     html("h1", { class: changed ? "different" : "same" }, headline),

@@ -1,19 +1,25 @@
 // One session: its turns in order, each with what was asked and what each side answered.
 
-function timeline(session, turns, { compared, unfold }) {
-  const total = counted(session.turns.length, "turn");
-  const shown = turns.length < session.turns.length ? `${number(turns.length)} of ${total}` : total;
+// `linkTo` gives a turn's address, and `chosen` is the id of the turn that the page's own names.
+function timeline(session, turns, { compared, unfold, linkTo, chosen }) {
   const hasNetworks = turns.some((turn) => turn.networks.length);
+  const atOnce = turns.findIndex(({ id }) => id === chosen) + 10;
+  const row = (turn) => turnRow(turn, unfold, linkTo(turn));
   return [
     html(
       "header",
       {},
       html("h2", {}, session.id || "(no session)"),
-      html("span", { class: "quiet" }, shown),
+      html("span", { class: "quiet" }, turnCount(session, turns)),
       hasNetworks && legend(compared),
     ),
-    lazily(html("div", {}), turns, (turn) => turnRow(turn, unfold), 50),
+    lazily(html("div", {}), turns, row, 50, atOnce),
   ];
+}
+
+function turnCount(session, shown) {
+  const total = counted(session.turns.length, "turn");
+  return shown.length < session.turns.length ? `${number(shown.length)} of ${total}` : total;
 }
 
 function legend(compared) {
@@ -31,18 +37,18 @@ function legend(compared) {
   );
 }
 
-function turnRow(turn, unfold) {
+function turnRow(turn, unfold, href) {
   const asked = turn.asked && !turn.networks.length;
   const alike = turn.changes.length === 0; // so shown once, with its details in the heading
   const rows = alike ? answerRow(turn.b) : [answerRow(turn.a, "A"), answerRow(turn.b, "B")];
   return html(
     "article",
-    { class: turn.changes.length ? "turn changed" : "turn" },
+    { class: turn.changes.length ? "turn changed" : "turn", id: `turn:${turn.id}` },
     html("time", {}, clock(turn.time)),
     html(
       "div",
       { class: "card" },
-      turnHeading(turn, alike && detailsNote(sharedDetails(turn))),
+      turnHeading(turn, href, alike && detailsNote(sharedDetails(turn))),
       html(
         "div",
         { class: asked ? "exchange beside" : "exchange" },
@@ -54,14 +60,14 @@ function turnRow(turn, unfold) {
   );
 }
 
-function turnHeading({ kind, label, changes, shift }, note) {
+function turnHeading({ kind, label, changes, shift }, href, note) {
   const named = (change) => (change === "probability" ? `${change} moved ${shift}` : change);
   return html(
     "h3",
     {},
     html("span", { class: "kind" }, kind),
-    html("span", { class: "quiet" }, label),
-    changes.map((change) => html("span", { class: "chip" }, named(change))),
+    html("a", { class: "quiet", href, title: "Link to this turn" }, label),
+    changes.map((change) => changeChip(change, named(change))),
     note,
   );
 }

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from sayline.replay.comparison.changes import Change
 from sayline.replay.comparison.compare import Session, Turn
 from sayline.replay.comparison.summary import Summary, Totals
-from sayline.replay.comparison.turns import Answer
+from sayline.replay.comparison.turns import Answer, Place
 from sayline.replay.report.networks import View, network_views
 
 
@@ -50,6 +50,7 @@ def _start(answers: Sequence[Answer | None]) -> float:
 def _turn_view(turn: Turn, start: float) -> View:
     in_a, in_b = _differing_words(turn)
     return {
+        "id": _id_of(turn.place),
         "kind": turn.place.kind,
         "label": turn.label,
         "time": round(turn.time - start, 1),
@@ -60,6 +61,14 @@ def _turn_view(turn: Turn, start: float) -> View:
         "b": turn.b and _answer_view(turn.b, in_b),
         "networks": network_views(turn),
     }
+
+
+def _id_of(place: Place) -> str:
+    """Name a turn in an address, such as `nlg-3`, in the same way in every report of its call."""
+    parts = [place.kind, "unreadable" if place.number is None else str(place.number)]
+    parts += [f"column{place.column}"] * bool(place.column) + ["partial"] * place.partial
+    parts += ["failed"] * place.failed + [f"again{place.again}"] * bool(place.again)
+    return "-".join(parts)
 
 
 def _answer_view(answer: Answer, differing: list[int]) -> View:
