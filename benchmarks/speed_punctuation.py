@@ -23,7 +23,7 @@ from sayline.handlers.punctuation import PunctuationHandler
 from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.consensus import consensus
 from sayline.punctuation.hidden_events import HiddenEventModel
-from sayline.punctuation.model import GapModel, Scores
+from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import split_mark
 from sayline.punctuation.stream import SentenceFinder
@@ -62,9 +62,9 @@ def spoken_words(text: Path, count: int) -> list[str]:
     return list(islice(filter(None, spoken), count))
 
 
-def _hidden_events(arpa: Path, segments: Sequence[Sequence[str]]) -> Iterator[Row]:
+def _hidden_events(arpa: Path, texts: Sequence[Sequence[str]]) -> Iterator[Row]:
     """Words in, posteriors out, with no network built: what SRILM's `hidden-ngram` does."""
-    exact = Punctuator.load(arpa).model
+    exact, segments = Punctuator.load(arpa).model, _tokens(texts)
     assert isinstance(exact, HiddenEventModel)
     single = SEGMENT / _seconds_each(exact.score, _cut(segments, 1))
     batched = SEGMENT * BATCH / _seconds_each(exact.score, _cut(segments, BATCH))
@@ -83,7 +83,7 @@ def _hidden_events(arpa: Path, segments: Sequence[Sequence[str]]) -> Iterator[Ro
 
 def _texts(punctuator: Punctuator, segments: Sequence[Sequence[str]]) -> Row:
     whole = 1e3 * _seconds_each(punctuator.punctuate, list(map(" ".join, segments)))
-    model = 1e3 * _seconds_each(punctuator.model.score, _cut(segments, 1))
+    model = 1e3 * _seconds_each(punctuator.model.score, _cut(_tokens(segments), 1))
     measure = f"Neural punctuation, a text of {SEGMENT} words to its network and readable text"
     return measure, f"{whole:.2f} ms ({model:.2f} in the model)", "1 ms", whole <= 1
 
@@ -133,12 +133,17 @@ class _Timed:
 
     def __init__(self, model: GapModel) -> None:
         self._model, self.marks, self.seconds = model, model.marks, 0.0
+        self.as_written = model.as_written
 
-    def score(self, segments: Sequence[Sequence[str]]) -> list[Scores]:
+    def score(self, segments: Sequence[Sequence[Token]]) -> list[Scores]:
         began = time.process_time()
         scores = self._model.score(segments)
         self.seconds += time.process_time() - began
         return scores
+
+
+def _tokens(texts: Sequence[Sequence[str]]) -> list[list[Token]]:
+    return [list(map(Token, words)) for words in texts]
 
 
 def _seconds_each(work: Callable[[T], object], inputs: Sequence[T]) -> float:

@@ -435,6 +435,9 @@ components:
         capitals_only:
           default: false
           type: boolean
+        input_mid_sentence:
+          default: false
+          type: boolean
       title: Held
       type: object
     Hypothesis:
@@ -780,7 +783,8 @@ components:
       title: Span
       type: object
     StreamState:
-      description: An open stream. `seq` and `meta` are those of its last message.
+      description: An open stream. `seq` and `meta` are those of its last message, `language` the last
+        named.
       properties:
         v:
           const: 1
@@ -803,6 +807,19 @@ components:
           type: integer
         held:
           $ref: '#/components/schemas/Held'
+        language:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          default: null
+        spoke_at:
+          anyOf:
+          - exclusiveMaximum: 9223372036854775808
+            minimum: 0
+            type: integer
+          - type: 'null'
+          default: null
       required:
       - session
       - seq
@@ -841,6 +858,11 @@ components:
           type: string
         source_text:
           type: string
+        unplaced:
+          default: []
+          items:
+            type: string
+          type: array
         speaker:
           anyOf:
           - type: string

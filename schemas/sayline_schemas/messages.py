@@ -28,6 +28,7 @@ def _known_version(version: int) -> int:
     return version
 
 
+Language = Annotated[str, Strict(), StringConstraints(max_length=100)]
 Count = Annotated[int, Strict(), Field(ge=0, lt=2**63)]
 Session = Annotated[str, Strict(), StringConstraints(min_length=1, max_length=1_000)]
 
@@ -122,7 +123,7 @@ class NetworkRequest(Message):
     flush: Count | None = None
     speaker: Speaker | None = None
     pause: Pause | None = None
-    language: Annotated[str, Strict(), StringConstraints(max_length=100)] | None = None
+    language: Language | None = None
 
     @property
     def needs_stream(self) -> bool:
@@ -166,6 +167,7 @@ class Translation(Message):
     model: str
     text: str
     source_text: str
+    unplaced: tuple[str, ...] = ()
     speaker: Speaker | None = None
     start: Seconds | None = None
     end: Seconds | None = None

@@ -13,9 +13,11 @@ from sayline.punctuation.stream import SentenceFinder
 from sayline.runtime.failures import notes_on
 from sayline.runtime.limits import MAX_STATE_BYTES
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
+from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record, TransportError
 from sayline.runtime.worker import Worker
 from sayline_schemas.codec import decode, unpack
+from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.streams import StreamState
 from tests.punctuation.scripted import STOP, scripted
 
@@ -60,7 +62,11 @@ def traffic(draw):
     records = []
     for seq in range(draw(st.integers(0, 12))):
         session, text = draw(st.sampled_from("ab")), draw(st.sampled_from(["thank you", "so", ""]))
-        good = chunk(seq, text, session=session)
+        cues = {
+            "speaker": draw(st.sampled_from([None, "A", "B"])),
+            "pause": draw(st.sampled_from([None, 0.6])),
+        }
+        good = chunk(seq, text, session=session, **cues)
         others = [
             message(session, seq=seq, text=text),
             message(session, flush=max(0, seq - 1)),
@@ -214,6 +220,38 @@ def test_a_stream_that_another_worker_left_open_is_freed():
     broker = served([chunk(0, "good day")])
     assert flushes(broker, [100], [105], [105]) == [0]
     assert (outputs(broker), states(broker)) == (["Good day."], {})
+
+
+@pytest.mark.parametrize(
+    "empty", [{"text": " ", "partial": True}, {"columns": []}, {"pause": 0.1}], ids=str
+)
+def test_messages_without_words_do_not_keep_a_stream_open(empty):
+    broker = MemoryBroker()
+    later = ([at, message(seq=at, more=True, **empty)] for at in (2, 4, 6))
+    assert len(flushes(broker, [0, chunk(0, "good")], *later, [6])) == 1
+    assert (outputs(broker)[-1], states(broker)) == ("Good.", {})
+
+
+def test_a_pause_or_a_new_speaker_frees_a_sentence_with_its_times_and_speaker():
+    timed = [{"arcs": [["thank", 1.0]], "start": 1.0}, {"arcs": [["you", 1.0]], "end": 2.0}]
+    broker = served([message(seq=0, columns=timed, speaker=7, more=True)])
+    assert outputs(broker) == []
+    later = [chunk(2, "and you", speaker="B"), chunk(3, "so", speaker="C")]
+    served([message(seq=1, pause=0.5, more=True), *later], broker)
+    assert outputs(broker, "text", "speaker", "start", "end") == [
+        ("Thank you.", "7", 1.0, 2.0),
+        ("And you.", "B", None, None),
+    ]
+
+
+def test_a_stream_remembers_that_its_language_is_not_the_models():
+    warnings, streams = [], Streams({})
+    finder = SentenceFinder(replace(scripted(you=STOP), language="en"))
+    handler = PunctuationHandler(finder, warnings.append)
+    first = NetworkRequest(session="a", text="guten tag", more=True, language="de-AT")
+    answers = handler.answer([first, NetworkRequest(session="a", flush=0)], streams)
+    assert [each.text for its in answers for each in its] == ["guten tag"]
+    assert ["'de-AT'" in warning for warning in warnings] == [True]
 
 
 @pytest.mark.parametrize(

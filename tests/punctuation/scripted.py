@@ -13,6 +13,7 @@ class Scripted:
 
     marks = (",", ".", "?")
     context = 3
+    as_written = ()
 
     def __init__(self, cases=None, **gaps):
         self.cases, self.gaps = cases or {}, gaps
@@ -20,10 +21,13 @@ class Scripted:
     def score(self, segments):
         return [self.score_stream(words, range(len(words))) for words in segments]
 
-    def score_stream(self, words, gaps, lookahead=0, opens=True, closes=True):
+    def score_stretch(self, words, first, opens, closes):
+        return self.score_stream(words, range(first, len(words)))
+
+    def score_stream(self, words, gaps, lookahead=0, opens=True):
         return Scores(
-            np.array([self.gaps.get(words[gap], (1.0, 0, 0, 0)) for gap in gaps]),
-            np.array([self.cases.get(words[gap], 0) for gap in gaps]),
+            np.array([self.gaps.get(words[gap].text, (1.0, 0, 0, 0)) for gap in gaps]),
+            np.array([self.cases.get(words[gap].text, 0) for gap in gaps]),
         )
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from sayline import InputError, Punctuator, Stream
 from sayline.formats.text import columns_of
+from sayline.punctuation.consensus import best_entry, consensus
 from sayline.punctuation.limits import MAX_SILENCE
 from sayline.punctuation.stream import SentenceFinder
 from sayline_schemas.networks import Column
@@ -15,38 +16,67 @@ from tests.punctuation.scripted import COMMA, STOP, scripted
 
 SILENCE = Column(arcs=(("", 0.9), ("uh", 0.1)))
 PHRASES = ["thank you", "are there any comments", "i think so", "and the", "42.", ",", "NASA"]
+MORE_PHRASES = ["Ask Maria,", "Yes.", "twenty three", "point five", "[applause]", "-"]
 
-phrases = st.sampled_from(PHRASES).map(
-    lambda text: [Column(arcs=((word, 0.7), ("", 0.3))) for word in text.split()]
-)
-silences = st.sampled_from([1, 2, MAX_SILENCE - 1, MAX_SILENCE]).map(lambda n: [SILENCE] * n)
-speeches = st.lists(phrases | silences, min_size=4, max_size=16).map(
-    lambda parts: [column for part in parts for column in part]
-)
+
+@st.composite
+def speeches(draw):
+    """Columns, some with times and speakers, and the pauses reported before some of them."""
+    columns, pauses, now = [], {}, 0.0
+    is_timed, phrases = (
+        draw(st.booleans()),
+        draw(st.sampled_from([PHRASES[:4], PHRASES + MORE_PHRASES])),
+    )
+    for _ in range(draw(st.integers(4, 12))):
+        speaker = draw(st.sampled_from([None, None, "A", "A", "B"]))
+        for word in draw(st.sampled_from(phrases)).split():
+            times = {"start": now, "end": (now := now + len(word) / 10)} if is_timed else {}
+            columns.append(Column(arcs=((word, 0.7), ("", 0.3)), speaker=speaker, **times))
+        columns += [SILENCE] * draw(st.sampled_from([0] * 9 + [1, MAX_SILENCE - 1, MAX_SILENCE]))
+        silence = draw(st.sampled_from([0, 0, 0.2, 0.6, 2.5]))
+        now += silence
+        if silence and draw(st.booleans()):
+            pauses[len(columns)] = silence
+    return columns, pauses
 
 
 def texts(sentences):
     return [sentence.text for sentence in sentences]
 
 
-@settings(max_examples=60)
-@given(speeches, st.integers(0, 5), st.sampled_from([1, 3, 60]), st.data())
-def test_the_cuts_change_nothing_and_no_column_is_lost(shipped, speech, lookahead, most, data):
-    def published(cuts):
-        stream, borders = Stream(shipped, lookahead, most), [0, *sorted(cuts), len(speech)]
-        fed = [each for start, end in pairwise(borders) for each in stream.feed(speech[start:end])]
-        return [
-            replace(each, seq=0, column=borders[each.seq] + each.column)
-            for each in fed + stream.flush()
-        ]
+def published(stream, speech, pauses, cuts=()):
+    """Feed the speech in chunks, and give each sentence its column in the whole."""
+    borders, fed = [0, *sorted([*cuts, *pauses]), len(speech)], []
+    for start, end in pairwise(borders):
+        fed += stream.feed(speech[start:end], pause=pauses.get(end))
+    sentences = fed + stream.flush()
+    return [replace(each, seq=0, column=borders[each.seq] + each.column) for each in sentences]
 
-    whole = published([])
-    assert published(data.draw(st.lists(st.integers(0, len(speech)), max_size=12))) == whole
+
+@settings(max_examples=60)
+@given(speeches(), st.integers(0, 5), st.sampled_from([1, 3, 60]), st.booleans(), st.data())
+def test_the_cuts_change_nothing(shipped, speech, lookahead, most, repunctuate, data):
+    punctuator = replace(shipped, repunctuate=repunctuate)
+    cuts = data.draw(st.lists(st.integers(0, len(speech[0])), max_size=20))
+    whole = published(Stream(punctuator, lookahead, most), *speech)
+    assert published(Stream(punctuator, lookahead, most), *speech, cuts) == whole
+
+
+@settings(max_examples=60)
+@given(speeches(), st.integers(0, 5), st.sampled_from([1, 3, 60]))
+def test_no_column_is_lost_and_no_sentence_has_two_speakers(shipped, speech, lookahead, most):
     rebuilt = []
-    for sentence in whole:
+    for sentence in published(Stream(shipped, lookahead, most), *speech):
         assert sentence.column == len(rebuilt)
-        rebuilt += [column for column in sentence.columns if not column.punctuation]
-    assert rebuilt == speech
+        own = [column for column in sentence.columns if not column.punctuation]
+        assert letters(sentence.text) == letters("".join(map(best_entry, own)))
+        assert len({word.speaker for word in consensus(own).words} - {None}) <= 1
+        rebuilt += own
+    assert rebuilt == speech[0]
+
+
+def letters(text):
+    return [each for each in text.lower() if each.isalnum()]
 
 
 @pytest.mark.parametrize("model", ["english", "english-ngram"])
@@ -73,8 +103,8 @@ def test_a_sentence_that_is_too_long_leaves_in_parts_with_no_mark_or_capital_for
 
 
 def test_a_mark_in_the_input_ends_a_sentence_but_an_abbreviation_does_not():
-    stream = Stream(scripted(**{"u.s.": STOP}), lookahead=1)
-    assert texts(stream.feed("the u.s. won. really ? yes")) == ["The u.s. won.", "Really?"]
+    stream = Stream(scripted(), lookahead=1)
+    assert texts(stream.feed("the u.s. won. really ? yes")) == ["the u.s. won.", "really ?"]
 
 
 def test_a_long_run_of_columns_with_no_word_ends_the_speech():
@@ -102,9 +132,11 @@ def test_a_setting_out_of_range_is_refused(setting):
     ("speech", "sentences"),
     [
         ("- hello there", ["- Hello there."]),
-        ("thank you. \N{EM DASH} hello", ["Thank you. \N{EM DASH}", "Hello."]),
-        ("thank you. \N{EIGHTH NOTE}", ["Thank you. \N{EIGHTH NOTE}"]),
+        ("Thank you. \N{EM DASH} Hello.", ["Thank you.", "\N{EM DASH} Hello."]),
+        ("Thank you. \N{EIGHTH NOTE}", ["Thank you. \N{EIGHTH NOTE}"]),
+        ("on main st [applause] hello", ["On main st. [applause]", "Hello."]),
         ("on main st hello", ["On main st.", "Hello."]),
+        ("on main st $ 5", ["On main st.", "$ 5."]),
         ("u.s., too", ["U.S., too."]),
     ],
 )

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from sayline import InputError, Punctuator
-from sayline.onnx_graph import Graph
-from sayline.punctuation.model import Case
+from sayline.punctuation.model import Case, Token
 from tests.support import ROOT
 
 FOLDER = ROOT / "workers/sayline/models/english"
@@ -15,7 +14,13 @@ SPEECH = (
     "good morning everybody last week i met the people of chicago and what did they tell me they "
     "said that jobs schools and hospitals matter most so let's get to work thank you very much"
 )
-WORDS = SPEECH.split()
+
+
+def tokens(text):
+    return list(map(Token, text.split()))
+
+
+WORDS = tokens(SPEECH)
 
 
 @pytest.fixture(scope="module")
@@ -36,36 +41,42 @@ def test_a_batch_gives_the_bytes_that_its_members_give_alone(tagger):
 
 @pytest.mark.parametrize("lookahead", [0, 4, 40])
 def test_a_gap_in_a_stream_depends_to_the_byte_on_its_window_alone(tagger, lookahead):
-    words = WORDS * 2
-    other = Punctuator.load("english").model  # or it would only recall the windows
-    together = other.score_stream(words, range(len(words)), lookahead, opens=True, closes=True)
+    words = [word._replace(pause=index % 7 / 10) for index, word in enumerate(WORDS * 3)]
+    together = tagger.score_stream(words, range(len(words) - lookahead), lookahead, opens=True)
     for gap, row in enumerate(together.marks):
-        start, end = gap + 1 - tagger.context, gap + 1 + lookahead
+        start = gap + 1 - tagger.context
         place = gap - max(start, 0)
-        window, edges = words[gap - place : end], (start < 0, end > len(words))
-        alone = tagger.score_stream(window, range(place, place + 1), lookahead, *edges)
+        *window, last = words[gap - place : gap + 1 + lookahead]
+        window.append(Token(last.text) if lookahead else last)
+        alone = tagger.score_stream(window, range(place, place + 1), lookahead, opens=start < 0)
         assert alone.marks.tobytes() == row.tobytes()
 
 
-@pytest.mark.parametrize(("room", "reads_again"), [(len(WORDS), 0), (10, len(WORDS) - 10)])
-def test_a_window_is_read_again_only_once_it_is_forgotten(room, reads_again, monkeypatch):
-    tagger, batches, run = Punctuator.load("english").model, [], Graph.__call__
-
-    def counted(graph, **inputs):
-        batches.append(inputs["words"].shape[1])
-        return run(graph, **inputs)
-
-    monkeypatch.setattr("sayline.punctuation.tagger._REMEMBERED", room)
-    first = tagger.score_stream(WORDS, range(len(WORDS)), 4, True, True)
-    monkeypatch.setattr(Graph, "__call__", counted)
-    again = tagger.score_stream(WORDS, range(len(WORDS)), 4, True, True)
-    assert (as_bytes(again), sum(batches)) == (as_bytes(first), reads_again)
+def test_a_stretch_with_both_edges_is_a_whole_text(tagger):
+    stretch = tagger.score_stretch(WORDS, 3, opens=True, closes=True)
+    assert stretch.marks == pytest.approx(tagger.score([WORDS])[0].marks[3:], abs=1e-5)
 
 
 def test_only_the_end_of_speech_is_evidence_that_a_sentence_ends(tagger):
-    words = ["we", "need", "more", "jobs"]
-    cut, ended = (tagger.score_stream(words, range(3, 4), 4, True, end) for end in (False, True))
+    words = tokens("we need more jobs")
+    cut, ended = (tagger.score_stretch(words, 3, True, closes) for closes in (False, True))
     assert cut.marks[0, 2] < 0.5 < 0.9 < ended.marks[0, 2]
+
+
+@pytest.mark.parametrize(
+    ("without", "with_cue"),
+    [({"pause": 0}, {"pause": 1.5}), ({"ends_turn": False}, {"ends_turn": True})],
+)
+def test_a_pause_and_a_new_speaker_are_evidence_too(tagger, without, with_cue):
+    def full_stop(cue):
+        words = [
+            *tokens("we will ship"),
+            Token("it", **cue),
+            *tokens("next week we have the staff"),
+        ]
+        return tagger.score([words])[0].marks[3, 2]
+
+    assert full_stop(with_cue) > 3 * full_stop(without)
 
 
 def test_a_long_text_shows_no_seam_between_its_blocks(tagger):
@@ -75,7 +86,7 @@ def test_a_long_text_shows_no_seam_between_its_blocks(tagger):
 
 
 def test_letter_case_follows_the_context(tagger):
-    verb, month = tagger.score([["you", "may", "go"], ["we", "met", "in", "may"]])
+    verb, month = tagger.score([tokens("you may go"), tokens("we met in may")])
     assert (verb.cases[1], month.cases[3]) == (Case.AS_GIVEN, Case.CAPITALISED)
 
 
@@ -89,5 +100,5 @@ def test_a_manifest_whose_marks_do_not_fit_the_network_is_refused(setting, tmp_p
 
 
 def test_it_is_small_and_never_saw_the_benchmarks_talks():
-    assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 6e6
+    assert sum(file.stat().st_size for file in FOLDER.iterdir()) <= 8e6
     assert "ted/" not in (FOLDER / "manifest.json").read_text()

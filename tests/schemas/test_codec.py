@@ -64,7 +64,7 @@ def test_a_message_is_written_as_pydantic_would_dump_it(message, encoding):
 
 
 def test_every_field_of_a_column_is_written():
-    column = Column(arcs=[("a", 1)], start=1, end=2, punctuation=True)
+    column = Column(arcs=[("a", 1)], start=1, end=2, punctuation=True, speaker="A")
     assert unpack(pack({"column": column}))["column"].keys() == dataclasses.asdict(column).keys()
 
 

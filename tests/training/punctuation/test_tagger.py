@@ -3,19 +3,22 @@ import pytest
 import torch
 
 from sayline import Punctuator
-from sayline.punctuation.features import EDGE, WIDTH, Features
+from sayline.punctuation.features import CUES, EDGE, NEW_SPEAKER, NO_CUE, Features
+from sayline.punctuation.model import Token
 from sayline.punctuation.tagger import Tagger
 from sayline_schemas.errors import InputError
-from sayline_training.punctuation.evaluate import predict
-from sayline_training.punctuation.examples import MARK, NO_LABEL, batches, encode
+from sayline_training.punctuation.english import in_words, with_numbers_in_words, without_fillers
+from sayline_training.punctuation.examples import MARK, NO_LABEL, PAUSE, SPEAKER, batches, encode
+from sayline_training.punctuation.muon import orthogonalised
 from sayline_training.punctuation.network import Network, export
 from sayline_training.punctuation.recipe import Recipe
 from sayline_training.punctuation.train_tagger import best_temperature, train
-from sayline_training.punctuation.transcript import Transcript, read_transcript
+from sayline_training.punctuation.transcript import read_transcript
 from tests.support import run
 
 SMALL = {"embedding": 16, "forward": 24, "backward": 24, "head": 24, "rows": 4}
-VOCABULARY = ["yes", "no", "please", "thanks", "0"]
+WORDS = ["yes", "no", "please", "thanks", "0"]
+VOCABULARY = [*CUES, *WORDS]
 FEATURES = Features(VOCABULARY)
 
 
@@ -27,34 +30,86 @@ def random_network():
     return network
 
 
-def corpus(folder, name, text):
+def transcript(folder, name, text):
     (folder / name).write_text(text)
-    return encode(read_transcript(folder / name, ",.?"), FEATURES, ",.?")
+    return read_transcript(folder / name, ",.?")
+
+
+def corpus(folder, name, text):
+    return encode(transcript(folder, name, text), FEATURES, ",.?")
+
+
+def logits(network, words, span):
+    return network(words, span, torch.ones(words.shape[:2], dtype=torch.bool))
 
 
 def test_onnx_agrees_with_pytorch_on_a_whole_text_and_on_a_stream():
     network = random_network()
-    words = np.random.default_rng(1).choice([*VOCABULARY, "7", "rare"], 62).tolist()
-    edge = [[EDGE] * WIDTH]
-    speech = torch.tensor([*edge, *FEATURES(words).tolist(), *edge])[:, None]
+    texts = np.random.default_rng(1).choice([*WORDS, "7", "rare"], 62).tolist()
+    words = [Token(text, i % 5 / 2, i % 7 == 0) for i, text in enumerate(texts)]
+    words[44] = Token(texts[44])  # where the stream's window ends
+    speech = torch.from_numpy(FEATURES([None, *words, None]))[:, None]
     tagger = Tagger(export(network, temperature=1.5), VOCABULARY, ",.?")
 
     def expected(rows, span):
-        marks, cases = (logits[:, 0].detach() for logits in network(rows, span))
+        marks, cases = (each[:, 0].detach() for each in logits(network, rows, span)[:2])
         return (marks / 1.5).softmax(dim=1).numpy(), cases.argmax(dim=1).numpy()
 
     [whole], (marks, cases) = tagger.score([words]), expected(speech, 64)
     assert whole.marks == pytest.approx(marks[1:-1], abs=0.01)
     assert np.mean(whole.cases == cases[1:-1]) > 0.95
-    stream = tagger.score_stream(words, range(40, 41), 4, opens=True, closes=True)
+    stream = tagger.score_stream(words, range(40, 41), 4, opens=True)
     marks, _ = expected(speech[42 - tagger.context : 42 + 4], tagger.context + 4)
     assert stream.marks[0] == pytest.approx(marks[tagger.context - 1], abs=0.01)
 
 
 def test_in_training_no_word_sees_past_the_end_of_its_span():
     network = random_network()
-    words = torch.randint(FEATURES.rows, (16, 2, WIDTH))
-    assert torch.allclose(network(words, 8)[0][:8], network(words[:8], 8)[0], atol=1e-5)
+    words = torch.randint(FEATURES.rows, (16, 2, FEATURES.width))
+    marks, _, at_breaks = logits(network, words, 8)
+    assert torch.allclose(marks[:8], logits(network, words[:8], 8)[0], atol=1e-5)
+    assert torch.allclose(at_breaks, logits(network, words, 1)[0].flatten(0, 1), atol=1e-5)
+
+
+def test_muon_evens_out_the_singular_values():
+    torch.manual_seed(1)
+    matrix = torch.randn(40, 8) * torch.logspace(0, -1.5, 8)
+    assert torch.linalg.svdvals(orthogonalised(matrix)).tolist() == pytest.approx([1] * 8, abs=0.35)
+
+
+def test_training_reads_the_cues_that_the_punctuator_will_give(tmp_path):
+    rows = "speaker,start,end,word\n" + "".join(
+        f"A,{at},{at + 1},Yes.\nB,{at + 1.35},{at + 2},No\nB,{at + 2},{at + 3},thanks.\n"
+        for at in range(0, 900, 3)
+    )
+    batch = next(batches([corpus(tmp_path, "a.csv", rows)], [1], Recipe(rows=100, steps=1)))
+    yes = batch[batch[..., 0] == FEATURES.row_of["yes"]]
+    usual = [
+        np.bincount(each[each != FEATURES.row_of[NO_CUE]]).argmax() for each in yes.T[PAUSE:MARK]
+    ]
+    assert usual == FEATURES([Token("yes", 0.35, True)])[0, PAUSE:].tolist()
+    assert 0.2 < np.mean(yes[:, PAUSE] == FEATURES.row_of[NO_CUE]) < 0.5
+    assert 0.4 < np.mean(yes[:, SPEAKER] == FEATURES.row_of[NEW_SPEAKER]) < 0.75
+
+
+@pytest.mark.parametrize(
+    ("number", "words"),
+    [
+        ("23.5", "twenty three point five"),
+        ("1,200,040", "one million two hundred thousand forty"),
+        ("1984", "nineteen eighty four"),
+        ("2005", "two thousand five"),
+    ],
+)
+def test_numbers_are_said_as_people_say_them(number, words):
+    assert in_words(number) == words.split()
+
+
+def test_a_text_keeps_its_marks_without_fillers_and_with_numbers_in_words(tmp_path):
+    text = transcript(tmp_path, "text", "Um, it rose, uh, 42%, so we, um. Yes.")
+    text = without_fillers(text, np.ones(len(text), bool))
+    text = with_numbers_in_words(text, np.ones(len(text), bool))
+    assert " ".join(text.words + text.marks) == "it rose forty two percent, so we. yes."
 
 
 def test_batches_mix_the_corpora_by_weight_and_end_each_turn_with_an_edge(tmp_path):
@@ -73,31 +128,43 @@ def test_recognition_errors_change_words_and_spare_the_edges(tmp_path):
     turns = corpus(tmp_path, "a.tsv", "Yes please?\n" * 9)
     batch = next(batches([turns], [1], Recipe(word_dropout=0, rows=200, steps=1)))
     asked = batch[batch[..., MARK] == 3]
-    assert 0.01 < np.mean(asked[:, 0] == FEATURES(["yes"])[0, 0]) < 0.06
+    assert 0.01 < np.mean(asked[:, 0] == FEATURES([Token("yes")])[0, 0]) < 0.06
     assert np.array_equal(batch[..., 0] == EDGE, batch[..., MARK] == NO_LABEL)
 
 
-def test_calibration_finds_the_temperature_at_which_the_marks_were_drawn():
+def test_calibration_finds_the_temperature_at_which_the_marks_were_drawn(tmp_path):
     network, random = random_network(), np.random.default_rng(1)
-    text = Transcript(words=random.choice(VOCABULARY, 4_000).tolist(), starts=[0])
-    truth = predict(Tagger(export(network, temperature=2), VOCABULARY, ",.?"), text).marks
-    text.marks.extend(str(random.choice(["", *",.?"], p=row)) for row in truth)
+    words = random.choice(WORDS, 4_000).tolist()
+    [truth] = Tagger(export(network, 2), VOCABULARY, ",.?").score([list(map(Token, words))])
+    marks = [random.choice(["", *",.?"], p=row) for row in truth.marks]
+    text = transcript(tmp_path, "text", " ".join(map(str.__add__, words, marks)))
     model = Tagger(export(network), VOCABULARY, ",.?")
     assert best_temperature(model, [text]) == pytest.approx(2, abs=0.2)
 
 
 def test_a_tagger_learns_its_own_marks_and_capitals_and_the_seed_decides_it(tmp_path):
-    (tmp_path / "text").write_text("Stop, Ann! We joined NATO. " * 50)
+    (tmp_path / "text").write_text("Stop, McCain! We joined NATO. " * 50)
     recipe = Recipe(",.!", steps=60, learning_rate=0.03, **SMALL)
     first, second = (train([tmp_path / "text"], [], tmp_path / "m", recipe, [], "") for _ in "ab")
-    result = Punctuator.load(first.path).punctuate("stop ann we joined nato")
-    assert (result.text, first.id) == ("Stop, Ann! We joined NATO.", second.id)
+    result = Punctuator.load(first.path).punctuate("stop mccain we joined nato")
+    assert (result.text, first.id) == ("Stop, McCain! We joined NATO.", second.id)
+
+
+def test_a_tagger_learns_marks_that_only_the_pauses_show(tmp_path):
+    pauses = np.random.default_rng(1).choice([0, 1.5], 2_000, p=[0.8, 0.2])
+    starts = np.cumsum([0, *(pauses + 0.5)]).tolist()
+    rows = (
+        f"{at},{at + 0.5},yes{'.' * bool(each)}\n" for at, each in zip(starts, pauses, strict=False)
+    )
+    (tmp_path / "calls.csv").write_text("start,end,word\n" + "".join(rows))
+    texts, recipe = [tmp_path / "calls.csv"], Recipe(steps=60, learning_rate=0.03, **SMALL)
+    assert train(texts, [], tmp_path / "m", recipe, texts, "").manifest.scores["f1 calls.csv"] > 95
 
 
 def test_one_word_is_enough_for_a_sound_model(tmp_path):
     (tmp_path / "text").write_text("Yes.")
     folder = train([tmp_path / "text"], [], tmp_path / "m", Recipe(steps=2, **SMALL), [], "")
-    assert np.isfinite(Punctuator.load(folder.path).model.score([["yes"]])[0].marks).all()
+    assert np.isfinite(Punctuator.load(folder.path).model.score([[Token("yes")]])[0].marks).all()
 
 
 @pytest.mark.parametrize("weights", [[1, 2], [0], [float("nan")]])

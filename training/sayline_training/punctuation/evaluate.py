@@ -122,23 +122,26 @@ def predict(punctuator: Punctuator, text: Transcript, lookahead: int | None = No
 
 
 def play(
-    stream: Stream, columns: Sequence[Column], chunk: int = _CHUNK
+    stream: Stream,
+    columns: Sequence[Column],
+    chunk: int = _CHUNK,
+    reported: Sequence[float] = LONG_PAUSES,
 ) -> Iterator[tuple[float | None, Sentence]]:
     """Feed a recording to a stream, and yield each sentence with the time at which it left.
 
-    Each silence is reported as it reaches each of the long pauses, as a live recogniser would.
+    Each silence is reported as it reaches each of the `reported` lengths, as an endpoint would.
     The times are exact if `chunk` is 1. The sentences that leave at the end have none.
     """
     fed = 0
     for count, column in enumerate(columns, 1):
         start, end = columns[count].start if count < len(columns) else None, column.end
         silence = 0 if start is None or end is None else round(start - end, 3)
-        pauses = [pause for pause in LONG_PAUSES if pause <= silence]
+        pauses = [pause for pause in reported if pause <= silence]
         if pauses or count - fed == chunk or count == len(columns):
             yield from ((end, each) for each in stream.feed(columns[fed:count]))
             fed = count
         for pause in pauses:
-            yield from (((end or 0) + pause, each) for each in stream.feed(pause=pause))
+            yield from (((end or 0) + pause, each) for each in stream.feed("", pause=pause))
     yield from ((None, each) for each in stream.flush())
 
 

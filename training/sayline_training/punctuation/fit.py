@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from sayline.punctuation.model import Ids
 from sayline_training.punctuation.examples import BREAKS, CASE, FEATURES, MARK, ROW
+from sayline_training.punctuation.muon import Muon
 from sayline_training.punctuation.network import Network
 from sayline_training.punctuation.recipe import Recipe
 
@@ -26,19 +27,23 @@ def fit(network: Network, batches: Iterable[tuple[float, Ids]], recipe: Recipe) 
     # bfloat16 nearly doubles the speed of a CPU that has it, and is very slow on the others.
     halve = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     network.to(device).train()
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
+    inner = [*network.onward.parameters(), *network.back.parameters(), network.head.weight]
+    matrices = [each for each in inner if each.ndim == 2]
+    others = [each for each in network.parameters() if each not in set(matrices)]
+    adam = torch.optim.AdamW(
+        others, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
     )
-    recurrent = [*network.onward.parameters(), *network.back.parameters()]
+    muon = Muon(matrices, recipe.weight_decay)
     for (done, batch), span in zip(batches, cycle(_SPANS)):
         with torch.autocast(device, enabled=halve):
             loss = _loss(network, torch.from_numpy(batch).to(device).long(), span, recipe)
         network.zero_grad()
         torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(recurrent, 1)
-        share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-        optimiser.param_groups[0]["lr"] = share * recipe.learning_rate
-        optimiser.step()
+        torch.nn.utils.clip_grad_norm_(inner, 1)
+        rate = recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        adam.param_groups[0]["lr"] = rate
+        adam.step()
+        muon.step(rate)
     network.cpu().eval()
 
 

@@ -100,10 +100,10 @@ class PunctuationHandler:
         held = state.held if state else Held()
         cause: Message = request
         finder, sentences = self._finder, []
-        if request.language:
-            finder = replace(finder, punctuator=self._punctuator(request.language))
+        if language := request.language or (state.language if state else None):
+            finder = replace(finder, punctuator=self._punctuator(language))
         if request.flush is not None:
-            if state and state.seq == request.flush:
+            if state and state.last_spoken <= request.flush <= state.seq:
                 streams.end(request.session)
                 cause, sentences = state if request.meta is None else request, finder.finish(held)
         elif state and request.seq <= state.seq:
@@ -113,7 +113,7 @@ class PunctuationHandler:
         elif request.partial:
             sentences = finder.preview(held, request.seq, network_of(request))
         else:
-            sentences = _take(finder, request, held, streams)
+            sentences = _take(finder, request, state, language, streams)
         partial = request.partial and request.flush is None
         return (self._message(cause, each, each.seq, each.column, partial) for each in sentences)
 
@@ -136,14 +136,27 @@ class PunctuationHandler:
 
 
 def _take(
-    finder: SentenceFinder, request: NetworkRequest, held: Held, streams: Streams
+    finder: SentenceFinder,
+    request: NetworkRequest,
+    state: StreamState | None,
+    language: str | None,
+    streams: Streams,
 ) -> list[Sentence]:
     pause = request.pause if request.more else None  # the end of speech says more than a pause
+    held = state.held if state else Held()
     sentences, held = finder.advance(held, request.seq, network_of(request), pause)
-    if request.more:
-        streams.put(
-            StreamState(session=request.session, meta=request.meta, seq=request.seq, held=held)
+    if not request.more:
+        streams.end(request.session)
+        return sentences + finder.finish(held)
+    streams.put(
+        StreamState(
+            session=request.session,
+            meta=request.meta,
+            seq=request.seq,
+            held=held,
+            language=language,
+            # A recogniser that reports silence often would otherwise overtake every flush.
+            spoke_at=state.last_spoken if state and not request.has_speech else None,
         )
-        return sentences
-    streams.end(request.session)
-    return sentences + finder.finish(held)
+    )
+    return sentences

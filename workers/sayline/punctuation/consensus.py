@@ -1,10 +1,13 @@
 """Step 1: the consensus, a network's best word in each column, and what follows each word."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from sayline.formats.labels import is_sound_label
+from sayline.formats.transcripts import OPENING_SIGN
 from sayline.punctuation.model import Token
 from sayline.punctuation.spelling import (
     COMMA,
@@ -17,6 +20,9 @@ from sayline.punctuation.spelling import (
 from sayline_schemas.networks import Column
 
 _ROUNDING = 0.0025  # of times that are given to the millisecond
+_AFTER_A_LABEL = re.compile(
+    r"[^\w\])\N{EIGHTH NOTE}-\N{BEAMED EIGHTH NOTES}\U0001F3B5\U0001F3B6]*$"
+)
 
 
 class Word(NamedTuple):
@@ -43,32 +49,72 @@ class Consensus(NamedTuple):
         moved = [Word(word.column - start, *word[1:]) for word in self.words[words]]
         return Consensus(self.columns[start:end], self.entries[start:end], moved)
 
+    def has_lower_case(self) -> bool:
+        return any(
+            self.entries[word.column] != self.entries[word.column].upper() for word in self.words
+        )
+
+    def gap(self, word: int) -> int:
+        """Return the column before which a word's mark goes: the next word's, or a label's."""
+        end = self._beginning(word + 1) if word + 1 < len(self.words) else len(self.columns)
+        for column in range(self.words[word].column + 1, end):
+            if is_sound_label(self.entries[column]):
+                return column
+        return end
+
     def border(self, word: int) -> int:
         """Return the column at which to cut before a word: its own, or its speaker's first."""
         last, following = self.words[word - 1 : word + 1]
         if changes_speaker(last, following):
             for column in range(last.column + 1, following.column):
                 if self.columns[column].speaker not in (None, last.speaker):
-                    return column
-        return following.column
+                    return min(column, self._beginning(word))
+        return self._beginning(word)
+
+    def _beginning(self, word: int) -> int:
+        """Return a word's column, or that of the signs that lead up to it, such as a dash."""
+        beginning = self.words[word].column
+        for column in range(beginning - 1, self.words[word - 1].column, -1):
+            if OPENING_SIGN.fullmatch(self.entries[column]):
+                beginning = column
+            elif self.entries[column]:
+                break
+        return beginning
 
 
-def consensus(columns: Sequence[Column], speaker: str | None = None) -> Consensus:
-    """Find the words of a network. They are `speaker`'s until a column names another."""
+def consensus(
+    columns: Sequence[Column], speaker: str | None = None, as_written: Collection[str] = ()
+) -> Consensus:
+    """Find the words of a network. They are `speaker`'s until a column names another.
+
+    The words `as_written` are those that a model knows with their signs, such as `mr.`.
+    """
     entries = list(map(best_entry, columns))
     words: list[Word] = []
     for index, (entry, column) in enumerate(zip(entries, columns, strict=True)):
         if not entry:
             continue
-        text, mark = (
-            (entry.lower(), "") if is_plain(entry) else (split_mark(entry)[0], own_mark(entry))
-        )
+        text, mark = entry.lower(), ""
+        if not is_plain(entry) and text not in as_written:
+            text, mark = _word_and_mark(entry)
         if text:
             speaker = column.speaker or speaker
             words.append(Word(index, text, column.start, column.end, speaker, None, mark))
         elif words and mark and words[-1].mark != FULL_STOP:  # a mark in a column of its own
             words[-1] = words[-1]._replace(mark=mark)
     return Consensus(columns, entries, words)
+
+
+def _word_and_mark(entry: str) -> tuple[str, str]:
+    """A sound label is no word, and only a mark outside its brackets counts."""
+    if is_sound_label(entry):
+        return "", own_mark(_split_label(entry)[1])
+    return split_mark(entry)[0], own_mark(entry)
+
+
+def _split_label(entry: str) -> tuple[str, str]:
+    label = _AFTER_A_LABEL.sub("", entry)
+    return label, entry.removeprefix(label)
 
 
 def best_entry(column: Column) -> str:
@@ -130,17 +176,26 @@ def _is_even(first: Word, second: Word) -> bool:
     return abs(second.end - first.end - (first.end - first.start)) < _ROUNDING
 
 
-def unpunctuated(columns: Sequence[Column]) -> list[Column]:
-    """Return the network without its marks, or the capitals that began its sentences."""
-    bare, begins = [], True
+def unpunctuated(columns: Sequence[Column], begins: bool = True) -> tuple[list[Column], bool]:
+    """Return the network without its marks, or the capitals that began its sentences.
+
+    `begins` says that a sentence begins with it, and the second result that one begins after it.
+    """
+    bare = []
     for column in columns:
         arcs: dict[str, float] = {}
         for written, probability in column.arcs:
-            word = without_marks(written.rstrip())
-            word = word.lower() if begins and word.capitalize() == word else word
+            word = _bare(written.rstrip(), begins)
             arcs[word] = min(1.0, arcs.get(word, 0.0) + probability)
         bare.append(replace(column, arcs=tuple(arcs.items())))
-        if entry := best_entry(column):
-            mark = own_mark(entry)
-            begins = mark == FULL_STOP or (begins and mark != COMMA and not split_mark(entry)[0])
-    return bare
+        text, mark = _word_and_mark(best_entry(column))
+        begins = mark == FULL_STOP or (begins and mark != COMMA and not text)
+    return bare, begins
+
+
+def _bare(written: str, begins: bool) -> str:
+    if is_sound_label(written):
+        label, signs = _split_label(written)
+        return label + without_marks(signs)
+    word = without_marks(written)
+    return word.lower() if begins and word.lstrip().capitalize() == word.lstrip() else word

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from sayline.punctuation.model import Token
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -29,6 +31,7 @@ _SCALES = _SMALL_SCALES | _LARGE_SCALES
 _BELOW_100 = _UNITS | _TEENS | _TENS
 _NUMBERS = _DIGITS | _BELOW_100 | _SCALES
 _DIGITS_OF_A_CODE = 4  # fewer may be a count, as in "one, two, three"
+_PAUSE_BETWEEN_NUMBERS = 1.0
 
 NUMBER_CONTEXT = _DIGITS_OF_A_CODE - 1
 """How many words on either side of a gap can show that it is inside a number."""
@@ -39,8 +42,15 @@ def may_be_in_number(word: str) -> bool:
     return word in _NUMBERS or word in ("point", "and") or word[-1:].isdigit() or "-" in word
 
 
-def is_inside_number(before: Sequence[str], after: Sequence[str]) -> bool:
+def number_may_go_on(before: Sequence[Token]) -> bool:
+    """Tell whether the words that are yet to come could put the gap after these in a number."""
+    return any(is_inside_number(before, [Token(word)]) for word in ("million", "five"))
+
+
+def is_inside_number(before: Sequence[Token], after: Sequence[Token]) -> bool:
     """Tell whether the words on the two sides of a gap belong to one spoken number."""
+    if before[-1].ends_turn or (before[-1].pause or 0) >= _PAUSE_BETWEEN_NUMBERS:
+        return False
     earlier, later = [*_parts(before)][::-1], [*_parts(after)]
     (last, previous), (first, second, third) = [*earlier, "", ""][:2], [*later, "", "", ""][:3]
     if last == "point":
@@ -70,7 +80,7 @@ def _is_number(word: str) -> bool:
     return (word in _NUMBERS and word != "oh") or word[-1:].isdigit()
 
 
-def _parts(words: Sequence[str]) -> Iterator[str]:
+def _parts(tokens: Sequence[Token]) -> Iterator[str]:
     """Split the likes of `twenty-three`."""
-    for word in words:
+    for word, *_ in tokens:
         yield from word.split("-") if word.partition("-")[0] in _TENS else [word]

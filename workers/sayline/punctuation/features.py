@@ -57,11 +57,9 @@ class Features:
                 rows += self.row_of[_pause_cue(token)], self.row_of[_speaker_cue(token)]
         return np.array(rows, np.int64).reshape(-1, self.width)
 
-    def cut_off(self, rows: Ids) -> Ids:
-        """Return the rows of some tokens as they are before anything follows the last."""
-        rows = rows.copy()
-        rows[-1, _SPELLING:] = self.row_of.get(NO_CUE, UNKNOWN)
-        return rows
+    def cut_off(self, windows: Ids) -> None:
+        """Hide what follows the last token of each of the windows, [token, window, width]."""
+        windows[-1, :, _SPELLING:] = self.row_of.get(NO_CUE, UNKNOWN)
 
 
 def form(word: str) -> str:

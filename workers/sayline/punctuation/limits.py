@@ -19,4 +19,4 @@ MAX_UNMARKED = 100
 """Words in a row with no mark, after which text that had marks counts as having lost them."""
 
 MAX_OPENING = 40
-"""Words that a stream waits for the input's first mark, if its first word has a capital."""
+"""Words that a stream waits for the input's first mark, unless its first word is in lower case."""

@@ -1,6 +1,6 @@
 """What the method asks of a model: words in, a distribution for each gap out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Protocol, TypeAlias
@@ -53,6 +53,10 @@ class GapModel(Protocol):
         """The marks that the model can put in a gap."""
 
     @property
+    def as_written(self) -> Collection[str]:
+        """The words that the model knows with their signs, such as `mr.`, in lower case."""
+
+    @property
     def context(self) -> int:
         """How many words, up to and including a gap's own, `score_stream` reads."""
 
@@ -60,12 +64,20 @@ class GapModel(Protocol):
         """Score each segment as a whole text. No bit of a result depends on the other segments."""
 
     def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool, closes: bool
+        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
     ) -> Scores:
         """Score the gaps after `words[i]`, for each i of `gaps`, in a stretch of longer speech.
 
-        `opens` and `closes` say that the first and the last of `words` are those of the speech.
-        A row depends, to the byte, only on its window: the `context` words up to word i, the
-        `lookahead` words after it, and an edge of the speech that cuts either of them short.
-        What follows the last word of a full lookahead is not read: a stream has yet to hear it.
+        `opens` says that the first of `words` is that of the speech. A row depends, to the byte,
+        only on its window: the `context` words up to word i, or those since the speech opened, and
+        the `lookahead` words after it. What follows the last of those is not read: a stream has
+        yet to hear it.
+        """
+
+    def score_stretch(
+        self, words: Sequence[Token], first: int, opens: bool, closes: bool
+    ) -> Scores:
+        """Score the gaps from `words[first]` on, each in the light of all the words.
+
+        `opens` and `closes` say that the first and the last of them are those of the speech.
         """

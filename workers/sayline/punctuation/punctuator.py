@@ -28,7 +28,7 @@ from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.limits import MAX_UNMARKED
 from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.spelling import FULL_STOP, MARKS, ends_sentence
-from sayline.punctuation.text import AS_GIVEN, Row, Spellings, lacks_lower_case, readable
+from sayline.punctuation.text import AS_GIVEN, Row, Spellings, readable
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 from sayline_schemas.networks import EMPTY, Column
@@ -39,8 +39,6 @@ KINDS: dict[str, Callable[[ModelFolder], GapModel]] = {
 }
 SPELLINGS = "spellings.txt"
 """The file of a model folder that lists the names with a spelling of their own."""
-
-_PAUSE_BETWEEN_NUMBERS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +120,7 @@ class Punctuator:
         return cls(gap_model, model_id, min_probability, repunctuate, language, names, listed)
 
     def for_language(self, language: str | None) -> Self:
-        """Return this punctuator or, if its model is for another language, one that adds nothing."""
+        """Return this punctuator or, if it is for another language, one that adds nothing."""
         if language and self.language and not same_language(language, self.language):
             return replace(self, leaves_alone=True, repunctuate=False)
         return self
@@ -149,7 +147,9 @@ class Punctuator:
         segment and that of the part's first column in it.
         """
         networks = [list(map(as_network, segments)) for segments in batch]
-        speeches = [self.consensus(list(chain(*segments))) for segments in networks]
+        joined = (list(chain(*segments)) for segments in networks)
+        bare = (unpunctuated(each)[0] if self.repunctuate else each for each in joined)
+        speeches = list(map(self.consensus, bare))
         return [
             list(self._parts(speech, rows, list(accumulate(map(len, segments), initial=0))))
             for speech, rows, segments in zip(speeches, self._rows(speeches), networks, strict=True)
@@ -157,7 +157,7 @@ class Punctuator:
 
     def consensus(self, columns: Sequence[Column], speaker: str | None = None) -> Consensus:
         """Step 1: find the words."""
-        return consensus(unpunctuated(columns) if self.repunctuate else columns, speaker)
+        return consensus(columns, speaker, self.model.as_written)
 
     def _rows(self, speeches: Sequence[Consensus]) -> list[list[Row]]:
         """Steps 2 and 3: score the gaps, except where the text has its marks already."""
@@ -166,7 +166,7 @@ class Punctuator:
         # Many callers say "yes" and "thank you".
         distinct = list({its: None for its, runs in zip(tokens, bare, strict=True) if runs})
         scored = {
-            its: self.rows_of(scores, its, range(len(its)))
+            its: self.rows_of(scores, its)
             for its, scores in zip(distinct, self.model.score(distinct), strict=True)
         }
         batch = [[AS_GIVEN] * len(its) for its in tokens]
@@ -175,15 +175,13 @@ class Punctuator:
                 rows[run] = scored[its][run]
         return batch
 
-    def rows_of(
-        self, scores: Scores, tokens: Sequence[Token], gaps: range, lookahead: int = NUMBER_CONTEXT
-    ) -> list[Row]:
-        """Make a row of each gap's scores. A gap inside a number gets no mark."""
+    def rows_of(self, scores: Scores, tokens: Sequence[Token], first: int = 0) -> list[Row]:
+        """Make rows of the scores, which start at token `first`. A number gets no mark inside."""
         events, rows = (EMPTY, *self.model.marks), []
-        scored = zip(gaps, scores.marks.tolist(), scores.cases.tolist(), strict=True)
-        for index, probabilities, case in scored:
+        scored = zip(scores.marks.tolist(), scores.cases.tolist(), strict=True)
+        for index, (probabilities, case) in enumerate(scored, first):
             gap = dict(zip(events, probabilities, strict=True))
-            if may_be_in_number(tokens[index].text) and _joins_number(tokens, index, lookahead):
+            if may_be_in_number(tokens[index].text) and _joins_number(tokens, index):
                 gap = {EMPTY: 1.0}
             column = _gap_column(gap, self.min_probability)
             mark = column.arcs[0][0] if column else EMPTY
@@ -195,7 +193,7 @@ class Punctuator:
     def _parts(
         self, speech: Consensus, rows: Sequence[Row], borders: Sequence[int]
     ) -> Iterator[tuple[int, int, Punctuated]]:
-        words, recases = speech.words, lacks_lower_case(speech.entries)
+        words, recases = speech.words, not speech.has_lower_case()
         turns = {i for i in range(1, len(words)) if changes_speaker(words[i - 1], words[i])}
         cuts = sorted(map(speech.border, turns))
         for segment, (begins, ends) in enumerate(pairwise(borders)):
@@ -251,13 +249,9 @@ def _unpunctuated_runs(speech: Consensus) -> list[slice]:
     return [slice(start + 1, end + 1) for start, end in runs if end - start > MAX_UNMARKED]
 
 
-def _joins_number(tokens: Sequence[Token], index: int, lookahead: int) -> bool:
-    token = tokens[index]
-    if token.ends_turn or (token.pause or 0) >= _PAUSE_BETWEEN_NUMBERS:
-        return False
-    before = tokens[max(0, index + 1 - NUMBER_CONTEXT) : index + 1]
-    after = tokens[index + 1 : index + 1 + min(lookahead, NUMBER_CONTEXT)]
-    return is_inside_number([each.text for each in before], [each.text for each in after])
+def _joins_number(tokens: Sequence[Token], index: int) -> bool:
+    after = tokens[index + 1 : index + 1 + NUMBER_CONTEXT]
+    return is_inside_number(tokens[max(0, index + 1 - NUMBER_CONTEXT) : index + 1], after)
 
 
 def _gap_column(
@@ -277,13 +271,13 @@ def _gap_column(
 
 
 def _merged(speech: Consensus, rows: Sequence[Row]) -> tuple[Column, ...]:
-    """Insert each gap's column just before the next word, or last. Nothing is altered."""
+    """Insert each gap's column into the network. Nothing is altered."""
     network, words = speech.columns, speech.words
     merged: list[Column] = []
     copied = 0
-    for after, (word, row) in enumerate(zip(words, rows, strict=True), 1):
+    for index, (word, row) in enumerate(zip(words, rows, strict=True)):
         if row.column and not word.mark:
-            end = words[after].column if after < len(words) else len(network)
+            end = speech.gap(index)
             merged += (*network[copied:end], row.column)
             copied = end
     return (*merged, *network[copied:])

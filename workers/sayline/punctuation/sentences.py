@@ -2,6 +2,9 @@
 
 Every decision is made at a word, from the words up to it, or at a pause that the recogniser
 reports. None is made at the border of a message, which is why the cuts change nothing.
+
+A short window around each gap tells when a sentence seems to end. The model then reads the whole
+sentence again, so that its commas have the lookahead that they have in a whole text.
 """
 
 from collections.abc import Sequence
@@ -14,11 +17,13 @@ from sayline.punctuation.consensus import (
     has_sentence_mark,
     tokens_of,
 )
+from sayline.punctuation.english import NUMBER_CONTEXT, number_may_go_on
 from sayline.punctuation.limits import MAX_OPENING, MAX_UNMARKED
 from sayline.punctuation.model import LONG_PAUSES, Token
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import FULL_STOP, ends_sentence
 from sayline.punctuation.text import AS_GIVEN, Row
+from sayline_schemas.networks import EMPTY
 
 SURE_AT_A_PAUSE = 0.6
 """How likely the end of a sentence must be for it to leave without its whole lookahead."""
@@ -53,7 +58,7 @@ class Search:
         self._speech, self._words, self._said = speech, speech.words, len(said)
         self._tokens = tokens_of([*said, *speech.words])
         self._first = 0  # the first word that has not left
-        self._settled: dict[int, Row] = {}
+        self._endings: dict[int, bool] = {}  # by gap, as its window has it
         self._patience = self._opening()
 
     def hear_words(self, seen: int) -> None:
@@ -84,12 +89,11 @@ class Search:
             return
         for level in LONG_PAUSES if not self.trust else ():
             if before < level <= seconds and self._first < end:
-                last = Token(self._words[-1].text, level, pause_goes_on=True)
-                rows = self._unsettled(end, last)
-                if end <= self._patience and self._is_sure(rows[-1]):
+                heard = self._heard(end - 1, level)
+                if end <= self._patience and self._is_sure(heard, end - 1, self._read(heard)[-1]):
                     self._catch_up(end - 1)
                 if end > self._patience:
-                    self._leave_early(end, rows)
+                    self._leave_early(heard, end)
 
     def hear_end(self) -> None:
         """The speech has ended: all that is held leaves."""
@@ -101,24 +105,23 @@ class Search:
             return
         if end <= self._patience:
             self._catch_up(end - 1)
-        self._leave(self._rows(range(self._first, end), self._tokens, closes=True), is_whole=True)
+        self._leave(self._read(self._heard(end - 1), closes=True), is_whole=True)
 
     def guess(self) -> list[Row]:
         """Return the rows of all the words as they read so far."""
         gaps = range(len(self._words))
         if self.trust or any(has_sentence_mark(self._speech, index) for index in gaps):
             return [AS_GIVEN] * len(gaps)
-        return self._rows(gaps, self._tokens)
+        return self._read(self._heard(len(gaps) - 1)) if gaps else []
 
     def _opening(self) -> int:
         """Return for how many words the model holds back, in case the input brings its own marks.
 
-        Until the first mark, only a capital at the start of the speech hints at that.
+        Until the first mark, the only hint is a speech that does not start in lower case.
         """
         if self._said or not self._words or self._punctuator.repunctuate:
             return 0
-        first = self._speech.entries[self._words[0].column]
-        if first == first.lower():
+        if self._speech.entries[self._words[0].column].islower():
             return 0
         has_signs = any(word.mark for word in self._words[:MAX_OPENING])
         return self._max_words if has_signs else min(self._max_words, MAX_OPENING)
@@ -149,33 +152,28 @@ class Search:
             self._ask_model(each)
 
     def _ask_model(self, index: int) -> None:
-        """A word has arrived. It settles one gap, and may show a pause or a new speaker."""
+        """A word has arrived. It ends a gap's lookahead, and may show a pause or a new speaker."""
         if index <= self._first:
             return
-        gap = index - max(1, self._lookahead)  # even with no lookahead, a word fixes a gap's place
-        if gap >= self._first:
-            is_last = self._is_last(gap, self._settled_row(gap))
-            if is_last or gap + 1 - self._first >= self._max_words:
-                self._leave(self._settled_rows(gap + 1), is_whole=is_last)
         last = self._tokens[self._said + index - 1]
-        if index > self._first and (last.ends_turn or (last.pause or 0) >= LONG_PAUSES[0]):
-            rows = self._unsettled(index + 1, Token(self._words[index].text))[:-1]
-            if last.ends_turn:
-                self._leave(self._settled_rows(index - len(rows)) + rows, is_whole=True)
-            else:
-                self._leave_early(index, rows)
+        if last.ends_turn:
+            self._leave(self._read(self._heard(index))[:-1], is_whole=True)
+            return
+        gap = index - max(1, self._lookahead)  # even with no lookahead, a word fixes a gap's place
+        is_full = gap + 1 - self._first >= self._max_words
+        if is_full or (gap >= self._first and self._seems_last(gap)):
+            rows = self._read(self._heard(index))[: gap + 1 - self._first]
+            ends = [n for n, row in enumerate(rows, 1) if self._is_last(self._first + n - 1, row)]
+            self._leave(rows[: max(ends, default=len(rows) if is_full else 0)], is_whole=False)
+        if (last.pause or 0) >= LONG_PAUSES[0]:
+            self._leave_early(self._heard(index), index)
 
-    def _leave_early(self, end: int, rows: list[Row]) -> None:
-        """`rows` are those of the unsettled gaps before word `end`. Cut at the last sure one."""
-        start = end - len(rows)
-        for gap in reversed(range(start, end)):
-            if (
-                self._is_sure(rows[gap - start])
-                and not self._words[gap].mark
-                and gap >= self._first
-            ):
-                wanted = rows[max(0, self._first - start) : gap + 1 - start]
-                self._leave(self._settled_rows(start) + wanted, is_whole=True)
+    def _leave_early(self, heard: Sequence[Token], end: int) -> None:
+        """Cut at the last gap before word `end` that surely ends a sentence, if there is one."""
+        rows = self._read(heard)[: end - self._first]
+        for gap, row in reversed([*enumerate(rows, self._first)]):
+            if self._is_sure(heard, gap, row):
+                self._leave(rows[: gap + 1 - self._first], is_whole=True)
                 return
 
     def _leave(self, rows: Sequence[Row], is_whole: bool) -> None:
@@ -200,40 +198,33 @@ class Search:
     def _is_last(self, index: int, row: Row) -> bool:
         return not self._words[index].mark and ends_sentence(row.mark)
 
-    def _is_sure(self, row: Row) -> bool:
+    def _is_sure(self, heard: Sequence[Token], gap: int, row: Row) -> bool:
+        """Tell whether a sentence may end at a gap that lacks some of its lookahead."""
+        if not self._is_last(gap, row):
+            return False
         ending = sum(probability for mark, probability in row.gap.items() if ends_sentence(mark))
-        return ends_sentence(row.mark) and ending >= SURE_AT_A_PAUSE
+        before = heard[: self._said + gap + 1][-NUMBER_CONTEXT:]
+        return ending >= SURE_AT_A_PAUSE and not number_may_go_on(before)
 
-    def _unsettled(self, end: int, last: Token) -> list[Row]:
-        """Score the gaps that lack their lookahead, as they read when word `end - 1` is `last`."""
-        start = max(self._first, end - max(1, self._lookahead))
-        known = self._said + end - 1
-        skipped = max(0, self._said + start - self._punctuator.model.context)
-        return self._rows(range(start, end), [*self._tokens[skipped:known], last], skipped)
+    def _seems_last(self, gap: int) -> bool:
+        if gap not in self._endings:  # the later ones will be wanted too, and a batch is faster
+            model, ahead = self._punctuator.model, self._lookahead
+            gaps = range(self._said + gap, len(self._tokens) - max(1, ahead))
+            scores = model.score_stream(self._tokens, gaps, ahead, self._said < model.context)
+            marks = (EMPTY, *model.marks)
+            endings = (ends_sentence(marks[event]) for event in scores.marks.argmax(axis=1))
+            self._endings.update(enumerate(endings, gap))
+        return self._endings[gap]
 
-    def _settled_rows(self, end: int) -> list[Row]:
-        """Return the rows of the held words before word `end`, which all have their lookahead."""
-        missing = [gap for gap in range(self._first, end) if gap not in self._settled]
-        if missing:
-            self._settle(range(missing[0], missing[-1] + 1))
-        return [self._settled[gap] for gap in range(self._first, end)]
+    def _heard(self, index: int, pause: float | None = None) -> list[Token]:
+        """Return the tokens as they were when a word had just come, or a pause had followed it."""
+        last = Token(self._words[index].text, pause, pause_goes_on=pause is not None)
+        return [*self._tokens[: self._said + index], last]
 
-    def _settled_row(self, gap: int) -> Row:
-        if gap not in self._settled:  # the later ones will be wanted too, and a batch is faster
-            self._settle(range(gap, len(self._words) - max(1, self._lookahead)))
-        return self._settled[gap]
-
-    def _settle(self, gaps: range) -> None:
-        self._settled.update(zip(gaps, self._rows(gaps, self._tokens), strict=True))
-
-    def _rows(
-        self, gaps: range, tokens: Sequence[Token], skipped: int = 0, closes: bool = False
-    ) -> list[Row]:
-        """Score gaps. `tokens` lacks the first `skipped` of the words said and held."""
-        if not gaps:
-            return []
-        model, shift = self._punctuator.model, self._said - skipped
-        gaps = range(shift + gaps.start, shift + gaps.stop)
-        opens = not skipped and self._said < model.context
-        scores = model.score_stream(tokens, gaps, self._lookahead, opens, closes)
-        return self._punctuator.rows_of(scores, tokens, gaps, self._lookahead)
+    def _read(self, heard: Sequence[Token], closes: bool = False) -> list[Row]:
+        """Score the words that have not left, after the model's context of those that have."""
+        model, first = self._punctuator.model, self._said + self._first
+        before = min(first, model.context - 1)
+        tokens = heard[first - before :]
+        scores = model.score_stretch(tokens, before, first < model.context, closes)
+        return self._punctuator.rows_of(scores, tokens, before)

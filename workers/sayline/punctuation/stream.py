@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 from operator import attrgetter
 
 from sayline.formats.requests import spoken_by
-from sayline.punctuation.consensus import Consensus, Word, changes_speaker
+from sayline.punctuation.consensus import Consensus, Word, changes_speaker, unpunctuated
 from sayline.punctuation.limits import (
     DEFAULT_LOOKAHEAD,
     DEFAULT_MAX_WORDS,
@@ -46,7 +46,7 @@ class Stream:
 
     def feed(
         self,
-        speech: str | Sequence[Column] = "",
+        speech: str | Sequence[Column],
         *,
         speaker: str | None = None,
         pause: float | None = None,
@@ -96,7 +96,7 @@ class SentenceFinder:
     ) -> tuple[list[Sentence], Held]:
         """Take a chunk. Return the sentences that it confirms, and what is held after it."""
         sentences, seen = [], len(held.columns)
-        for chunk, is_last in self._split_at_silences(_extended(held, seq, columns)):
+        for chunk, is_last in self._split_at_silences(self._extended(held, seq, columns)):
             said, speech, search = self._searched(chunk, seen)
             if not is_last:
                 search.hear_end()
@@ -116,7 +116,7 @@ class SentenceFinder:
 
     def preview(self, held: Held, seq: int, columns: Sequence[Column]) -> list[Sentence]:
         """Return how the held words and a hypothesis read so far, in a part for each speaker."""
-        held = _extended(held, seq, columns)
+        held = self._extended(held, seq, columns)
         if not held.columns:
             return [Sentence("", (), seq, 0)]
         _, speech, search = self._searched(held, len(held.columns))
@@ -124,6 +124,18 @@ class SentenceFinder:
         turns = [0, *(index for index, pair in pairs if changes_speaker(*pair)), len(rows)]
         cuts = [Cut(rows[start:end]) for start, end in pairwise(turns)]
         return self._written(held, speech, cuts, closes=False)[0]
+
+    def _extended(self, held: Held, seq: int, columns: Sequence[Column]) -> Held:
+        """Add a chunk's columns. Marks that are to be replaced are dropped as they arrive."""
+        begins = not held.input_mid_sentence
+        if self.punctuator.repunctuate:
+            columns, begins = unpunctuated(columns, begins)
+        update = {
+            "columns": (*held.columns, *columns),
+            "origins": (*held.origins, *((seq, index) for index in range(len(columns)))),
+            "input_mid_sentence": not begins,
+        }
+        return held.model_copy(update=update)
 
     def _searched(self, held: Held, seen: int) -> tuple[list[Word], Consensus, Search]:
         """Search the held columns. The first `seen` were searched earlier."""
@@ -145,6 +157,7 @@ class SentenceFinder:
         cuts = search.cuts or ([Cut([])] if closes and held.columns else [])
         sentences, column = self._written(held, speech, cuts, closes)
         gone = sum(len(cut.rows) for cut in cuts)
+        published = speech._replace(words=speech.words[:gone])
         # The word before a model's context can bear on the pause of the first word in it.
         kept = max(LAST_WORDS, self.punctuator.model.context)
         said = [*said, *speech.words[:gone]][-kept:]
@@ -159,7 +172,8 @@ class SentenceFinder:
             last_cues=cues if any(each != (None,) * 4 for each in cues) else (),
             mid_sentence=not cuts[-1].is_whole if cuts else held.mid_sentence,
             trust=search.trust,
-            capitals_only=_capitals_only(held, speech.entries[:column]) and bool(said),
+            capitals_only=bool(said) and _capitals_only(held) and not published.has_lower_case(),
+            input_mid_sentence=held.input_mid_sentence,
         )
 
     def _written(
@@ -167,13 +181,13 @@ class SentenceFinder:
     ) -> tuple[list[Sentence], int]:
         """Return a sentence for each cut, and the first column that none of them has."""
         sentences, first, start, opens = [], 0, 0, not held.mid_sentence
-        recases = _capitals_only(held, [])
+        recases = _capitals_only(held)
         for rows, is_whole in cuts:
             last = first + len(rows)
             is_end = last == len(speech.words)
             end = len(held.columns) if is_end else speech.border(last)
             part = speech.part(start, end, slice(first, last))
-            recases = recases and not any(map(str.islower, "".join(part.entries)))
+            recases = recases and not part.has_lower_case()
             result = self.punctuator.assemble(
                 part, rows, opens=opens, closes=closes and is_end, recases=recases
             )
@@ -193,15 +207,10 @@ class SentenceFinder:
                 ends += range(before + 1 + MAX_SILENCE, after + 1, MAX_SILENCE)
         for start, end in zip([0, *ends], [*ends, None], strict=True):
             part = {"columns": held.columns[start:end], "origins": held.origins[start:end]}
-            yield (Held() if start else held).model_copy(update=part), end is None
+            before = Held(input_mid_sentence=held.input_mid_sentence) if start else held
+            yield before.model_copy(update=part), end is None
 
 
-def _capitals_only(held: Held, entries: Sequence[str]) -> bool:
-    """Tell whether the speech has had no lower case, up to and including these entries."""
-    so_far = held.capitals_only or not held.last_words
-    return so_far and not any(map(str.islower, "".join(entries)))
-
-
-def _extended(held: Held, seq: int, columns: Sequence[Column]) -> Held:
-    origins = (*held.origins, *((seq, index) for index in range(len(columns))))
-    return held.model_copy(update={"columns": (*held.columns, *columns), "origins": origins})
+def _capitals_only(held: Held) -> bool:
+    """Tell whether no word that has left, if any has, came with lower case."""
+    return held.capitals_only or not held.last_words

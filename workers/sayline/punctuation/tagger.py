@@ -1,8 +1,7 @@
 """Steps 2 and 3 by a neural network, which gives each gap its distribution directly."""
 
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from hashlib import blake2b
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
@@ -19,7 +18,6 @@ GRAPH, VOCABULARY = "tagger.onnx", "vocabulary.txt"
 
 # A long text is read in blocks that overlap, and blocks in batches: that bounds the memory.
 _BLOCK, _OVERLAP, _BATCH = 256, 32, 32
-_REMEMBERED = 50_000  # windows: what some 3,000 streams hold
 
 
 class _Window(NamedTuple):
@@ -35,11 +33,11 @@ class Tagger:
     """A `GapModel` that knows letter case too. The edges of the speech are words to it."""
 
     context = 20
+    as_written = ()
 
     def __init__(self, graph: bytes, vocabulary: Sequence[str], marks: Sequence[str]) -> None:
         self._graph = Graph(graph)
         self._features = Features(vocabulary)
-        self._recent: OrderedDict[bytes, bytes] = OrderedDict()
         self.marks = tuple(marks)
         self._width = 1 + len(marks) + len(Case)  # the logits of a word: its events, its cases
 
@@ -49,8 +47,7 @@ class Tagger:
         marks = str(folder.manifest.settings.get("marks", ""))
         tagger = cls(folder.files[GRAPH], folder.files[VOCABULARY].decode().split(), marks)
         # No checksum covers the settings, and with a mark too few a mark would be read as a case.
-        [logits] = tagger._graph(words=tagger._features([None])[None], first=np.array([0]))
-        if logits.shape[-1] != tagger._width:
+        if tagger._run(tagger._features([None])[None], 0).shape[-1] != tagger._width:
             raise InputError(
                 f"{folder.path}: the manifest's marks are not the network's; "
                 "copy or train the model again"
@@ -66,35 +63,31 @@ class Tagger:
         return [Scores(marks[start + 1 : end], cases[start + 1 : end]) for start, end in edges]
 
     def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool, closes: bool
+        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
     ) -> Scores:
         """Score each gap from a window of its own."""
-        before = self.context - 1
+        before, length = self.context - 1, self.context + lookahead
         # Blanks fill the first windows up, so that they share a batch with the rest.
-        padded = [*[Token("")] * (before - opens), *[None] * opens, *words, *[None] * closes]
+        padded = [*[Token("")] * (before - opens), *[None] * opens, *words]
         speech = self._features(padded[gaps.start : before + gaps.stop + lookahead])
-        windows = [speech[start : start + self.context + lookahead] for start in range(len(gaps))]
+        windows = speech[np.arange(length)[:, None] + np.arange(len(gaps))]  # [step, window, row]
         if lookahead:
-            full = self.context + lookahead
-            windows = [self._features.cut_off(it) if len(it) == full else it for it in windows]
-        return Scores(*self._decided(self._remembered_logits(windows)))
+            self._features.cut_off(windows)
+        batches = (windows[:, start : start + _BATCH] for start in range(0, len(gaps), _BATCH))
+        logits = np.concatenate([self._run(batch, before)[0] for batch in batches])
+        return Scores(*self._decided(logits))
 
-    def _remembered_logits(self, windows: Sequence[Ids]) -> Floats:
-        """A stream stores no score, so it asks for a gap again when the gap's sentence leaves."""
-        keys = [blake2b(words.data, digest_size=16).digest() for words in windows]
-        known = {key: row for key in keys if (row := self._recent.get(key)) is not None}
-        if new := {key: it for key, it in zip(keys, windows, strict=True) if key not in known}:
-            before, starts = self.context - 1, accumulate(map(len, new.values()), initial=0)
-            placed = [
-                _Window(start + before, before, 1, end - start - self.context)
-                for start, end in pairwise(starts)
-            ]
-            logits = self._logits(np.concatenate(list(new.values())), placed)
-            for key, window in zip(new, placed, strict=True):
-                known[key] = self._recent[key] = logits[window.first].tobytes()
-                if len(self._recent) > _REMEMBERED:
-                    self._recent.popitem(last=False)
-        return np.frombuffer(b"".join([known[key] for key in keys])).reshape(-1, self._width)
+    def score_stretch(
+        self, words: Sequence[Token], first: int, opens: bool, closes: bool
+    ) -> Scores:
+        speech = self._features([*[None] * opens, *words, *[None] * closes])
+        logits = self._run(speech[:, None], opens + first)[: len(words) - first, 0]
+        return Scores(*self._decided(logits))
+
+    def _run(self, words: Ids, first: int) -> Floats:
+        """Return the logits, [step, window, logit], of the steps from `first` on."""
+        [logits] = self._graph(words=np.ascontiguousarray(words), first=np.array([first]))
+        return logits.astype(np.float64)
 
     def _logits(self, speech: Ids, windows: Iterable[_Window]) -> Floats:
         """A row for each word of the speech, which is zero unless a window scores it.
@@ -109,7 +102,7 @@ class Tagger:
             steps = np.arange(-before, scored + after)[:, None]
             for start in range(0, len(firsts), _BATCH):
                 places = steps + firsts[start : start + _BATCH]  # [step, window]
-                [found] = self._graph(words=speech.take(places, axis=0), first=np.array([before]))
+                found = self._run(speech.take(places, axis=0), before)
                 logits[places[before : before + scored]] = found[:scored]
         return logits
 

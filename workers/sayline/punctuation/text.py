@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from sayline.formats.labels import REDACTION_TAG
 from sayline.punctuation.consensus import Consensus
 from sayline.punctuation.english import FILLERS, ORDINAL_ENDINGS
 from sayline.punctuation.model import Case
@@ -62,10 +63,6 @@ class Spellings:
         return found
 
 
-def lacks_lower_case(entries: Iterable[str]) -> bool:
-    return "".join(entries).isupper()
-
-
 def readable(
     speech: Consensus,
     rows: Sequence[Row],
@@ -88,22 +85,24 @@ def readable(
     bounds = [*(word.column for word in words), len(entries)]
     pieces = [entry for entry in entries[: bounds[0]] if entry]
     for index, (word, row) in enumerate(zip(words, rows, strict=True)):
-        entry, signs = entries[word.column], entries[word.column + 1 : bounds[index + 1]]
+        entry, following = entries[word.column], bounds[index + 1]
         mark = _closing_mark(row) if closes and index == len(words) - 1 else row.mark
         if row is not AS_GIVEN and not _is_code(word.text):
-            entry = entry.lower() if recases else entry
+            entry = entry.lower() if recases and not REDACTION_TAG.match(entry) else entry
             entry = _cased(entry, word.text, row.case, known.get(index), opens)
         if index in wanted:
             entry = _respelled(entry, wanted[index])
             entry = _capitalised(entry) if opens and not _is_code(word.text) else entry
         pieces.append(entry)
-        for sign in filter(None, signs):
+        gap = speech.gap(index) if word.column + 1 < following else following
+        for sign in filter(None, entries[word.column + 1 : gap]):
             if row is not AS_GIVEN and _MARKS_ALONE.fullmatch(sign):
                 pieces[-1] += sign
             else:
                 pieces.append(sign)
         if not word.mark and not (mark == FULL_STOP and pieces[-1].endswith(FULL_STOP)):
             pieces[-1] += mark
+        pieces += filter(None, entries[gap:following])
         opens = ends_sentence(word.mark or mark)
     return " ".join(pieces)
 
@@ -128,7 +127,7 @@ def _cased(entry: str, spoken: str, case: int, name: str | None, opens: bool) ->
         return entry
     if name:
         return _respelled(entry, name)
-    if spoken[-1] == FULL_STOP:  # initials
+    if spoken[-1] == FULL_STOP and INITIALS.fullmatch(spoken):
         return entry.upper() if opens else entry
     if spoken in FILLERS:
         case = Case.AS_GIVEN

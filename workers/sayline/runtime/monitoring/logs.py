@@ -58,5 +58,7 @@ class _Seldom(logging.Filter):
 def _renderer() -> list[Processor]:
     if sys.stderr.isatty():
         # The default tracebacks show local variables, and so what people said.
-        return [structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)]
+        # Strings are quoted, or a session's control characters would reach the terminal.
+        plain = structlog.dev.plain_traceback
+        return [structlog.dev.ConsoleRenderer(exception_formatter=plain, repr_native_str=True)]
     return [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
