@@ -51,10 +51,10 @@ def test_both_formats_escape_their_markup_and_leave_partials_out():
 
 
 def test_a_cue_ends_with_its_sentence_and_stays_a_second_if_it_may():
-    cues = cues_of([speech("Ask Mr. Li today. Why?")])
+    cues = cues_of([speech("Ask Mr. Li today. Why not?")])
     assert [(*cue.lines, cue.start, cue.end) for cue in cues] == [
         ("Ask Mr. Li today.", 0, 1),
-        ("Why?", 1, 2),
+        ("Why not?", 1, 2),
     ]
 
 
@@ -123,6 +123,26 @@ def test_a_lone_sign_stays_with_its_word():
         ("- Is it far ?", 0.5, 2),
         ("- Not at all .", 3, 4.5),
     ]
+
+
+def test_a_sentence_that_would_flash_by_joins_the_one_before():
+    assert shown([speech("We are off. Bye.")]) == [("We are off. Bye.", 0, 1)]
+
+
+def test_a_speaker_may_talk_over_a_long_turn():
+    turn = speech("Hello there. All is well. Goodbye now.", pace=2, speaker="A")
+    assert shown([turn, speech("Mhm.", 3.0, speaker="B")]) == [
+        ("Hello there.", 0, 3),
+        ("Mhm.", 3, 4),
+        ("All is well.", 4, 10),
+        ("Goodbye now.", 10, 14),
+    ]
+
+
+def test_channels_that_a_pipe_gives_one_after_the_other_are_refused():
+    networks = [speech("Bye.", 300.0, session="call/A"), speech("Hi.", session="call/B")]
+    with pytest.raises(InputError, match="its channels from a file"):
+        list(cues_of(iter(networks)))
 
 
 def test_a_small_overlap_is_trimmed():

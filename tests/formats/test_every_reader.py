@@ -74,7 +74,7 @@ SAMPLES = {
     ),
     "assemblyai": lines(
         {"status": "completed", "text": "café", "words": [IN_MILLISECONDS]},
-        {"type": "Turn", "end_of_turn": True, "transcript": "café", "words": [IN_MILLISECONDS]},
+        {"turn_order": 0, "end_of_turn": True, "transcript": "café", "words": [IN_MILLISECONDS]},
     ),
     "azure": lines(
         {"recognizedPhrases": [{"offsetInTicks": 5e6, "nBest": [{"display": "A café."}]}]},

@@ -52,6 +52,11 @@ def test_labels_and_tags_come_out_as_they_went_in(flags):
     )
 
 
+def test_timed_words_are_kept_where_the_text_is_empty(reading):
+    words = [{"word": "hi", "start": 0, "end": 1}]
+    assert timed(reading("vosk", {"text": "", "result": words})[0]) == [("hi", 0, 1)]
+
+
 def test_a_lone_sign_takes_no_time(reading):
     [request] = reading("whisper", {"text": " - Far ? - No.", "start": 2, "end": 4})
     assert timed(request) == [("-", 2, 2), ("Far", 2, 3), ("?", 3, 3), ("-", 3, 3), ("No.", 3, 4)]

@@ -228,6 +228,16 @@ def test_a_link_far_down_scrolls_to_its_call_and_turn(page, show):
     expect(page.locator("nav [aria-current=true]")).to_be_in_viewport(ratio=0.9)
 
 
+def test_a_linked_turn_stays_in_view_while_the_networks_above_it_are_drawn(page, show):
+    columns = [word("w" * 20)] * 12
+    turns = [replace(heard(columns, columns), place=Place("punctuation", n)) for n in range(9)]
+    show(Session("call", turns))
+    page.goto(f"{page.url}#call=call&turn=punctuation-8")
+    page.reload()
+    page.wait_for_selector(".turn[aria-current] .word")
+    expect(page.locator(".turn[aria-current]")).to_be_in_viewport(ratio=0.9)
+
+
 def test_a_link_to_what_the_report_lacks_opens_no_other_call(page, show):
     show(*calls())
     page.goto(f"{page.url}#call=gone")

@@ -1,9 +1,11 @@
 """A real translator, through the library, the commands, a replay and a real broker."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -19,6 +21,7 @@ from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column
 from tests.replay.entries import answered, heard, saved
 from tests.support import BIN, run
+from tests.test_docs import DOCS, blocks
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +116,17 @@ def test_one_command_takes_a_transcript_to_translated_captions(t5):
         "00:00:09.000 --> 00:00:11.000\n<v Bo>Das Wetter ist kalt.",
         "",
     ]
+
+
+def test_the_manuals_examples_print_what_it_shows(t5, tmp_path):
+    (tmp_path / "en-de").symlink_to(t5)
+    shown = blocks((DOCS / "translation.md").read_text("utf-8"), "sh", "text")
+    examples = [(script, out) for (_, script), (kind, out) in pairwise(shown) if kind == "text"]
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    assert len(examples) == 2
+    for script, expected in examples:
+        printed = subprocess.check_output(["bash", "-c", script], cwd=tmp_path, env=environment)
+        assert printed.decode().strip() == expected.strip()
 
 
 def test_each_sentence_of_a_network_is_captioned_at_its_own_time(translator):

@@ -47,6 +47,9 @@ def translate(
     ] = "english",
     repunctuate: Repunctuate = False,
     spellings: SpellingList = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="The recogniser is live: write each caption at once.")
+    ] = False,
     flush_after: FlushAfter = DEFAULT_FLUSH_AFTER,
 ) -> None:
     """Translate punctuated text, merged networks, or a recogniser's transcript or captions."""
@@ -60,6 +63,9 @@ def translate(
 
     translator, live = Translator.load(model, k), is_live(file)
     if source in FORMATS and FORMATS[source].is_continuous:
+        if not stream:
+            refuse(context, ["flush_after"], "it needs --stream")
+            live = False
         settings = HandlerSettings(
             (punctuation_model,), repunctuate=repunctuate, spellings=spellings
         )
@@ -72,7 +78,7 @@ def translate(
             flush_after=flush_after if live else None,
         )
     else:
-        only_for_speech = ["punctuation_model", "repunctuate", "spellings", "flush_after"]
+        only_for_speech = ["punctuation_model", "repunctuate", "spellings", "stream", "flush_after"]
         refuse(context, only_for_speech, "it needs --from with a recogniser's format or captions")
         networks = read_networks(file, source, words)
     results = _translations(translator, networks, file)

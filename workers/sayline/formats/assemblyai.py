@@ -41,9 +41,8 @@ class _Utterance(BaseModel):
             Word(each.text, each.start, each.end, each.speaker or self.speaker)
             for each in self.words or ()
         )
-        listed = " ".join(word.text for word in timed)
-        text = listed or self.text if partial else self.text or listed
-        return network([text or ""], timed or [Word("", speaker=self.speaker)])
+        text = "" if partial and timed else self.text or ""
+        return network([text], timed or [Word("", speaker=self.speaker)])
 
 
 class _Document(_Utterance):
@@ -54,7 +53,7 @@ class _Document(_Utterance):
     utterances: list[_Utterance] | None = Field(
         None, validation_alias=AliasChoices("utterances", "sentences", "paragraphs")
     )
-    turn_order: int = 0
+    turn_order: int | None = None
     end_of_turn: bool = False
     turn_is_formatted: bool = False
     end_ms: Milliseconds | None = None
@@ -81,16 +80,16 @@ class _Connection:
     """
 
     may_format: bool = True
-    waiting: tuple[int, Result] | None = None
+    waiting: tuple[int | None, Result] | None = None
 
     def results_of(self, document: _Document) -> Iterator[Result]:
         if document.error or document.status not in (None, "completed"):
             raise failure("AssemblyAI")
-        if document.type == "Turn":
+        if document.turn_order is not None:
             yield from self._turn(document)
         elif document.type == "Silence":
             yield Result(until=document.end_ms)
-        elif document.type is None:
+        elif document.type is None or document.words:
             for each in document.utterances or [document]:
                 channel, language = each.channel or "", document.language_code
                 yield Result(each.columns(), channel=channel, language=language)

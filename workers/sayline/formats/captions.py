@@ -34,10 +34,14 @@ SHORTEST_SECONDS = 0.25
 """What a cue gets even if the next one is due."""
 MAX_PAUSE_SECONDS = 2
 MAX_OVERLAP_SECONDS = 5
+"""Of one speaker's segments. More than that is another recording, whose times begin again."""
+MAX_CROSSTALK_SECONDS = 60
+"""Likewise, of the segments of different speakers or channels."""
 MAX_HOURS = 100
 MAX_UNTIMED = 20
 """Segments in a row. Watson gives no times for a word or two that it only guessed at."""
 
+_GOES_BACK = "its times go back; caption one recording at a time, and its channels from a file"
 _NO_TIMES = "captions need times; ask the recogniser for its words' times"
 # `Mr.` and `U.S.` end no caption. Nor does `Yes.`, which is too short for one of its own.
 _ENDS_SENTENCE = re.compile(
@@ -128,15 +132,15 @@ def _merged(networks: Sequence[PunctuatedNetwork]) -> list[list[TimedWord]]:
             its += [phrase for words in _timed(own) for phrase in _phrases(words)]
         its.sort(key=lambda phrase: phrase[0].start)
         if phrases and its[0][0].start < phrases[-1][0].start:
-            raise _refusal(own[0], "its times go back; caption one recording at a time")
+            raise _refusal(own[0], _GOES_BACK)
         phrases += its
     return phrases
 
 
 def _timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[TimedWord]]:
-    """Yield each network's words, at times that never go back within its channel."""
+    """Yield each network's words, at times that never go back for its speaker."""
     untimed: list[PunctuatedNetwork] = []
-    starts: dict[str, float] = {}  # of the last word of each channel of the recording
+    starts: dict[tuple[str, str | None], float] = {}  # of the last word of each voice
     recording, last = None, None
     for network in networks:
         if not (words := timed_words(network)):
@@ -144,15 +148,17 @@ def _timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[TimedWord]]:
             if len(untimed) > MAX_UNTIMED:
                 raise _refusal(untimed[0], _NO_TIMES)
             continue
+        voice, latest = (network.session, network.speaker), last.start if last else 0
         if recording != recording_of(network.session):
-            recording = recording_of(network.session)
-            starts = {network.session: last.start if last else 0}
-        ordered = _in_order(network, words, starts.get(network.session, 0))
+            recording, starts = recording_of(network.session), {voice: latest}
+        ordered = _in_order(
+            network, words, max(starts.get(voice, 0), latest - MAX_CROSSTALK_SECONDS)
+        )
         start = ordered[0].start
         yield from _in_pause(untimed, min(last.end, start) if last else 0, start)
         yield ordered
         untimed, last = [], ordered[-1]
-        starts[network.session] = last.start
+        starts[voice] = last.start
     if last:
         yield from _in_pause(untimed, last.end, inf)
     elif untimed:
@@ -165,7 +171,7 @@ def _in_order(network: PunctuatedNetwork, words: Sequence[Word], since: float) -
     if not known or min(known) < 0 or max(known) >= MAX_HOURS * 3600:
         raise _refusal(network, f"captions need times from 0 to {MAX_HOURS} hours")
     if known[0] < since - MAX_OVERLAP_SECONDS or max(known) < since - MIN_SECONDS:
-        raise _refusal(network, "its times go back; caption one recording at a time")
+        raise _refusal(network, _GOES_BACK)
     ordered = [TimedWord("", since, max(since, known[0]), network.speaker)]
     for word in words:
         last = ordered[-1]
@@ -202,7 +208,23 @@ def _phrases(words: Sequence[TimedWord]) -> Iterator[list[TimedWord]]:
             or following.start - word.end > MAX_PAUSE_SECONDS
             or following.speaker != word.speaker
         ]
-        yield from (units[first:last] for first, last in pairwise([0, *cuts, len(units)]))
+        phrases = [units[: cuts[0] if cuts else None]]
+        for first, last in pairwise([*cuts, len(units)]):
+            if _is_afterthought(phrases[-1], units[first:last]):
+                phrases[-1] += units[first:last]
+            else:
+                phrases.append(units[first:last])
+        yield from phrases
+
+
+def _is_afterthought(phrase: list[TimedWord], following: list[TimedWord]) -> bool:
+    """Tell a sentence that would only flash by, and that fits on the line of the one before."""
+    return (
+        following[-1].end - phrase[-1].end < MIN_SECONDS / 2
+        and following[0].speaker == phrase[0].speaker
+        and not OPENING_SIGN.match(following[0].text)  # such as the dash of another speaker
+        and cell_len(_text(phrase + following)) <= MAX_LINE_WIDTH
+    )
 
 
 def _apart_from_sounds(words: Sequence[TimedWord]) -> list[Sequence[TimedWord]]:

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
 from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
-from sayline.formats.transcripts import Word, joined, network
+from sayline.formats.transcripts import Word, joined, network, text_of
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
@@ -38,7 +38,7 @@ class _Alternative(BaseModel):
 
     @property
     def text(self) -> str:
-        return " ".join(word.text for word in self.timed) or self.transcript
+        return text_of(self.timed) or self.transcript
 
     @property
     def language(self) -> str | None:

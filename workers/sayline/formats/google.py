@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, groupby, takewhile
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
-from sayline.formats.transcripts import Word, letters, network
+from sayline.formats.transcripts import Word, letters, network, text_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
@@ -108,13 +108,13 @@ def read_google(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 @dataclass
 class _Recording:
-    """Remembers each channel's first and last final words, to know them when they are repeated.
+    """Remembers each channel's first word and how many were final, to know them when repeated.
 
     With speakers, a result lists all the words from the start of the recording.
     """
 
     name: str | None = None
-    heard: dict[int, tuple[Word, Word]] = field(default_factory=dict)
+    heard: dict[int, tuple[Word | None, int]] = field(default_factory=dict)
 
     def results_of(self, document: _Document) -> Iterator[Result]:
         errors = [document.error, *(file.error for file in document.files.values())]
@@ -155,7 +155,7 @@ class _Recording:
         listed = result.alternatives[0].words
         timed = self._new_words(result)
         texts = [each.transcript for each in result.alternatives]
-        if not timed and listed and letters(texts[0]) == letters(_text(map(_word, listed))):
+        if not timed and listed and letters(texts[0]) == letters(text_of(map(_word, listed))):
             return ()  # the whole recording again
         timed = [
             replace(word, speaker=word.speaker or speakers.get(word.start))
@@ -163,23 +163,24 @@ class _Recording:
             else word
             for word in timed
         ]
-        return network([texts[0] or _text(timed), *texts[1:]], timed)
+        return network(texts, timed)
 
     def _new_words(self, result: _Result) -> list[Word]:
         listed = result.alternatives[0].words
         if not listed:
             return []
         first = _word(listed[0])
-        known_first, known_last = self.heard.get(result.channel_tag, (None, None))
-        backwards: Iterable[Word] = map(_word, reversed(listed))
-        if first.speaker and known_first and known_last and _is_same(first, known_first):
-            backwards = takewhile(lambda word: not _is_same(word, known_last), backwards)
-        elif first.speaker or not known_first:
-            known_first = first
-        words = list(backwards)[::-1]
-        if words and not result.is_partial:
-            self.heard[result.channel_tag] = known_first, words[-1]
-        return words
+        opening, count = self.heard.get(result.channel_tag, (None, 0))
+        # Without times, a result that merely says the same again must not pass for a repeat.
+        is_longer = len(listed) >= count + (first.start is None)
+        repeats = bool(first.speaker and opening and _is_same(first, opening) and is_longer)
+        if not result.is_partial:
+            # A recording's results have no speakers, and add up to its last, which has.
+            adds = opening and not first.speaker
+            self.heard[result.channel_tag] = (
+                (opening, count + len(listed)) if adds else (first, len(listed))
+            )
+        return list(map(_word, listed[count if repeats else 0 :]))
 
 
 def _word(fields: object) -> Word:
@@ -193,7 +194,3 @@ def _word(fields: object) -> Word:
 def _is_same(one: Word, other: Word) -> bool:
     """A later result may give a word another speaker, or another mark."""
     return (one.start, one.end, letters(one.text)) == (other.start, other.end, letters(other.text))
-
-
-def _text(words: Iterable[Word]) -> str:
-    return " ".join(word.text for word in words)

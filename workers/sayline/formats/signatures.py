@@ -26,13 +26,13 @@ _LINES = {
 }
 _MAX_LINE = 10_000  # of which to look at
 _KEYS = {
+    "whisper": "segments chunks transcription avg_logprob",
     "dstc2": "session-id log",
     "assemblyai": "turn_order audio_url audio_duration acoustic_model expires_at",
     "azure": "recognizedPhrases combinedPhrases RecognitionStatus Offset",
     "speechmatics": "job orchestrator_version",
     "deepgram": "channel_index turn_index sequence_id speech_final",
     "aws": "jobName Transcript TranscriptEvent",
-    "whisper": "segments chunks transcription avg_logprob",
     "watson": "result_index state",
     "google": "response totalBilledTime speechEventType",
     "vosk": "partial alternatives",
@@ -87,7 +87,9 @@ def _vendor_of(document: object) -> str | None:
             return "google"
         case {"result": [{"word": _}, *_]}:
             return "vosk"
-        case {"words": [{"text": _, "start": int()}, *_], **rest} if "start" not in rest:
+        case {"words": [{"text": _, "start": int(), "end": int()}, *_], **rest} if (
+            "start" not in rest
+        ):
             return "whisper" if "segments" in rest else "assemblyai"
         case {"words": [{"word": _}, *_], "text": _} | {"text": _, "start": _, "end": _}:
             return "whisper"

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import AliasPath, BaseModel, Field, model_validator
 
 from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
 from sayline.formats.transcripts import Word, network_of_words
+from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 
 _MAX_HELD = 30  # words of a live sentence that shows no end
@@ -22,7 +23,7 @@ class _Alternative(BaseModel):
 
 
 class _Item(BaseModel):
-    type: str = "word"
+    type: Literal["word", "punctuation", "entity", "speaker_change"] = "word"
     start_time: Time
     end_time: Time
     alternatives: list[_Alternative] = []  # a change of speaker has none
@@ -85,6 +86,8 @@ class _Connection:
                 yield _result(self.held.pop(channel, []), channel, pause=ENDPOINT_SECONDS)
             case "Error":
                 raise failure("Speechmatics")
+            case _ if items:
+                raise InputError("words in a kind of message that is not known; check --from")
 
     def _added(self, items: list[_Item], channel: str, until: float | None) -> Iterator[Result]:
         held = self.held[channel]

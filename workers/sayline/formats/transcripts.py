@@ -45,12 +45,13 @@ def network(
     """Return the network of an n-best list, best first, with the best one's times and speakers.
 
     With no scores each text weighs half of the one before, so that the first outvotes them all.
-    `clean` gives the word that a token stands for.
+    `clean` gives the word that a token stands for. The timed words stand in for an empty text.
     """
     if len(texts) > MAX_HYPOTHESES:
         raise InputError(f"over {MAX_HYPOTHESES:,} alternatives; ask the recogniser for fewer")
     if len(texts) == 1:
-        words = with_times(words_of(texts[0], TRANSCRIPT_TOKEN), timed)
+        whole = texts[0].strip() or text_of(timed)
+        words = with_times(words_of(whole, TRANSCRIPT_TOKEN), timed)
         return tuple(_at(((text, 1.0),), word) for word in words if (text := clean(word.text)))
     said = [" ".join(filter(None, map(clean, words_of(text)))) for text in texts]
     hypotheses = (
@@ -69,7 +70,7 @@ def network(
 def network_of_words(*alternatives: Iterable[Word]) -> tuple[Column, ...]:
     """Return the network of a recogniser that lists words or pieces, and gives no text."""
     worded = list(map(joined, alternatives)) or [[]]
-    return network([" ".join(word.text for word in words) for words in worded], worded[0])
+    return network(list(map(text_of, worded)), worded[0])
 
 
 def joined(pieces: Iterable[Word]) -> list[Word]:
@@ -106,6 +107,10 @@ def with_times(words: Sequence[str], timed: Sequence[Word]) -> list[Word]:
         else:
             result.append(replace(placed[count - 1], text=word, start=placed[count - 1].end))
     return result
+
+
+def text_of(words: Iterable[Word]) -> str:
+    return " ".join(word.text for word in words)
 
 
 def letters(word: str) -> str:

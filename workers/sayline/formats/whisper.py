@@ -86,7 +86,7 @@ def _results(document: _Document) -> Iterator[Result]:
     texts = [segment.text for segment in segments]
     if len(texts) >= _MIN_WORD_SEGMENTS and _are_words(texts):
         words = _whole_words(segment.timed for segment in segments)
-        yield Result(network([" ".join(word.text for word in words)], words), language=language)
+        yield Result(network([""], words), language=language)
         return
     for segment in segments:
         tokens = [each for each in segment.tokens or () if isinstance(each, _Span)]
@@ -127,6 +127,8 @@ def _whole_words(pieces: Iterable[Word]) -> list[Word]:
 
 
 def _during(segment: Word, words: list[Word]) -> list[Word]:
+    if not segment.text.strip():  # the words around it are in its neighbours' texts
+        return []
     first, last = (
         bisect_left(words, time or 0, key=attrgetter("start"))
         for time in (segment.start, segment.end)

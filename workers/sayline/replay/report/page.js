@@ -25,6 +25,7 @@ const FILTERS = new Map([
 let view = {}; // what the address says
 let listed = []; // the sessions that pass the filters, each with its turns that do
 let opened; // one of them
+let pinned; // the row of the chosen turn, until the reader moves away
 
 function viewInAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
@@ -152,9 +153,13 @@ function drawSession() {
 
 function markChosenTurn() {
   document.querySelector(".turn[aria-current]")?.removeAttribute("aria-current");
-  rowOf(view.turn)?.setAttribute("aria-current", true);
-  rowOf(view.turn)?.scrollIntoView({ block: "nearest" });
+  pinned = rowOf(view.turn);
+  pinned?.setAttribute("aria-current", true);
+  showPinned();
 }
+
+// Networks are drawn as they come near the screen, and would push the chosen turn out of it.
+const showPinned = () => pinned?.scrollIntoView({ block: "nearest" });
 
 function focusTurn(row) {
   const link = row?.querySelector("h3 a");
@@ -202,6 +207,10 @@ byId("unfold").addEventListener("change", ({ target }) =>
 );
 byId("sessions").addEventListener("keydown", onKeys(onListKey));
 byId("session").addEventListener("keydown", onKeys(onTurnKey));
+new ResizeObserver(showPinned).observe(byId("session"));
+for (const type of ["wheel", "pointerdown", "keydown"]) {
+  addEventListener(type, () => (pinned = null), { capture: true });
+}
 addEventListener("hashchange", draw);
 history.scrollRestoration = "manual";
 draw();

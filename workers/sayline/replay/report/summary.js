@@ -7,7 +7,7 @@ const MEANINGS = {
   wording: "The sentence or the translation is another one.",
   source: "The sentence was made in another way, or another path of the network was translated.",
   marks: "The same words have other punctuation or capitals.",
-  probability: "The probability of a mark moved by more than --max-shift.",
+  probability: "The probability of a mark moved by more than the allowed shift.",
 };
 
 const changeChip = (change, text = change) =>
