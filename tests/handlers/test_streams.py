@@ -271,6 +271,23 @@ def test_the_state_stays_small_however_long_the_stream(entries, hours):
     assert codes(broker) == []
 
 
+@pytest.mark.parametrize(
+    ("words", "rest", "text"),
+    [
+        ("We are done. Go", {"last_words": ["it", "is", "late"]}, "We are done. Go home."),
+        ("jobs and a", {"last_words": ["talk", "about"], "mid_sentence": True}, "jobs and a home."),
+    ],
+)
+def test_a_state_of_the_first_release_goes_on_with_times_and_speakers(words, rest, text):
+    columns = [{"arcs": [[word, 1.0]]} for word in words.split()]
+    held = {"columns": columns, "origins": [[0, at] for at in range(len(columns))], **rest}
+    streams = Streams({"a": json.dumps({"v": 1, "session": "a", "seq": 0, "held": held}).encode()})
+    last = {"arcs": [["home", 1.0]], "start": 8.0, "end": 8.5}
+    request = NetworkRequest(session="a", seq=1, columns=[last], speaker="A")
+    [[answer]] = HANDLER.answer([request], streams)
+    assert (answer.text, answer.end) == (text, 8.5)
+
+
 def test_a_state_is_plain_data_with_a_format_version():
     [stored] = states(served([chunk(4, "thank you and so")])).values()
     columns = [{"arcs": [["and", 1.0]]}, {"arcs": [["so", 1.0]]}]

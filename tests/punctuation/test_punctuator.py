@@ -128,7 +128,13 @@ def test_sentences_begin_with_a_capital(speech, text):
 
 @pytest.mark.parametrize(
     ("speech", "text"),
-    [("42.", "42."), ("Yes, 42!", "Yes, 42!"), ("yes , 42 ?", "yes , 42 ?"), ('"Yes."', '"Yes."')],
+    [
+        ("42.", "42."),
+        ("it is 42.", "It is 42."),
+        ("Yes, 42!", "Yes, 42!"),
+        ("yes , 42 ?", "yes , 42 ?"),
+        ('"Yes."', '"Yes."'),
+    ],
 )
 def test_a_word_that_has_a_mark_gets_no_second_one(speech, text):
     result = scripted(**dict.fromkeys(["yes", "42"], (0, 0, 1, 0))).punctuate(speech)

@@ -34,6 +34,7 @@ def meddling(text, gap=STOP):
     [
         "We are not going to raise prices this year. Have a good day.",
         "Take 400 mg. of it twice a day.",
+        "We can all meet there at 5 p.m.",
         "2020 was a good year for all of us and for you.",
         'She said that we should all just go home, "and stay there." So we did',
         "Wir treffen uns am 3. und 4. Mai in der Stadt.",
@@ -47,7 +48,7 @@ def test_text_with_its_sentence_marks_is_unchanged(written, text):
     assert written(meddling(text), text) == text
 
 
-@pytest.mark.parametrize("word", ["p.m.", "mr.", "mg.", "etc."])
+@pytest.mark.parametrize("word", ["p.m.", "mr.", "mg.", "etc.", "j. k.", "no. 5", "jan. 5"])
 def test_an_abbreviations_dot_is_no_sentence_mark(written, word):
     assert written(scripted(so=COMMA), f"so the {word} one") == f"So, the {word} one."
 
@@ -77,8 +78,8 @@ def test_repunctuating_keeps_a_name_that_the_cuts_put_first():
 
 def test_input_in_capitals_is_recased(written):
     punctuator = scripted(cases={"ann": Case.CAPITALISED}, morning=STOP)
-    text = written(punctuator, "GOOD MORNING [music] ASK ANN OR [PII] FOR XK7PQ2")
-    assert text == "Good morning. [music] Ask Ann or [PII] for XK7PQ2."
+    text = written(punctuator, "GOOD MORNING [music] ASK ANN OR [PII] FOR U.S. CODE XK7PQ2")
+    assert text == "Good morning. [music] Ask Ann or [PII] for U.S. code XK7PQ2."
 
 
 @pytest.mark.parametrize(

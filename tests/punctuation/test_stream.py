@@ -71,6 +71,7 @@ def test_no_column_is_lost_and_no_sentence_has_two_speakers(shipped, speech, loo
         own = [column for column in sentence.columns if not column.punctuation]
         assert letters(sentence.text) == letters("".join(map(best_entry, own)))
         assert len({word.speaker for word in consensus(own).words} - {None}) <= 1
+        assert len(consensus(own).words) <= most
         rebuilt += own
     assert rebuilt == speech[0]
 

@@ -10,9 +10,9 @@ from sayline_schemas.errors import InputError
 from sayline_training.punctuation.english import in_words, with_numbers_in_words, without_fillers
 from sayline_training.punctuation.examples import MARK, NO_LABEL, PAUSE, SPEAKER, batches, encode
 from sayline_training.punctuation.muon import orthogonalised
-from sayline_training.punctuation.network import Network, export
+from sayline_training.punctuation.network import Network, export, start_from_encoder
 from sayline_training.punctuation.recipe import Recipe
-from sayline_training.punctuation.train_tagger import best_temperature, train
+from sayline_training.punctuation.train_tagger import best_temperature, spellings_of, train
 from sayline_training.punctuation.transcript import read_transcript
 from tests.support import run
 
@@ -159,6 +159,30 @@ def test_a_tagger_learns_marks_that_only_the_pauses_show(tmp_path):
     (tmp_path / "calls.csv").write_text("start,end,word\n" + "".join(rows))
     texts, recipe = [tmp_path / "calls.csv"], Recipe(steps=60, learning_rate=0.03, **SMALL)
     assert train(texts, [], tmp_path / "m", recipe, texts, "").manifest.scores["f1 calls.csv"] > 95
+
+
+def test_words_that_an_encoder_embeds_alike_start_alike(tmp_path):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    pieces = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", "yes", "no", "please", "thank", "##s"]
+    BertTokenizer({piece: index for index, piece in enumerate(pieces)}).save_pretrained(tmp_path)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    encoder = BertModel(BertConfig(vocab_size=len(pieces), intermediate_size=8, **sizes))
+    table = encoder.get_input_embeddings().weight.data
+    table[5] = table[8:].mean(dim=0)
+    encoder.save_pretrained(tmp_path)
+    network = Network(FEATURES.rows, Recipe(embedding=2))
+    start_from_encoder(network, FEATURES, str(tmp_path))
+    yes, thanks, no = network.embedding.weight[
+        [FEATURES.row_of[w] for w in ("yes", "thanks", "no")]
+    ]
+    assert torch.allclose(yes, thanks)
+    assert not torch.allclose(yes, no, atol=0.01)
+
+
+def test_a_spelling_is_listed_unless_its_letters_are_an_ordinary_word_too(tmp_path):
+    text = "So, McCain's iPhone and EBITDA and AIDS and Ann. " * 9 + "It aids an iphone."
+    assert spellings_of([transcript(tmp_path, "text", text)]) == ["EBITDA", "McCain", "iPhone"]
 
 
 def test_one_word_is_enough_for_a_sound_model(tmp_path):

@@ -41,7 +41,7 @@ def test_a_turn_with_no_recording_and_speaker_stands_alone(tmp_path):
         "recording\tspeaker\tstart\tend\tword\tmark\n"
         "a\tAnn\t0\t0.5\tNo\t.\na\tBo\t1.25\t1.5\tWell\t,\na\tBo\t\t\tyes\t\nb\tBo\t0\t1\tHi\t.\n",
         '\N{BOM}Word,Start,End,Speaker,Recording\r\nNo.,0,0.5,Ann,a\r\n"Well,",1.25,1.5,Bo,a\r\n'
-        "yes,,,Bo,a\r\nHi.,0,1,Bo,b\r\n",
+        "yes,,,BO,a\r\nHi.,0,1,Bo,b\r\n",
         "Our calls\n\nrecording;speaker;start;end;text\n"
         "a;Ann;0;0,5;No.\na;Bo;1,25;1,5;Well,\na;Bo;;;yes\nb;Bo;0;1;Hi.\n",
     ],
@@ -78,3 +78,7 @@ def test_a_sign_counts_as_the_nearest_of_the_marks_asked_for(tmp_path):
 def test_a_file_that_can_teach_nothing_is_refused(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_a_line_break_in_a_cell_parts_words(tmp_path):
+    assert read(tmp_path, 'speaker,text\nAnn,"Yes\nplease."').words.tolist() == ["yes", "please"]

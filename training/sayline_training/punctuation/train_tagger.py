@@ -35,6 +35,7 @@ from sayline_training.punctuation.transcript import Transcript, read_transcript,
 
 _TEMPERATURES = [hundredths / 100 for hundredths in range(50, 301, 2)]
 _LEAST_USES, _LEAST_SHARE = 3, 0.7  # of a name's spelling, among the uses of its letters
+_MOST_STRAY_USES = 0.005  # in lower case, likewise
 
 
 def train(
@@ -98,13 +99,17 @@ def spellings_of(texts: Iterable[Transcript]) -> list[str]:
         for written, count in Counter(text.written[~text.begins_sentence()]).items():
             form = as_written(written).removesuffix("'s")
             forms[form.lower()][form] += count
-    commonest = ((*uses.most_common(1)[0], uses.total()) for uses in forms.values())
-    return sorted(
-        form
-        for form, count, total in commonest
-        if form[1:] != form[1:].lower() and count >= max(_LEAST_USES, _LEAST_SHARE * total)
-        if form.replace("-", "").replace("'", "").replace("&", "").isalpha()
-    )
+    return sorted(filter(None, map(_own_spelling, forms.values())))
+
+
+def _own_spelling(uses: Counter[str]) -> str | None:
+    """Letters that are an ordinary word too, as `AIDS` is, are left to the network's context."""
+    [(form, count)], total = uses.most_common(1), uses.total()
+    is_usual = count >= max(_LEAST_USES, _LEAST_SHARE * total)
+    is_word_too = form.isupper() and uses[form.lower()] > _MOST_STRAY_USES * total
+    has_letters_alone = form.replace("-", "").replace("'", "").replace("&", "").isalpha()
+    is_name = form[1:] != form[1:].lower() and has_letters_alone and not is_word_too
+    return form if is_usual and is_name else None
 
 
 def best_temperature(model: GapModel, texts: Collection[Transcript]) -> float:

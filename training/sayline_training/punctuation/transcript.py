@@ -4,6 +4,7 @@ import csv
 import math
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
@@ -199,7 +200,7 @@ def _table(
     if "word" not in names and "text" not in names:
         raise InputError(f"{name_of(path)}, line {header_line}: name a column word or text")
     quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-    rows = csv.reader(lines, delimiter=separator, quoting=quoting)
+    rows = csv.reader((f"{line}\n" for line in lines), delimiter=separator, quoting=quoting)
     for cells in rows:
         row = defaultdict(str, zip(names, map(str.strip, cells), strict=False))
         try:
@@ -210,7 +211,8 @@ def _table(
                 "seconds, such as 12.5, or leave them empty"
             ) from None
         words = written_words((row["word"] or row["text"]) + row["mark"])
-        yield _Passage(words, row["recording"], row["speaker"], *times)
+        speaker = unicodedata.normalize("NFKC", row["speaker"]).casefold()  # people type these
+        yield _Passage(words, row["recording"], speaker, *times)
 
 
 def _turns(lines: Iterable[str]) -> Iterator[_Passage]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sayline.formats.labels import is_sound_label
 from sayline.formats.transcripts import OPENING_SIGN
+from sayline.punctuation.english import BEFORE_NUMBERS
 from sayline.punctuation.model import Token
 from sayline.punctuation.spelling import (
     COMMA,
@@ -46,7 +47,9 @@ class Consensus(NamedTuple):
 
     def part(self, start: int, end: int, words: slice) -> "Consensus":
         """Return the columns from `start` to `end`, which hold these `words`."""
-        moved = [Word(word.column - start, *word[1:]) for word in self.words[words]]
+        moved = self.words[words]
+        if start:
+            moved = [Word(word.column - start, *word[1:]) for word in moved]
         return Consensus(self.columns[start:end], self.entries[start:end], moved)
 
     def has_lower_case(self) -> bool:
@@ -130,16 +133,24 @@ def changes_speaker(word: Word, following: Word) -> bool:
     return word.speaker is not None and following.speaker != word.speaker
 
 
-def has_sentence_mark(speech: Consensus, index: int) -> bool:
+def has_sentence_mark(speech: Consensus, index: int, first: int = 0) -> bool:
     """Tell whether the input itself ends a sentence at a word.
 
-    The dot of a number does not if lower case follows, as in the German `am 3. und 4. Mai`.
+    The dot of a number does not if lower case follows, as in the German `am 3. und 4. Mai`. If
+    nothing follows, the `first` word of the sentence decides in the same way.
     """
-    word, *following = speech.words[index : index + 2]
-    if word.mark != FULL_STOP:
-        return False
-    is_ordinal = word.text.isdigit() and speech.entries[word.column].endswith(FULL_STOP)
-    return not (is_ordinal and following and speech.entries[following[0].column].islower())
+    word, following = [*speech.words[index : index + 2], speech.words[first]][:2]
+    if word.mark != FULL_STOP or not speech.entries[word.column].endswith(FULL_STOP):
+        return word.mark == FULL_STOP
+    if word.text in BEFORE_NUMBERS and following.column > word.column:
+        return not following.text[0].isdigit()
+    return not (word.text.isdigit() and speech.entries[following.column].islower())
+
+
+def is_written_as_sentence(speech: Consensus) -> bool:
+    """Tell a sentence that ends in an abbreviation's dot by the capital of its first word."""
+    opening, closing = (speech.entries[speech.words[at].column] for at in (0, -1))
+    return opening[:1].isupper() and opening[1:].islower() and closing.endswith(FULL_STOP)
 
 
 def tokens_of(words: Sequence[Word]) -> list[Token]:

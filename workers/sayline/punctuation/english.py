@@ -18,6 +18,9 @@ ABBREVIATIONS = TITLES | _set(
 )
 """Words whose dot does not show that a sentence ends."""
 
+BEFORE_NUMBERS = _set("apr art ch fig jan jul jun mar no nos nr sec sep")
+"""Words whose dot does not show it if a number follows."""
+
 FILLERS = _set("ah eh er erm hm hmm mhm mm mm-hmm uh uh-huh um")
 ORDINAL_ENDINGS = ("st", "nd", "rd", "th", "s")
 

@@ -20,6 +20,7 @@ from sayline.punctuation.consensus import (
     changes_speaker,
     consensus,
     has_sentence_mark,
+    is_written_as_sentence,
     tokens_of,
     unpunctuated,
 )
@@ -183,6 +184,9 @@ class Punctuator:
             gap = dict(zip(events, probabilities, strict=True))
             if may_be_in_number(tokens[index].text) and _joins_number(tokens, index):
                 gap = {EMPTY: 1.0}
+            if gap[EMPTY] > 1 - self.min_probability:  # most gaps, so this is worth a short cut
+                rows.append(Row(gap, None, EMPTY, case))
+                continue
             column = _gap_column(gap, self.min_probability)
             mark = column.arcs[0][0] if column else EMPTY
             if tokens[index].text[-1] == FULL_STOP:  # the dot of `p.m.` serves as a full stop too
@@ -243,7 +247,8 @@ def _unpunctuated_runs(speech: Consensus) -> list[slice]:
     If it has, they are the long runs with no mark at all, as when Whisper stops writing marks.
     """
     marked = [index for index, word in enumerate(speech.words) if word.mark]
-    if not any(has_sentence_mark(speech, index) for index in marked):
+    has_marks = any(has_sentence_mark(speech, index) for index in marked)
+    if not speech.words or not (has_marks or is_written_as_sentence(speech)):
         return [slice(None)]
     runs = pairwise([-1, *marked, len(speech.words)])
     return [slice(start + 1, end + 1) for start, end in runs if end - start > MAX_UNMARKED]

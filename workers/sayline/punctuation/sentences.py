@@ -15,6 +15,7 @@ from sayline.punctuation.consensus import (
     Word,
     changes_speaker,
     has_sentence_mark,
+    is_written_as_sentence,
     tokens_of,
 )
 from sayline.punctuation.english import NUMBER_CONTEXT, number_may_go_on
@@ -100,7 +101,8 @@ class Search:
         end = len(self._words)
         if end == self._first:
             return
-        if self.trust or self._ends_own_sentence(end - 1):
+        is_written = end <= self._patience and is_written_as_sentence(self._speech)
+        if self.trust or is_written or self._ends_own_sentence(end - 1):
             self._leave_as_given(end)
             return
         if end <= self._patience:
@@ -128,7 +130,7 @@ class Search:
 
     def _ends_own_sentence(self, index: int) -> bool:
         """Where sentences begin with capitals, a dot before lower case is an abbreviation's."""
-        if not has_sentence_mark(self._speech, index):
+        if not has_sentence_mark(self._speech, index, self._first):
             return False
         words = [self._words[self._first], *self._words[index : index + 2]]
         first, last, *following = (self._speech.entries[word.column] for word in words)
@@ -179,20 +181,18 @@ class Search:
     def _leave(self, rows: Sequence[Row], is_whole: bool) -> None:
         """Cut after the rows, and after each sentence that ends among them."""
         pending: list[Row] = []
+        last = self._first + len(rows) - 1
         for index, row in enumerate(rows, self._first):
             pending.append(row)
-            is_last = self._is_last(index, row) or (
-                is_whole and index == self._first + len(rows) - 1
-            )
-            if is_last or len(pending) == self._max_words or index == self._first + len(rows) - 1:
-                self.cuts.append(Cut(pending, is_last))
+            ends = self._is_last(index, row) or (is_whole and index == last)
+            if ends or len(pending) == self._max_words or index == last:
+                self.cuts.append(Cut(pending, ends))
                 pending = []
-        self._first += len(rows)
+        self._first = last + 1
 
     def _leave_as_given(self, end: int, trusted: bool = False, is_whole: bool = True) -> None:
-        if end > self._first:
-            self.cuts.append(Cut([AS_GIVEN] * (end - self._first), is_whole))
-        self._first, self._patience = end, 0
+        self._leave([AS_GIVEN] * (end - self._first), is_whole)
+        self._patience = 0
         self.trust = MAX_UNMARKED if trusted else self.trust
 
     def _is_last(self, index: int, row: Row) -> bool:

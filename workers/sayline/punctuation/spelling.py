@@ -37,8 +37,10 @@ _STAND_INS |= dict.fromkeys(_UNSPACED_STOPS + _OTHER_STOPS, FULL_STOP)
 _STAND_INS |= dict.fromkeys("\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH COMMA}", COMMA)
 
 _SIGN = re.compile("|".join(map(re.escape, [*MARKS, *_STAND_INS])))
+_INVERTED = re.compile("[\N{INVERTED QUESTION MARK}\N{INVERTED EXCLAMATION MARK}]")
 _GREEK_QUESTION = r"[\u03ac-\u03ce];|\u037e"  # its mark looks like a semicolon, and is typed as one
 _OWN_STOP = re.compile(f"[{_UNSPACED_STOPS}]|{_GREEK_QUESTION}")
+_INITIAL = re.compile("[A-HJ-Zb-df-hj-np-tv-xz]")  # the other letters are words somewhere
 INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]\.?")
 POSSESSIVE = re.compile(r"(?<=\w)['\N{RIGHT SINGLE QUOTATION MARK}]s\b")
 
@@ -89,16 +91,15 @@ def own_mark(written: str) -> str:
 
 
 def without_marks(written: str) -> str:
-    """Drop the marks after a word. Its quotes, brackets and abbreviating dot stay."""
+    """Drop a word's marks. Its quotes, brackets and abbreviating dot stay."""
     head, signs = _head_and_signs(written)
-    return head + _SIGN.sub("", signs)
+    return _INVERTED.sub("", head) + _SIGN.sub("", signs)
 
 
 def _head_and_signs(written: str) -> tuple[str, str]:
     """Split a written word where its letters end, or after its dot if it is an abbreviation."""
     word, rest = _word_and_rest(written)
-    is_initial = len(word) == 1 and word.isupper() and word != "I"
-    if is_initial or word.lower() in ABBREVIATIONS or INITIALS.fullmatch(word):
+    if _INITIAL.fullmatch(word) or word.lower() in ABBREVIATIONS or INITIALS.fullmatch(word):
         rest = rest.removeprefix(".")
     return written.removesuffix(rest), rest
 

@@ -88,21 +88,22 @@ def readable(
         entry, following = entries[word.column], bounds[index + 1]
         mark = _closing_mark(row) if closes and index == len(words) - 1 else row.mark
         if row is not AS_GIVEN and not _is_code(word.text):
-            entry = entry.lower() if recases and not REDACTION_TAG.match(entry) else entry
+            entry = entry.lower() if recases and not _keeps_capitals(entry, word.text) else entry
             entry = _cased(entry, word.text, row.case, known.get(index), opens)
         if index in wanted:
             entry = _respelled(entry, wanted[index])
             entry = _capitalised(entry) if opens and not _is_code(word.text) else entry
         pieces.append(entry)
         gap = speech.gap(index) if word.column + 1 < following else following
-        for sign in filter(None, entries[word.column + 1 : gap]):
+        for sign in entries[word.column + 1 : gap]:
             if row is not AS_GIVEN and _MARKS_ALONE.fullmatch(sign):
                 pieces[-1] += sign
-            else:
+            elif sign:
                 pieces.append(sign)
-        if not word.mark and not (mark == FULL_STOP and pieces[-1].endswith(FULL_STOP)):
+        if mark and not word.mark and not (mark == FULL_STOP and pieces[-1].endswith(FULL_STOP)):
             pieces[-1] += mark
-        pieces += filter(None, entries[gap:following])
+        if gap < following:
+            pieces += filter(None, entries[gap:following])
         opens = ends_sentence(word.mark or mark)
     return " ".join(pieces)
 
@@ -119,6 +120,10 @@ def _is_code(spoken: str) -> bool:
     if is_plain(spoken) or INITIALS.fullmatch(spoken) or _ORDINAL.fullmatch(spoken):
         return False
     return _CODE.search(spoken) is not None
+
+
+def _keeps_capitals(entry: str, spoken: str) -> bool:
+    return bool(REDACTION_TAG.match(entry) or INITIALS.fullmatch(spoken))
 
 
 def _cased(entry: str, spoken: str, case: int, name: str | None, opens: bool) -> str:
