@@ -9,6 +9,7 @@ from sayline import Punctuator
 from sayline.files import read_lines
 from sayline.formats import read
 from sayline.punctuation.consensus import best_entry
+from tests.support import run
 
 
 def finals(path, name):
@@ -56,6 +57,27 @@ def test_the_consensus_is_the_vendors_transcript_and_gets_no_second_mark(
     assert (len(networks), (columns[0].start, columns[0].end)) == (segments, first)
     assert all(column.start <= column.end for column in columns)
     assert not re.search("[,.?]{2}", Punctuator.load("english-ngram").punctuate(columns).text)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "aws/04-alternative-results.json.xz",
+        "deepgram/dg_utterances.json",
+        "google/gcpSttPunctuation.sample.json.xz",
+        "whisper/whisper_timestamped.json",
+    ],
+)
+def test_captions_have_the_vendors_own_words_and_marks(data, file):
+    path, name = data / "asr-samples" / file, file.partition("/")[0]
+    captions = run("sayline", "punctuate", path, "--from", name, "--to", "vtt").stdout
+    shown = re.sub("WEBVTT|.* --> .*|<v .*?>", "", captions)
+    assert shown.split() == transcript(name, load(path)).split()
+
+
+def test_watsons_live_call_has_both_its_speakers(data):
+    networks = finals(data / "asr-samples/watson/car_loan_stream.json.xz", "watson")
+    assert {column.speaker for network in networks for column in network} == {"0", "1"}
 
 
 def test_amazons_alternatives_become_rivals(data):

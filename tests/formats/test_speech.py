@@ -143,6 +143,17 @@ def test_speakers_are_passed_on(reading, name, document):
     assert voiced(reading(name, document)) == [("hi", "1"), ("yes", "2")]
 
 
+@pytest.mark.parametrize("speaker", ["1", None])
+def test_watsons_live_speakers_come_in_the_message_after_their_words(reading, speaker):
+    log = []
+    for start, word in enumerate(["hi", "yes"]):
+        alternatives = [{"transcript": word, "timestamps": [[word, start, start + 1]]}]
+        log += [{"results": [{"final": it, "alternatives": alternatives}]} for it in (False, True)]
+        log += [{"speaker_labels": [{"from": start, "speaker": 1}]}] * bool(speaker)
+    finals = [each for each in reading("watson", *log) if not each.partial]
+    assert voiced(finals) == [("hi", speaker), ("yes", speaker)]
+
+
 def test_whisper_cpps_changes_of_speaker_are_numbered_turns(reading):
     segments = [{"text": "hi", "speaker_turn_next": True}, {"text": "yes", "speaker": "?"}]
     assert voiced(reading("whisper", {"transcription": segments})) == [

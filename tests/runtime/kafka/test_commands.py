@@ -220,10 +220,10 @@ def test_send_leaves_out_a_recognisers_partials(sayline, topics, start_worker):
     requests, answers, dead_letters = topics
     results = [{"partial": "yet"}, {"text": "yes"}, {"partial": "thank"}, {"partial": "thank you"}]
     sent = sayline("send", requests, "--from", "vosk", stdin=json_lines(results))
-    assert sent.stderr == f"{requests}: sent 2\n"
+    assert sent.stderr == f"{requests}: sent 3\n"  # two finals and the flush
     start_worker("punctuation", "--model", "english-ngram")
-    received = parsed(sayline("tail", answers, "--count", 2).stdout)
-    assert [(each["seq"], each["text"]) for each in received] == [(0, "Yes."), (1, "Thank you.")]
+    [received] = parsed(sayline("tail", answers, "--count", 1).stdout)
+    assert (received["seq"], received["text"]) == (0, "Yes, thank you.")
     assert sayline("tail", dead_letters, "--no-follow").stdout == ""
 
 

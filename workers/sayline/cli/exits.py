@@ -6,7 +6,7 @@ from typing import cast
 
 import typer
 
-from sayline.terminal import tell
+from sayline.terminal import printable, tell
 from sayline_schemas.errors import InputError
 
 BAD_INPUT = 2
@@ -25,5 +25,4 @@ def run(app: typer.Typer, name: str) -> None:
         tell(f"{name}: {error}")
         sys.exit(BAD_INPUT)
     except OSError as error:  # such as a full disk
-        tell(f"{name}: {error}")
-        sys.exit(1)
+        sys.exit(printable(f"{name}: {error}"))

@@ -1,7 +1,7 @@
 """IBM Watson: a response, or the messages of a live connection."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,20 +57,45 @@ class _Document(BaseModel):
 
 def read_watson(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """A result is a segment. Watson's columns miss many words, so its transcript leads."""
-    return read_results(path, lines, "Watson", _Document, _results)
+    return read_results(path, lines, "Watson", _Document, _Connection().results_of)
 
 
-def _results(document: _Document) -> Iterator[Result]:
-    speakers = {label.start: label.speaker for label in document.speaker_labels}
-    for result in document.results:
-        slots = {(slot.start_time, slot.end_time): slot for slot in result.word_alternatives}
-        spans = result.alternatives[0].timestamps or [
-            (slot.alternatives[0].word, *span) for span, slot in slots.items()
-        ]
-        timed = [Word(word, start, end, speakers.get(start)) for word, start, end in spans]
-        columns = network([each.transcript for each in result.alternatives], timed)
-        widened = tuple(_widened(column, slots) for column in columns)
-        yield Result(widened, not result.final, pause=ENDPOINT_SECONDS)
+@dataclass
+class _Connection:
+    """On a live connection, the speakers of a final result come in the message after it.
+
+    No message says whether they will. So a final result counts as a partial until that message,
+    unless the first one had none.
+    """
+
+    is_live: bool = False
+    has_labels: bool | None = None
+    waiting: _Result | None = None
+
+    def results_of(self, document: _Document) -> Iterator[Result]:
+        speakers = {label.start: label.speaker for label in document.speaker_labels}
+        if self.waiting:
+            self.has_labels = self.has_labels or bool(speakers)
+            yield _heard(self.waiting, speakers)
+        self.waiting = None
+        self.is_live = self.is_live or not all(result.final for result in document.results)
+        may_follow = self.is_live and self.has_labels is not False and not speakers
+        for result in document.results:
+            is_last = result is document.results[-1]
+            if may_follow and is_last and result.final and result.alternatives[0].timestamps:
+                self.waiting = result
+            yield _heard(result, speakers, waits=result is self.waiting)
+
+
+def _heard(result: _Result, speakers: Mapping[float, str], waits: bool = False) -> Result:
+    slots = {(slot.start_time, slot.end_time): slot for slot in result.word_alternatives}
+    spans = result.alternatives[0].timestamps or [
+        (slot.alternatives[0].word, *span) for span, slot in slots.items()
+    ]
+    timed = [Word(word, start, end, speakers.get(start)) for word, start, end in spans]
+    columns = network([each.transcript for each in result.alternatives], timed)
+    widened = tuple(_widened(column, slots) for column in columns)
+    return Result(widened, waits or not result.final, pause=ENDPOINT_SECONDS)
 
 
 def _widened(column: Column, slots: dict[tuple[float, float], _Slot]) -> Column:

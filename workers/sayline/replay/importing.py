@@ -25,7 +25,7 @@ def imported(
     if name == "dstc2":
         timed: Iterable[Timed] = (each for file in files for each in read_dstc2_calls(file))
     else:
-        timed = _in_a_row(read(file, name, words=words) for file in files)
+        timed = _in_a_row(read(file, name, words=words, pauses=stream) for file in files)
     if session:
         timed = _in_one_session(timed, session)
     if name != "json":  # messages say for themselves where their streams end

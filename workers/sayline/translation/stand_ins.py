@@ -69,7 +69,10 @@ def _swapped(engine: Engine, text: str, code: str, folds: bool) -> tuple[str, di
 
     def stand_in(found: re.Match[str]) -> str:
         word = found[0]
-        if engine.can_read(word) and not REDACTION_TAG.fullmatch(word):
+        # A vocabulary may have `today?` as one piece, and neither of its parts.
+        around = text[: found.start()].rpartition(" ")[2], text[found.end() :].partition(" ")[0]
+        is_readable = engine.can_read(word.join(around)) or engine.can_read(word)
+        if is_readable and not REDACTION_TAG.fullmatch(word):
             return word
         if word in _PLAIN_MARKS:
             return _PLAIN_MARKS[word]
