@@ -48,7 +48,8 @@ def _decoded(text: str) -> object:
     try:
         return json.loads(text, parse_float=str, parse_constant=_refuse)  # 12.50 keeps its digits
     except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg} at column {error.pos + 1}") from None
+        cause = error.msg.removesuffix(" at")
+        raise InputError(f"not valid JSON: {cause} at column {error.pos + 1}") from None
     except (ValueError, RecursionError):
         raise InputError(
             "not valid JSON: it has an endless number, or is nested too deep"

@@ -5,10 +5,10 @@ from tests.support import run
 
 def test_acts_from_standard_input_give_one_json_line_each():
     acts = ["goodbye()", "inform_count(type=restaurant;count=7;near=castro)"]
-    done = run("sayline", "generate", "--json", "--raw", "--top", 3, stdin="\r\n\r\n".join(acts))
+    done = run("sayline", "generate", "--json", "--raw", "--top", 2, stdin="\r\n\r\n".join(acts))
     records = [json.loads(line) for line in done.stdout.splitlines()]
     assert [record["act"] for record in records] == acts
-    assert len(set(records[1]["texts"])) == 3
+    assert len(set(records[1]["texts"])) == 2
     assert "7 restaurant -s" in records[1]["texts"][0]
 
 

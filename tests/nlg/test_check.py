@@ -82,6 +82,12 @@ def test_a_wording_that_the_corpus_vouches_for_passes(act, wording):
         ("inform(name=x)", "<name> is a haunted place", '"haunted" is not in the phrase list'),
         ("inform(from=a;to=b)", "the bus goes from <to> to <from>", "not in the phrase list"),
         ("inform(from=a;to=b)", "<from> to <to>", "nothing tells what <from> is"),
+        ("inform(name=x;dogs=yes)", "<name> allows dogs . it allows dogs", '"dogs" too often'),
+        (
+            "inform(area=dontcare;price=3;dogs=dontcare)",
+            "dogs are no matter . it costs <price> in the area",
+            "does not say that area does not matter",
+        ),
         ("no_match(area=a)", "it is in the <area> area", "leaves out nomatch()"),
         ("inform(area=a)", "no place is in the <area> area", "stands for nomatch()"),
         ("inform(area=a)", "which area ? it is in the <area> area", "goes on after a question"),

@@ -34,16 +34,19 @@ SAID = {
         "For A, the area is not north. It does not allow dogs."
     ),
     "inform(has_garden=no;is_open=yes)": "It has no garden. It is open.",
+    "inform(price=none;area=none)": "I do not know the price or the area.",
+    "inform_all(stars=4)": "Every inn has 4 stars.",
+    "inform_all(view=sea)": "For every inn, the view is sea.",
     "inform(price=none;area=dontcare)": "I do not know the price. The area does not matter.",
     "inform(dogs=dontcare)": "It does not matter whether it allows dogs.",
-    "inform(count=1;dogs=yes)": "There is 1 match that allows dogs.",
-    "inform(count=7;dogs=yes)": "There are 7 matches that allow dogs.",
-    "inform(name=none;area=north)": "Sorry, there is no match that is in the north area.",
+    "inform(count=1;dogs=yes)": "There is 1 inn that allows dogs.",
+    "inform(count=7;dogs=yes)": "There are 7 inns that allow dogs.",
+    "inform(name=none;area=north)": "Sorry, there is no inn that is in the north area.",
     "compare(name=A;dogs=yes;name=B;dogs=no)": "A allows dogs. B does not allow dogs.",
-    "no_match(area!=north)": "Sorry, there is no match where the area is not north.",
-    "only_match(name=A;dogs=yes)": "Except for A, there is no match that allows dogs.",
+    "no_match(area!=north)": "Sorry, there is no inn where the area is not north.",
+    "only_match(name=A;dogs=yes)": "Except for A, there is no inn that allows dogs.",
     "canthelp(dogs=no)|canthelp.exception(name=A)": (
-        "Except for A, there is no match that does not allow dogs."
+        "Except for A, there is no inn that does not allow dogs."
     ),
     "?confirm(dogs=yes)": "Just to confirm, it allows dogs. Is that right?",
     "select(dogs=yes)|select(dogs=no)": (
@@ -54,25 +57,25 @@ SAID = {
         "There is A. It allows dogs. Could you tell me the bed size?"
     ),
     "inform(name=none;area=north)|inform(name=A;dogs=yes)": (
-        "Sorry, there is no match that is in the north area. A allows dogs."
+        "Sorry, there is no inn that is in the north area. A allows dogs."
     ),
     "inform(count=7;dogs=yes)|inform(name=A;area=north)": (
-        "There are 7 matches that allow dogs. A is in the north area."
+        "There are 7 inns that allow dogs. A is in the north area."
     ),
     "inform(dogs=yes)|inform(name=A;dogs=no)": "It allows dogs. A does not allow dogs.",
-    "inform(name=A;count=7;dogs=yes)": "There are 7 matches. A allows dogs.",
+    "inform(name=A;count=7;dogs=yes)": "There are 7 inns. A allows dogs.",
     "inform(count=one;dogs=dontcare;area=north)": (
-        "There is one match that is in the north area. It does not matter whether it allows dogs."
+        "There is one inn that is in the north area. It does not matter whether it allows dogs."
     ),
     "no_match(area=dontcare;dogs=yes)": (
-        "Sorry, there is no match that allows dogs. The area does not matter."
+        "Sorry, there is no inn that allows dogs. The area does not matter."
     ),
     "no_match()": "Sorry, there is no match.",
     "no_match(dogs=no)|exception(area=north)": (
-        "There is only one match that does not allow dogs and is in the north area."
+        "There is only one inn that does not allow dogs and is in the north area."
     ),
     "only_match(name=A;dogs=yes;name=B;area=north)": (
-        "Except for A, there is no match that allows dogs. Except for B, there is no match that "
+        "Except for A, there is no inn that allows dogs. Except for B, there is no inn that "
         "is in the north area."
     ),
     "confirm(dogs=dontcare;area=north)": (
@@ -106,7 +109,7 @@ SAID = {
     ),
     "nobook(day=Monday)": "Sorry, I could not make a booking where the day is Monday.",
     "impl-conf(food=thai)|request(area)": "The food is thai. Could you tell me the area?",
-    "Hotel-Inform(choice=3;area=north)": "There are 3 matches that are in the north area.",
+    "Hotel-Inform(choice=3;area=north)": "There are 3 inns that are in the north area.",
     "Booking-Book(ref=X1)": "Your booking is confirmed. The reference is X1.",
     "Booking-Inform()": "Shall I book it for you?",
     "request(from)": "Could you tell me the starting point?",

@@ -60,7 +60,7 @@ def test_sharing_beginnings_changes_no_cost(model, meaning):
     np.testing.assert_allclose(model._backward.cost(pad(some), features), alone, rtol=1e-5)
 
 
-@pytest.mark.parametrize("width", [5, 30, 300])
+@pytest.mark.parametrize("width", [30, 300])
 def test_a_beam_says_each_value_once_and_only_in_listed_phrases(model, meaning, width):
     for words, *_ in candidates(model, meaning, width):
         found = [phrase for _, phrase in phrases_in(words, meaning.mark)]

@@ -30,7 +30,7 @@ def test_a_file_that_is_no_models_is_not_written_over(tmp_path, name):
         (lambda path: (path / "a.onnx").write_bytes(b"weigh"), "a.onnx: the checksum is wrong"),
         (lambda path: (path / "a.onnx").unlink(), "a.onnx: No such file"),
         (lambda path: (path / MANIFEST).write_text("{"), "manifest.json: Invalid JSON"),
-        (lambda path: write(path, format=2), "format 2 is newer"),
+        (lambda path: write(path, format=99), "format 99 is newer"),
     ],
 )
 def test_a_damaged_folder_is_refused(tmp_path, damage, cause):

@@ -15,12 +15,15 @@ from tests.training.nlg import cafes
 
 def test_a_csv_file_becomes_a_model_that_says_new_things(tmp_path):
     with (tmp_path / "cafes.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("act", "text"), *cafes.pairs()])
+        csv.writer(file).writerows(
+            [("act", "text"), *cafes.pairs(), ("shut(day=Monday)", "Sorry.")]
+        )
     arguments = ["cafes.csv", "--out", "cafes", "--report", "left-out.txt"]
     done = run("sayline-train", "nlg", *arguments, cwd=tmp_path)
     assert done.stdout.startswith("cafes@")
-    assert "Left out 1 of 247 rows" in done.stderr
-    assert (tmp_path / "left-out.txt").read_text().startswith("cafes.csv, line 248: ")
+    assert "Left out 2 of 248 rows" in done.stderr
+    assert "Warning: the model cannot say shut()" in done.stderr
+    assert "cafes.csv, line 248: " in (tmp_path / "left-out.txt").read_text()
     assert re.search(r"^hasterrace +\d+ +\d+  yes$", done.stderr, re.MULTILINE)
 
     generator = Generator.load(tmp_path / "cafes")
@@ -28,8 +31,16 @@ def test_a_csv_file_becomes_a_model_that_says_new_things(tmp_path):
         assert said.source == "model"
         assert all(part in said.text for part in ("Zed ", "is on Elm Way", "is poorly rated"))
         assert "not have a" in said.text or "has no" in said.text
-    assert "Warning: the model cannot say nonefound()" in done.stderr  # three rows prove nothing
+    assert generator.generate("none_found(street=Elm)").text == "Sorry, there are no cafés on Elm."
     assert generator.generate("ask(street)").text == "Which street are you on?"
+
+
+def test_a_file_that_would_be_written_over_is_named_before_the_training(tmp_path):
+    with (tmp_path / "cafes.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("act", "text"), *cafes.pairs()])
+    (tmp_path / "phrases.tsv").write_text("mine")
+    done = run("sayline-train", "nlg", "cafes.csv", "--out", ".", cwd=tmp_path)
+    assert done.stderr == "sayline-train: phrases.tsv: it would be lost; choose another folder\n"
 
 
 def test_the_2015_recipe_trains_from_word_vectors(tmp_path):

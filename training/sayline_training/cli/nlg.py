@@ -48,7 +48,7 @@ def nlg(
     from sayline_training.nlg.recipe import RECIPES
     from sayline_training.nlg.study import study
     from sayline_training.nlg.summary import format_summary, summarise
-    from sayline_training.nlg.train import MOST_EXAMPLES, keep_examples, train
+    from sayline_training.nlg.train import FILES, MOST_EXAMPLES, keep_examples, train
     from sayline_training.nlg.upgrade import owners_bans
 
     read = read_corpus(corpus)
@@ -59,7 +59,7 @@ def nlg(
         _tell(f"The model serves all {len(rows)} rows as they stand; networks need more to learn.")
     else:
         studied = study(read, owners_bans(out))
-        prepare_folder(out)
+        prepare_folder(out, FILES)
         _write_report(studied.left_out, report)
         with needing("training"):
             folder = train(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sayline.nlg.check import Check, miscounted
 from sayline.nlg.corpus import Row
 from sayline.nlg.domain import ActType, Domain, kinds, slot_counts
-from sayline.nlg.meaning import Words, slot_of
+from sayline.nlg.meaning import Function, Words, function_of, slot_of
 from sayline.nlg.model import MAX_LENGTH
 from sayline.nlg.phrases import Phrases
 from sayline.nlg.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ from sayline_training.nlg.vocabulary import build_vocabulary
 
 _LEAST_OPENINGS = 0.25
 _ALWAYS = 0.98
-_LEAST_ROWS_TOGETHER = 15
+_LEAST_ROWS_OF_HARD_TYPE = 15
 
 
 @dataclass(frozen=True)
@@ -166,8 +166,9 @@ def _coverage(examples: Iterable[Example], domain: Domain, asking: set[str]) -> 
         groups[example.meaning.type].append(example.meaning)
     coverage = {}
     for name, meanings in sorted(groups.items()):
-        if "|" in name and len(meanings) < _LEAST_ROWS_TOGETHER:
-            continue  # such turns are better said in parts
+        is_hard = "|" in name or function_of(name) == Function.CHOICE
+        if is_hard and len(meanings) < _LEAST_ROWS_OF_HARD_TYPE:
+            continue  # such turns are better said in parts, or plainly
         counts = [slot_counts(meaning) for meaning in meanings]
         slots = sorted({slot for count in counts for slot in count})
         # A text is built round its subject or its count, and has no shape without them.

@@ -85,7 +85,7 @@ def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dic
             words = tuple(word for word in ban.split() if word != "<*>")
             if words in check.phrases:
                 proves = sorted(check.phrases[words].evidence_of)
-                bans[ban] = (*free, *recommends, *proves)
+                bans[ban] = tuple(dict.fromkeys([*free, *recommends, *proves]))
     name = placeholder(domain.subject or "")
     named = [example.words for example in examples if name in example.words]
     with_article = sum(("the", name) in pairwise(words) for words in named)

@@ -17,6 +17,7 @@ from sayline_training.nlg.study import Study
 
 MOST_EXAMPLES = 200
 """From no more rows than this, phrases prove nothing. The rows themselves are the model."""
+FILES = (model.DOMAIN, model.PHRASES, model.VOCABULARY, model.FORWARD, model.BACKWARD, model.READER)
 
 
 def keep_examples(rows: Sequence[Row], out: Path, data: TrainingData) -> ModelFolder:

@@ -54,7 +54,7 @@ def train(
         references = {names[path]: read_transcript(path, recipe.marks) for path in held_out}
         reading = bars.track(texts, description="Reading files")
         transcripts = [read_transcript(path, recipe.marks) for path in reading]
-        prepare_folder(out)
+        prepare_folder(out, [GRAPH, VOCABULARY, SPELLINGS])
         spellings = spellings_of(transcripts)
         if (recipe.language or "").startswith("en"):
             random = np.random.default_rng(recipe.seed)

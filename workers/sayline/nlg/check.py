@@ -7,7 +7,7 @@ that is evidence of it.
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import (
@@ -106,27 +106,60 @@ class Check:
         if "." in words:
             yield from self._scattered(words, meaning)
         yield from self._strays(words, meaning)
+        yield from self._out_of_scope(words, meaning)
+        yield from self._repeats(found, meaning)
         if unlisted := [phrase for phrase in found if phrase not in self.phrases]:
             yield f"{_quoted(min(unlisted, key=len))} is not in the phrase list"
         for ban in (*self.bans.short_in(found, meaning), *self.bans.long_in(words, meaning)):
             yield f'"{ban}" is banned'
 
     def _strays(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """A word that stands for a copied value must have that value next before or after it.
+        """A word that stands for one value may not lead up to another from out of a phrase's reach.
 
-        Phrases are too short to see that in "the phone number for <name> is <price>".
+        No phrase is long enough to see the fault in "the phone number for <name> is <price>".
         """
         subject, topics = self._domain.subject, meaning.topics
         copied = {fact.slot for fact in meaning.facts if fact.placeholder} - {subject}
         for sentence in sentences(words, meaning.mark):
             slots = [slot if (slot := slot_of(word)) in copied else None for word in sentence]
             for at, word in enumerate(sentence):
+                if any(slots[at : at + self.longest]) or not any(slots[at:]):
+                    continue
                 for condition in self.phrases.get((word,), _UNLISTED).stands_for:
                     meant = {topic.partition("=")[0] for topic in condition & topics}
                     sides = (reversed(slots[:at]), slots[at:])
                     beside = {next(filter(None, side), None) for side in sides}
                     if meant and meant <= copied and meant.isdisjoint(beside):
                         yield f'"{word}" stands for {min(meant)}, which is elsewhere'
+
+    def _out_of_scope(self, words: Words, meaning: Meaning) -> Iterator[str]:
+        """No value may come between a slot that does not matter and the words that say so.
+
+        Else "if the size does not matter, there are <count> with a rating" would cover the rating.
+        """
+        idle = {
+            f.slot for f in meaning.facts if f.value == DONTCARE and not meaning.offers_either(f)
+        }
+        runs = groupby(words, lambda word: bool(slot_of(word)) or word == ".") if idle else ()
+        for is_value, run in runs:
+            if not is_value and f"*={DONTCARE}" in (
+                said := self.evidence_in((*run,), meaning.mark)
+            ):
+                idle -= said
+        return (f"it does not say that {slot} does not matter" for slot in sorted(idle))
+
+    def _repeats(self, found: list[Words], meaning: Meaning) -> Iterator[str]:
+        """A phrase that names a slot may come once for each fact that it could mean.
+
+        A copied value is counted by its placeholder, but nothing else stops a worded fact twice.
+        """
+        for phrase, count in Counter(found).items():
+            if count > 1 and (listed := self.phrases.get(phrase)):
+                named = listed.evidence_of.union(*listed.stands_for)
+                facts = [fact for fact in meaning.facts if fact.slot in named]
+                worded = (fact.slot for fact in facts if not fact.placeholder)
+                if len(facts) < count and not all(self._domain.slot(s).constant for s in worded):
+                    yield f"it says {_quoted(phrase)} too often"
 
     def _scattered(self, words: Words, meaning: Meaning) -> Iterator[str]:
         """Facts that depend on each other must share a sentence. Two denials deny more than one."""

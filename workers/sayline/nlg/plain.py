@@ -27,6 +27,7 @@ from sayline.nlg.realise import Draft
 from sayline_schemas.acts import Act, Item
 
 _NO_MATCH = "Sorry, there is no match"
+_NOT_KNOWN = "I do not know "
 _STOCK = {
     name: wording
     for names, wording in {
@@ -153,6 +154,9 @@ class _Sentences:
             return [_sentence(f"just to confirm, {self._listed(items)}"), _STOCK["confirm"]]
         if name == "offerintent" and [key(item.slot) for item in items] == ["intent"]:
             return [_intent(items[0].value or "")]
+        clauses = list(map(self._clause, items))
+        if function == Function.STATEMENT and all(c.startswith(_NOT_KNOWN) for c in clauses):
+            return [_NOT_KNOWN + " or ".join(c.removeprefix(_NOT_KNOWN) for c in clauses) + "."]
         counts = [i for i in items if key(i.slot) in (self._domain.counter, "count", "choice")]
         if len(counts) == 1 and not stance(counts[0]) and counts[0].op == "=":
             described = self._count(counts[0], [item for item in items if item is not counts[0]])
@@ -161,7 +165,7 @@ class _Sentences:
         if function in (Function.STATEMENT, Function.COUNT, Function.REQUEST):
             return described
         if name == "informall":
-            return ["This goes for all of them.", *described]
+            return self._all(items)
         if stock:
             details = [_sentence(self._clause(item)) for item in items]
             return [*details, stock] if stock.endswith("?") else [stock, *details]
@@ -194,6 +198,14 @@ class _Sentences:
         if sum(bool(thing.clauses) for thing in things) > 1:
             return [*(_only(noun, [thing]) for thing in things), *asides]
         return [_only(noun, things), *asides]
+
+    def _all(self, items: list[Item]) -> list[str]:
+        conditions, asides = self._conditions(items)
+        noun, conditions = self._noun(conditions)
+        clauses = list(map(self._clause, conditions))
+        if clauses and all(map(_is_predicate, clauses)):
+            return [_sentence(f"every {noun} {_where(clauses).removeprefix('that ')}"), *asides]
+        return [_sentence(f"for every {noun}, {_join(clauses) or 'that is so'}"), *asides]
 
     def _conditions(self, items: list[Item]) -> tuple[list[Item], list[str]]:
         """What a match must meet, and a sentence for each slot that does not matter."""
@@ -289,7 +301,7 @@ class _Sentences:
             verb = ("matters", "matter") if denied else ("does not matter", "do not matter")
             return f"{topic} {verb[plural]}"
         if held == UNKNOWN:
-            return f"I {'' if denied else 'do not '}know {topic}"
+            return f"I know {topic}" if denied else _NOT_KNOWN + topic
         if held:
             return english.yes_or_no(label, (held == YES) != denied)
         return _valued(label, blank, "not " if denied else "", (item.value or "").isdigit())
