@@ -27,8 +27,8 @@ no place\tnomatch()\tnomatch()
 which area\tarea=?\tarea=?
 price\tprice
 phone\tphone
-from <from>\t\t<from>
-to <to>\t\t<to>
+from <from>\t\t<from> not <to>
+to <to>\t\t<to> not <from>
 """
 PHRASES = {
     **{phrase: Phrase() for _, phrase in phrases_in(tuple(CORPUS.split()[:-1]), ".")},
@@ -81,7 +81,7 @@ def test_a_wording_that_the_corpus_vouches_for_passes(act, wording):
         ("inform(name=x)", "<name> is <price>", "adds <price>"),
         ("inform(name=x)", "<name> is a haunted place", '"haunted" is not in the phrase list'),
         ("inform(from=a;to=b)", "the bus goes from <to> to <from>", "not in the phrase list"),
-        ("inform(from=a;to=b)", "<from> to <to>", "nothing tells what <from> is"),
+        ("inform(from=a;to=b)", "<from> to <to>", "nothing tells that it means <from> not <to>"),
         ("inform(name=x;dogs=yes)", "<name> allows dogs . it allows dogs", '"dogs" too often'),
         (
             "inform(area=dontcare;price=3;dogs=dontcare)",

@@ -40,7 +40,7 @@ def meddling(text, gap=STOP):
         "Wir treffen uns am 3. und 4. Mai in der Stadt.",
         "Bonjour, est-ce que vous allez bien ?",
         "मैं आज शाम को अपने घर जा रहा हूँ।",
-        "有问题吗？",  # noqa: RUF001
+        "有问题吗？",
         "WE ARE ON THE AIR IN ONE MINUTE. STAND BY.",
     ],
 )

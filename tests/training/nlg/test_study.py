@@ -103,3 +103,42 @@ def test_praise_and_hedges_are_banned_where_they_would_be_claims(ferry):
     found = faults(ferry, "offer(fare=1)", "there is a nice boat for around <fare>")
     assert found == ['"nice" is banned', '"around <fare>" is banned']
     assert faults(ferry, "goodbye()", "have a nice day") == []
+
+
+@pytest.fixture(scope="module")
+def train():
+    """Times that never coincide, a detail that writers recall, and a success that one slips in."""
+    pairs = [("confirm(seats=2)", "I have reserved 2 seats. Is that right?")] * 2
+    for n in range(10, 50):
+        pairs += [
+            (f'inform(leaves="8:{n}")', f"It leaves at 8:{n}."),
+            (f'inform(arrives="9:{n}")', f"It arrives at 9:{n}."),
+            (f'inform(back="7:{n}")', f"The return train for you arrives at 7:{n}."),
+            (f"confirm(seats={n})", f"You want {n} seats. Is that right?"),
+            ("notify_success()", "I have reserved your ticket."),
+            ("notify_success()", "Your one way ticket is booked."),
+            ("offer_intent(intent=BuyOnewayTicket)", "Shall I buy a single?"),
+            ("offer_intent(intent=BuyRoundtripTickets)", "Shall I buy both legs?"),
+        ]
+    for n in range(10, 13):
+        pairs += [(f'inform({slot}="6:{n}")', f"It is at 6:{n}.") for slot in ("leaves", "arrives")]
+    rows = [Row(parse_acts(act), text, "here") for act, text in pairs]
+    return study(Corpus(rows, rows[:1]))
+
+
+@pytest.mark.parametrize(
+    ("act", "wording", "is_served"),
+    [
+        ("inform(arrives=x)", "it arrives at <arrives>", True),
+        ("inform(arrives=x)", "it is at <arrives>", False),
+        ("inform(back=x)", "the return train for you arrives at <back>", True),
+        ("inform(back=x)", "it arrives at <back>", False),
+        ("notify_success()", "i have reserved your ticket", True),
+        ("notify_success()", "your one way ticket is booked", False),
+        ("confirm(seats=2)", "i have reserved <seats> seats . is that right", False),
+    ],
+)
+def test_a_wording_tells_times_apart_and_claims_no_more_than_its_act(
+    train, act, wording, is_served
+):
+    assert (faults(train, act, wording) == []) == is_served

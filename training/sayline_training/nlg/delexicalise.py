@@ -62,14 +62,19 @@ def describe_slots(rows: Sequence[Row]) -> dict[str, Slot]:
         name: _describe(values, {value: copied[name, value] for value in values})
         for name, values in sorted(given.items())
     }
-    literal = {
-        name: Counter({v: n for v, n in values.items() if not special(v)})
+
+    def is_copied(name: str, value: str) -> bool:
+        return not special(value) and value not in slots[name].worded
+
+    # Two slots are rivals if their values look alike, as all times do, whatever their digits.
+    shapes = {
+        name: Counter(re.sub(r"\d", "0", v) for v in values.elements() if is_copied(name, v))
         for name, values in given.items()
     }
     for one, other in combinations(slots, 2):
-        shared = literal[one].keys() & literal[other].keys() - {*slots[one].worded}
+        shared = shapes[one].keys() & shapes[other].keys()
         shares = [
-            sum(literal[s][v] for v in shared) / (literal[s].total() or 1) for s in (one, other)
+            sum(shapes[s][v] for v in shared) / (shapes[s].total() or 1) for s in (one, other)
         ]
         if max(shares) >= _LEAST_OVERLAP:
             for name, rival in ((one, other), (other, one)):

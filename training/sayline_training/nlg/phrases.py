@@ -8,13 +8,15 @@ stands for a failure, but only "unable" is evidence of one.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sayline.nlg.check import evidence_due
+from sayline.nlg import english
+from sayline.nlg.check import evidence_due, told_from
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import COPIED, Words, placeholder, slot_of
 from sayline.nlg.phrases import LONGEST, START, Condition, Phrase, Phrases, phrases_in
@@ -34,8 +36,11 @@ _LEAST_RELATIVE_RATE = 0.15
 _LEAST_UNEXPLAINED = 0.2
 _TELLING = 5
 """A phrase tells a slot from its rival if it is this many times likelier with the slot."""
-_LEAST_TELLING_ROWS = 3
+_LEAST_TELLING_ROWS = 5
+"""Fewer may be one writer's shorthand."""
 _LEAST_MISLEADING_ROWS = 8
+_MOSTLY = 0.5
+_USUAL_PHRASE = 0.1
 _USUAL_TOPIC = 0.9
 _SMALL_CORPUS = 1_000
 
@@ -66,11 +71,15 @@ def learn_phrases(examples: Sequence[Example], domain: Domain) -> Phrases:
         evidence[words].add(topic)
         if not domain.slot(topic.partition("=")[0]).constant:
             stands_for[words].add(frozenset([topic]))
-    for words, slot, is_telling in _roles(table, domain):
-        if is_telling:
-            evidence[words].add(placeholder(slot))
+    for words, topic in _roles(table, domain):
+        if topic:
+            evidence[words].add(topic)
         else:
             stands_for[words] = {_NEVER}
+    for words, topic in _markers(table, stands_for, domain):
+        evidence[words].add(topic)
+    for words, topic in _namesakes(table.rows, examples):
+        stands_for[words].add(frozenset([topic]))
     return {
         words: Phrase(tuple(sorted(stands_for[words], key=sorted)), frozenset(evidence[words]))
         for words in stands_for.keys() | evidence.keys()
@@ -145,7 +154,10 @@ def _conditions(
         # The commoner the topics are anyway, and the more of them, the fewer rows may lack them.
         is_bound = 1 - hits / len(held) <= (1 - _PRECISION) * (1 - chance) / len(columns)
         if is_bound and _ratio(hits, len(held), chance) >= least:
-            condition = frozenset(table.topics[column] for column in columns)
+            # Words that mostly report a success do so wherever else a writer slipped them in.
+            successes = [c for c in columns if table.topics[c].endswith("success()")]
+            is_report = held[:, successes].any(axis=1).mean() >= _MOSTLY
+            condition = frozenset(table.topics[c] for c in (successes if is_report else columns))
             own[words].add(condition)
             implied[words] |= {condition}
     return own
@@ -212,8 +224,8 @@ def _cover(rows: dict[Words, set[int]], unexplained: set[int], chance: float) ->
         rows = {words: rows[words] for words in counts}
 
 
-def _roles(table: _Table, domain: Domain) -> Iterator[tuple[Words, str, bool]]:
-    """Phrases that tell a slot from its rivals (True), and ones that suggest a rival (False).
+def _roles(table: _Table, domain: Domain) -> Iterator[tuple[Words, str | None]]:
+    """Phrases that tell a slot from a rival, with that topic; and with None, ones that mislead.
 
     Each phrase is held against its twin, in which the two slots have changed places.
     """
@@ -222,20 +234,78 @@ def _roles(table: _Table, domain: Domain) -> Iterator[tuple[Words, str, bool]]:
         counts[_swapped(words, "", "")] += len(rows)
     for words in table.rows:
         plain = _swapped(words, "", "")
-        for slot in filter(None, map(slot_of, words)):
-            rivals = [r for r in domain.slot(slot).rivals if counts[(placeholder(r),)]]
-            rate = counts[plain] / counts[(placeholder(slot),)]
-            twins = [(counts[_swapped(words, slot, r)], counts[(placeholder(r),)]) for r in rivals]
-            if not domain.slot(slot).rivals or not _has_word(words):
-                continue
-            is_telling = all(rate >= _TELLING * twin / uses for twin, uses in twins)
-            if is_telling and counts[plain] >= _LEAST_TELLING_ROWS:
-                yield words, slot, True
-            elif slot_of(words[-1]) == slot and any(
-                twin >= _LEAST_MISLEADING_ROWS and twin / uses >= _TELLING * rate
-                for twin, uses in twins
-            ):
-                yield words, slot, False
+        for at, slot in enumerate(map(slot_of, words)):
+            for rival in domain.slot(slot).rivals if slot and _has_word(words) else ():
+                assert slot
+                rate = counts[plain] / counts[(placeholder(slot),)]
+                twins = counts[_swapped(words, slot, rival)]
+                twin_rate = twins / max(counts[(placeholder(rival),)], 1)
+                if rate >= _TELLING * twin_rate:
+                    if counts[plain] >= _LEAST_TELLING_ROWS and _could_tell(words, at):
+                        yield words, told_from(slot, rival)
+                elif twins >= _LEAST_MISLEADING_ROWS and twin_rate >= _TELLING * rate:
+                    yield from [(words, None)] if at == len(words) - 1 else []
+
+
+def _markers(
+    table: _Table, stands_for: Mapping[Words, set[Condition]], domain: Domain
+) -> Iterator[tuple[Words, str]]:
+    """Words that mark one of two rivals from afar, as in "the return flight arrives at <time>".
+
+    Such a word may not be said of the other rival, so that one's usual phrases are enough for it.
+    """
+    rows = {slot: set(table.rows.get((placeholder(slot),), ())) for slot in domain.slots}
+    markers = defaultdict(list)
+    for words, conditions in stands_for.items():
+        if len(words) > 1 or not _has_content(words):
+            continue
+        for slot, rival in permutations(rows, 2):
+            is_bound = any(slot in each and rival not in each for each in conditions)
+            if is_bound and rival in domain.slot(slot).rivals:
+                own, other = rows[slot] - rows[rival], rows[rival] - rows[slot]
+                marked, stray = (len(some.intersection(table.rows[words])) for some in (own, other))
+                is_usual = marked >= max(_MOSTLY * len(own), _LEAST_TELLING_ROWS)
+                if is_usual and len(other) >= _TELLING * (stray + 1):
+                    markers[slot, rival].append(words)
+    for (slot, rival), found in markers.items():
+        yield from ((words, told_from(slot, rival)) for words in found)
+        least = _USUAL_PHRASE * len(rows[rival])
+        for words, some in table.rows.items():
+            if placeholder(rival) in words and len(some) >= least and _has_content(words):
+                yield words, told_from(rival, slot)
+
+
+def _could_tell(words: Words, at: int) -> bool:
+    """Whether a listener could learn a value's role from a phrase. "<time> and it" is a habit."""
+    return _has_content(words) or (at > 0 and words[at - 1] in english.PREPOSITIONS)
+
+
+def _has_content(words: Words) -> bool:
+    return _has_word(word for word in words if word not in english.FUNCTION_WORDS)
+
+
+def _namesakes(
+    phrases: Iterable[Words], examples: Sequence[Example]
+) -> Iterator[tuple[Words, str]]:
+    """Phrases that spell the one word in which two worded values differ, and the value's topic.
+
+    Writers say "your one way ticket" from what they saw earlier in the call. If `BookOnewayFlight`
+    and `BookRoundtripFlight` are both values, that is a claim, which only the first may make.
+    """
+    names = {}
+    for example in examples:
+        worded = {fact.value: fact.feature for fact in example.meaning.facts}
+        for item in (item for act in example.row.acts for item in act.items):
+            if feature := worded.get((item.value or "").lower()):
+                words = english.spaced(item.value or "").split()
+                names[feature] = {word.removesuffix("s") for word in words}
+    topics = {
+        min(names[one] - names[other]): one
+        for one, other in permutations(names, 2)
+        if len(names[one] - names[other]) == 1 and len(names[one] & names[other]) > 1
+    }
+    spelled = ((words, "".join(words).replace("-", "")) for words in phrases)
+    return ((words, topics[letters]) for words, letters in spelled if letters in topics)
 
 
 def _swapped(words: Words, one: str, other: str) -> Words:

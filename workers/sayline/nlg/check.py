@@ -31,14 +31,18 @@ _NEED_EVIDENCE = (Function.FAILURE, Function.QUESTION, Function.OTHER)
 _UNLISTED = Phrase()
 
 
+def told_from(slot: str, rival: str) -> str:
+    """The topic of words that show a value to be of one slot, and not of another like it."""
+    return f"{placeholder(slot)} not {placeholder(rival)}"
+
+
 def evidence_due(meaning: Meaning, domain: Domain) -> set[str]:
     """The topics that a wording must give evidence of."""
     due = {f"{act}()" for act in meaning.acts if function_of(act) in _NEED_EVIDENCE}
     offered = {fact.slot for fact in meaning.facts if fact.placeholder}
     for fact in meaning.facts:
         if fact.placeholder:
-            if domain.slot(fact.slot).rivals:  # the words beside it must tell which slot it is
-                due.add(placeholder(fact.slot))
+            due.update(told_from(fact.slot, rival) for rival in domain.slot(fact.slot).rivals)
         elif fact.value == ASKED:
             if fact.slot not in offered:  # "Tea or coffee?" asks for the drink
                 due.add(fact.feature)
@@ -97,7 +101,11 @@ class Check:
                 what = " or ".join(sorted(condition)) or "another slot or value"
                 yield f"{_quoted(phrase)} stands for {what}"
         for topic in sorted(due):
-            yield f"nothing tells what {topic} is" if slot_of(topic) else f"it leaves out {topic}"
+            yield (
+                f"nothing tells that it means {topic}"
+                if slot_of(topic)
+                else f"it leaves out {topic}"
+            )
 
     def _unvouched(self, words: Words, meaning: Meaning) -> Iterator[str]:
         found = [phrase for _, phrase in phrases_in(words, meaning.mark, self.longest)]
@@ -149,7 +157,7 @@ class Check:
         return (f"it does not say that {slot} does not matter" for slot in sorted(idle))
 
     def _repeats(self, found: list[Words], meaning: Meaning) -> Iterator[str]:
-        """A phrase that names a slot may come once for each fact that it could mean.
+        """A phrase that names a slot or an act may come once for each fact that it could mean.
 
         A copied value is counted by its placeholder, but nothing else stops a worded fact twice.
         """
@@ -158,7 +166,9 @@ class Check:
                 named = listed.evidence_of.union(*listed.stands_for)
                 facts = [fact for fact in meaning.facts if fact.slot in named]
                 worded = (fact.slot for fact in facts if not fact.placeholder)
-                if len(facts) < count and not all(self._domain.slot(s).constant for s in worded):
+                is_news = not all(self._domain.slot(slot).constant for slot in worded)
+                is_news |= any(f"{act}()" in listed.evidence_of for act in meaning.acts)
+                if is_news and len(facts) < count:
                     yield f"it says {_quoted(phrase)} too often"
 
     def _scattered(self, words: Words, meaning: Meaning) -> Iterator[str]:

@@ -18,11 +18,11 @@ _QUESTION_WORDS = _words("what which where how when who")
 _QUESTION_TAGS = _words("correct right ok okay")
 PREPOSITIONS = _words("about as at by for from in into near of on to than with within")
 JOINTS = _words(", ; : and or nor & but that which who with where when while if because")
-_FUNCTION_WORDS = frozenset().union(
+FUNCTION_WORDS = frozenset().union(
     *(_AUXILIARIES, _SUBJECTS, _QUESTION_WORDS, PREPOSITIONS, JOINTS),
     _words("a an the this its your me us be no not only just also please yes pm"),
 )
-_BEFORE_A_COUNT = _FUNCTION_WORDS | _words(
+_BEFORE_A_COUNT = FUNCTION_WORDS | _words(
     "want wants need needs like found find got book booked booking reserve reserved reserving "
     "buy bought buying takes take makes includes features offers confirm costs"
 )
@@ -107,7 +107,7 @@ def is_one(value: str) -> bool:
 def is_plural(word: str) -> bool:
     """Whether a word looks like a plural noun."""
     regular = len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is"))
-    return word in _SINGULARS or (regular and word not in _FUNCTION_WORDS)
+    return word in _SINGULARS or (regular and word not in FUNCTION_WORDS)
 
 
 def is_third_person(word: str) -> bool:
@@ -190,7 +190,7 @@ def count_several(before: str, after: str) -> tuple[str, str]:
     nouns = _nouns_counted(before, after)
     if nouns is None or is_plural(nouns[1]) or len(nouns[1]) < 3:
         return before, after
-    place = 2 if nouns[2] and nouns[2] not in _FUNCTION_WORDS | {"available", "left"} else 1
+    place = 2 if nouns[2] and nouns[2] not in FUNCTION_WORDS | {"available", "left"} else 1
     after = after[: nouns.start(place)] + plural(nouns[place]) + after[nouns.end(place) :]
     return re.sub(r"\b([Tt]here) is $", r"\1 are ", before), after
 
@@ -199,7 +199,7 @@ def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
     """The one or two words after a number, if it counts them."""
     previous = re.findall(r"([\w']+) $", before.lower())
     nouns = _NOUNS.match(after)
-    if not nouns or nouns[1] in _FUNCTION_WORDS or not _BEFORE_A_COUNT.issuperset(previous):
+    if not nouns or nouns[1] in FUNCTION_WORDS or not _BEFORE_A_COUNT.issuperset(previous):
         return None
     return nouns
 
