@@ -70,7 +70,13 @@ class Check:
 
     def faults(self, words: Words, meaning: Meaning) -> list[str]:
         """Why a wording may not be served. With no faults, it may."""
-        return [*self.disagreements(words, meaning), *self._unvouched(words, meaning)]
+        return list(self.find_faults(words, meaning))
+
+    def find_faults(self, words: Words, meaning: Meaning) -> Iterator[str]:
+        """The same, one at a time. Long bans come first, as the search lets most of those by."""
+        yield from (f'"{ban}" is banned' for ban in self.bans.long_in(words, meaning))
+        yield from self.disagreements(words, meaning)
+        yield from self._unvouched(words, meaning)
 
     def disagreements(self, words: Words, meaning: Meaning) -> list[str]:
         """What a wording adds to its meaning or leaves out. Each thing is checked by itself."""
@@ -118,8 +124,7 @@ class Check:
         yield from self._repeats(found, meaning)
         if unlisted := [phrase for phrase in found if phrase not in self.phrases]:
             yield f"{_quoted(min(unlisted, key=len))} is not in the phrase list"
-        for ban in (*self.bans.short_in(found, meaning), *self.bans.long_in(words, meaning)):
-            yield f'"{ban}" is banned'
+        yield from (f'"{ban}" is banned' for ban in self.bans.short_in(found, meaning))
 
     def _strays(self, words: Words, meaning: Meaning) -> Iterator[str]:
         """A word that stands for one value may not lead up to another from out of a phrase's reach.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 import numpy as np
@@ -102,22 +102,24 @@ class Model:
 
     def wordings(self, meaning: Meaning) -> list[Words]:
         """The best wordings that pass the check, best first."""
-        passed = (verdict.words for verdict in self.verdicts(meaning) if not verdict.faults)
-        return list(islice(passed, VARIETY))
+        verdicts = self.verdicts(meaning, most_faults=1)
+        return list(islice((each.words for each in verdicts if not each.faults), VARIETY))
 
-    def verdicts(self, meaning: Meaning) -> Iterator[Verdict]:
+    def verdicts(self, meaning: Meaning, most_faults: int | None = None) -> Iterator[Verdict]:
         """Judge the candidates from best to worst. If none passes, search harder once."""
         best = None
         for effort in (1, _HARDER):
             count = effort * self.decoding.candidates
             for words, total, costs in self.candidates(meaning, count, self.decoding.weights):
-                faults = self.check.faults(words, meaning)
+                doubts = []
                 if costs.forward > _MOST_COST_PER_WORD * costs.length:
-                    faults.append("the generator finds it unlikely")
+                    doubts.append("the generator finds it unlikely")
                 elif best and costs.forward > best.forward + _MARGIN:
-                    faults.append("it is far less likely than the best")
+                    doubts.append("it is far less likely than the best")
+                found = chain(doubts, self.check.find_faults(words, meaning))
+                faults = tuple(islice(found, most_faults))
                 best = best or (None if faults else costs)
-                yield Verdict(words, total, costs._asdict(), tuple(faults))
+                yield Verdict(words, total, costs._asdict(), faults)
             if best:
                 return
 
