@@ -146,7 +146,7 @@ channels:
     address: sayline.stream-state
     messages:
       StreamState:
-        description: An open stream, or null once it has ended. Only workers write it.
+        description: A stream, or null once it is forgotten. Only workers write it.
         bindings:
           kafka:
             key:
@@ -783,8 +783,11 @@ components:
       title: Span
       type: object
     StreamState:
-      description: An open stream. `seq` and `meta` are those of its last message, `language` the last
+      description: 'A stream. `seq` and `meta` are those of its last message, and `language` the last
         named.
+
+
+        One that was ended for being idle is kept for a while, without words, to tell repeats by.'
       properties:
         v:
           const: 1
@@ -820,6 +823,19 @@ components:
             type: integer
           - type: 'null'
           default: null
+        recent:
+          default: []
+          items:
+            exclusiveMaximum: 9223372036854775808
+            minimum: 0
+            type: integer
+          type: array
+        input_lost:
+          default: false
+          type: boolean
+        ended:
+          default: false
+          type: boolean
       required:
       - session
       - seq

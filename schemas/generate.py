@@ -151,7 +151,7 @@ def _dead_letter() -> Json:
 
 def _state() -> Json:
     return {
-        "description": "An open stream, or null once it has ended. Only workers write it.",
+        "description": "A stream, or null once it is forgotten. Only workers write it.",
         "bindings": _key('The JSON array ["GROUP","SESSION"], GROUP being the consumer group.'),
         "payload": {"oneOf": [_schema_of(StreamState), {"type": "null"}]},
     }

@@ -25,13 +25,27 @@ class Held(BaseModel):
     input_mid_sentence: bool = False  # by the marks that were dropped from it, to be replaced
 
 
+class Retried(NetworkRequest):
+    """A dead letter's message, sent again. Its stream has gone on without it."""
+
+
+class IdleFlush(NetworkRequest):
+    """A flush that a worker wrote. The sender does not know of it, and may repeat a message."""
+
+
 class StreamState(Message):
-    """An open stream. `seq` and `meta` are those of its last message, `language` the last named."""
+    """A stream. `seq` and `meta` are those of its last message, and `language` the last named.
+
+    One that was ended for being idle is kept for a while, without words, to tell repeats by.
+    """
 
     seq: Count
     held: Held
     language: Language | None = None
     spoke_at: Count | None = None  # the `seq` of the last words, if later messages had none
+    recent: tuple[Count, ...] = ()  # the CRC-32 of each of the last messages with words
+    input_lost: bool = False  # messages after `seq` were deleted before they could be read
+    ended: bool = False  # it stays the last field, where `is_open` looks for it
 
     @property
     def last_spoken(self) -> int:
@@ -40,3 +54,8 @@ class StreamState(Message):
     def flush(self) -> NetworkRequest:
         """The message that ends the stream, unless more speech gets there first."""
         return NetworkRequest(session=self.session, flush=self.seq)
+
+
+def is_open(state: bytes) -> bool:
+    """Whether an encoded state is not `ended`. To decode every state would take too long."""
+    return not state.endswith((b"\xa5ended\xc3", b'"ended":true}'))

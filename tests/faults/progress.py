@@ -7,6 +7,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import KafkaError
 
+from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
 from tests.faults.load import PARTITIONS
 
@@ -40,7 +41,8 @@ def _all_input_is_committed(admin, servers, group, topic):
 
 
 def _no_stream_is_open(servers, topic):
-    return not any({each.key: each.value for each in read_committed(servers, topic)}.values())
+    states = {each.key: each.value for each in read_committed(servers, topic)}
+    return not any(is_open(state) for state in states.values() if state)
 
 
 def _no_transaction_is_open(admin, topics):

@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import replace
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given
@@ -11,14 +12,16 @@ from hypothesis import strategies as st
 from sayline.handlers.punctuation import PunctuationHandler
 from sayline.punctuation.stream import SentenceFinder
 from sayline.runtime.failures import notes_on
+from sayline.runtime.idle import REMEMBER_SECONDS
 from sayline.runtime.limits import MAX_STATE_BYTES
+from sayline.runtime.marks import RETRY_OF
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import Record, TransportError
 from sayline.runtime.worker import Worker
-from sayline_schemas.codec import decode, unpack
+from sayline_schemas.codec import decode, encode, unpack
 from sayline_schemas.messages import NetworkRequest
-from sayline_schemas.streams import StreamState
+from sayline_schemas.streams import Held, StreamState, is_open
 from tests.punctuation.scripted import STOP, scripted
 
 HANDLER = PunctuationHandler(SentenceFinder(scripted(you=STOP), lookahead=2))
@@ -53,7 +56,7 @@ def codes(broker):
 
 
 def states(broker):
-    return broker.states["group", "in"]
+    return {key: state for key, state in broker.states["group", "in"].items() if is_open(state)}
 
 
 @st.composite
@@ -199,6 +202,53 @@ def test_an_idle_stream_is_flushed_through_the_input_topic_which_replays_alike()
     assert served(broker.topics["in"]).topics["out"] == broker.topics["out"]
 
 
+@pytest.mark.parametrize("again", [chunk(0, "good"), chunk(1, "day")], ids=["first", "last"])
+def test_a_chunk_that_is_sent_again_after_an_idle_flush_is_not_answered_twice(again):
+    broker = MemoryBroker()
+    flushes(broker, [0, chunk(0, "good"), chunk(1, "day")], [0], [5], [5], [6, again], [20], [20])
+    assert (outputs(broker), codes(broker)) == (["Good day."], ["out_of_order"])
+    assert served(broker.topics["in"]).topics == broker.topics
+
+
+def test_new_speech_after_an_idle_flush_may_count_from_0_again():
+    broker = MemoryBroker()
+    flushes(broker, [0, chunk(0, "good day")], [5], [5], [6, chunk(0, "hello")], [20], [20])
+    assert (outputs(broker), codes(broker)) == (["Good day.", "Hello."], [])
+
+
+def test_an_ended_stream_keeps_no_words_and_is_forgotten_in_time():
+    broker = MemoryBroker()
+    flushes(broker, [0, chunk(0, "good day", meta={"who": "Bo"})], [5], [5], [60], [60])
+    [left] = broker.states["group", "in"].values()
+    assert (b"day" in left, b"Bo" in left) == (False, False)
+    flushes(broker, [0], [REMEMBER_SECONDS], [REMEMBER_SECONDS])
+    assert (broker.states["group", "in"], outputs(broker)) == ({}, ["Good day."])
+
+
+@pytest.mark.parametrize("encoding", ["msgpack", "json"])
+@pytest.mark.parametrize("ended", [False, True])
+def test_an_ended_state_is_told_without_decoding(encoding, ended):
+    fields = {"meta": {"ended": True}, "recent": [7], "input_lost": True, "ended": ended}
+    state = StreamState(session="a", seq=0, held=Held(), **fields)
+    assert is_open(encode(state, encoding)) != ended
+
+
+def retried(record):
+    return replace(record, headers=((RETRY_OF, b"0:0"),))
+
+
+def test_a_retried_chunk_is_answered_by_itself_and_opens_no_stream():
+    broker = served([retried(chunk(7, "late words")), chunk(0, "good"), message(seq=1, text="day")])
+    assert (outputs(broker), codes(broker)) == (["Late words.", "Good day."], [])
+
+
+@pytest.mark.parametrize("seq", [0, 9])
+def test_a_retry_leaves_an_open_stream_as_it_is(seq):
+    stale = [message(seq=seq, text="late"), message(flush=1), chunk(seq, "la", partial=True)]
+    broker = served([chunk(1, "good"), *map(retried, stale), message(seq=2, text="day")])
+    assert (outputs(broker), codes(broker)) == (["Late.", "Good day."], [])
+
+
 def test_a_speaker_who_sends_partials_is_not_idle():
     turns = [0, chunk(0, "good")], [4, chunk(1, "da", partial=True)], [8]
     assert flushes(MemoryBroker(), *turns) == []
@@ -292,5 +342,5 @@ def test_a_state_is_plain_data_with_a_format_version():
     [stored] = states(served([chunk(4, "thank you and so")])).values()
     columns = [{"arcs": [["and", 1.0]]}, {"arcs": [["so", 1.0]]}]
     held = {"columns": columns, "origins": [[4, 2], [4, 3]], "last_words": ["thank", "you"]}
-    assert unpack(stored) == {"v": 1, "session": "a", "seq": 4, "held": held}
+    assert unpack(stored) == {"v": 1, "session": "a", "seq": 4, "held": held, "recent": [ANY]}
     assert decode(StreamState, stored).flush().flush == 4

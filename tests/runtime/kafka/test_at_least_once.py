@@ -1,11 +1,14 @@
 """A commit that is put off is still made in time, and never gets ahead of a write."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from sayline.runtime.kafka.delivery import transport
 from sayline.runtime.kafka.delivery.transport import AtLeastOnce
+from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.transport import NotCommittedError, Record
 from tests.brokers import committed, patiently, receive
 
@@ -61,3 +64,20 @@ def test_a_write_that_failed_brings_its_batch_back(member, refused, monkeypatch)
     with pytest.raises(NotCommittedError):
         member.commit({})
     assert [each.record.key for each in receive(member, 1)] == [b"a"]
+
+
+@pytest.mark.parametrize("batches", [1, 2])
+def test_no_answer_passes_one_that_was_refused(cluster, member, refused, batches, monkeypatch):
+    first, second = replace(refused, key=b"a"), replace(refused, key=b"a", value=b"")
+
+    def answer():
+        for batch in [[first, second]] if batches == 1 else [[first], [second]]:
+            member.write(batch)
+            member.commit({})
+            time.sleep(0.3)  # for the broker to refuse the first by itself
+        monkeypatch.setattr(transport, "COMMIT_SECONDS", 0)
+        member.commit({})
+
+    with pytest.raises(NotCommittedError):
+        answer()
+    assert list(read_topic(cluster, refused.topic, follow=False)) == []

@@ -31,8 +31,6 @@ def topic_with(admin, unique):
 @pytest.mark.parametrize(
     ("role", "configs", "partitions", "complaint"),
     [
-        ("output", {}, 2, "has 2 partitions and .* has 3"),
-        ("state", {"cleanup.policy": "compact"}, 4, "has 4 partitions and .* has 3"),
         ("state", {"cleanup.policy": "compact,delete"}, 3, "set it to compact"),
         ("dead_letters", {"cleanup.policy": "compact"}, 1, "set it to delete"),
         ("dead_letters", {"max.message.bytes": "100"}, 1, "raise it to 1,000"),
@@ -75,18 +73,14 @@ def test_an_answer_too_large_for_its_topic_is_a_dead_letter(
     assert (len(answers), notes_on(letter.record)["code"]) == (len(texts), "too_large")
 
 
-@pytest.mark.parametrize("change", ["deleted", "grown"])
-def test_a_topic_that_changes_under_a_worker_is_named(cluster, admin, route, send, change):
+def test_a_topic_that_is_deleted_under_a_worker_is_named(cluster, admin, route, send):
     with closing(ExactlyOnce(cluster, route)) as member:
         send([Record(route.input, b"key", b"")])
         receive(member, 1)
-        if change == "deleted":
-            admin.delete_topics([route.input])
-        else:
-            admin.create_partitions({route.input: 4})
+        admin.delete_topics([route.input])
         with pytest.raises(TransportError):
             receive(member, 1)
-    with pytest.raises(InputError, match=f"no topic {route.input}|{route.input} has 4"):
+    with pytest.raises(InputError, match=f"no topic {route.input}"):
         ExactlyOnce(cluster, route)
 
 

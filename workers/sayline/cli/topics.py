@@ -6,9 +6,10 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
+from sayline.terminal import printable
 from sayline_schemas.errors import InputError
 
-topics = typer.Typer(no_args_is_help=True, help="Set up the workers' topics.")
+topics = typer.Typer(no_args_is_help=True, help="Set up the workers' topics, and unblock them.")
 
 
 @topics.command()
@@ -39,3 +40,26 @@ def create(
             )
             outcome = "created" if created else "already there"
             print(f"{name}: {outcome}, partitions: {count_partitions(cluster, [name])[name]}")
+
+
+@topics.command()
+@with_groups
+def unblock(
+    brokers: ClusterOptions,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TOPIC]...", help="By default, every topic of the cluster."),
+    ] = None,
+) -> None:
+    """End the hanging transactions that stall readers: workers', and any in a named topic."""
+    from sayline.runtime.kafka.tools.groups import unblock_topics
+
+    with using_cluster(brokers) as cluster:
+        found = False
+        for hanging, outcome in unblock_topics(cluster, names or []):
+            topic, partition = hanging.place
+            whose = printable(hanging.name) or f"producer {hanging.producer.producer_id}"
+            print(f"{topic}, partition {partition}: {outcome} the transaction of {whose}")
+            found = True
+    if not found:
+        print("no transaction is hanging")

@@ -1,5 +1,6 @@
 """Confusion networks in, the same networks with punctuation columns out."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -9,15 +10,20 @@ from typing import Any, Self
 import structlog
 
 from sayline.files import read_lines
-from sayline.formats.requests import network_of
+from sayline.formats.requests import count_words, network_of
 from sayline.handlers.settings import HandlerSettings
+from sayline.punctuation.limits import MAX_CHUNK_WORDS, MAX_LONE_WORDS
 from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
 from sayline.punctuation.stream import Sentence, SentenceFinder
 from sayline.runtime.refusal import RefusedError
 from sayline.runtime.streams import Streams
+from sayline_schemas.codec import encode
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
-from sayline_schemas.streams import Held, StreamState
+from sayline_schemas.streams import Held, IdleFlush, Retried, StreamState
+
+_LIGHT_WORDS = 50
+_REMEMBERED = 16  # a stream's last messages, which are known again if they are repeated
 
 log = structlog.get_logger()
 
@@ -46,6 +52,15 @@ class PunctuationHandler:
         punctuator.punctuate("warm up")  # a first run is slow, and no caller should wait for it
         return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words), warn)
 
+    def check(self, request: NetworkRequest, streams: Streams) -> bool:
+        """Only short lone messages are light. They gain from one pass through the model."""
+        words = count_words(request)
+        if request.needs_stream or streams.get(request.session):
+            _check_words(words, MAX_CHUNK_WORDS, "a stream's message")
+            return False
+        _check_words(words, MAX_LONE_WORDS, "a message")
+        return max(words, 1) * len(request.nbest or [None]) <= _LIGHT_WORDS
+
     def answer(
         self, requests: Sequence[NetworkRequest], streams: Streams
     ) -> list[list[PunctuatedNetwork]]:
@@ -53,7 +68,14 @@ class PunctuationHandler:
         answers: dict[int, list[PunctuatedNetwork]] = {}
         lone: dict[int, Sequence[NetworkRequest]] = {}
         for index, request in enumerate(requests):
+            if isinstance(request, Retried):  # too late for its stream, but its words still count
+                answers[index] = []
+                if request.has_speech and not request.partial:
+                    lone[index] = [request]
+                continue
             state = streams.get(request.session)
+            if ended := streams.get_ended(request.session):
+                _after_the_end(request, ended, streams)
             if state or request.needs_stream:
                 answers[index] = list(self._in_stream(request, state, streams))
             else:
@@ -104,13 +126,14 @@ class PunctuationHandler:
             finder = replace(finder, punctuator=self._punctuator(language))
         if request.flush is not None:
             if state and state.last_spoken <= request.flush <= state.seq:
-                streams.end(request.session)
+                _end(state, streams, remember=isinstance(request, IdleFlush))
                 cause, sentences = state if request.meta is None else request, finder.finish(held)
         elif state and request.seq <= state.seq:
             raise RefusedError(
                 "out_of_order", f"seq: {request.seq} follows {state.seq}; it must rise in a stream"
             )
         elif request.partial:
+            held = Held() if state and state.input_lost else held
             sentences = finder.preview(held, request.seq, network_of(request))
         else:
             sentences = _take(finder, request, state, language, streams)
@@ -120,9 +143,8 @@ class PunctuationHandler:
     def _message(
         self, cause: Message, result: Punctuated, seq: int, column: int, partial: bool = False
     ) -> PunctuatedNetwork:
-        return PunctuatedNetwork(
+        answer = PunctuatedNetwork(
             session=cause.session,
-            meta=cause.meta,
             seq=seq,
             column=column,
             model=self._finder.punctuator.id,
@@ -132,6 +154,15 @@ class PunctuationHandler:
             speaker=result.speaker,
             start=result.start,
             end=result.end,
+        )
+        # `meta` is valid already. Checking it again for each of many answers would be slow.
+        return answer if cause.meta is None else answer.model_copy(update={"meta": cause.meta})
+
+
+def _check_words(words: int, limit: int, what: str) -> None:
+    if words > limit:
+        raise RefusedError(
+            "too_large", f"over {limit:,} words in {what}; send a stream of shorter messages"
         )
 
 
@@ -144,10 +175,15 @@ def _take(
 ) -> list[Sentence]:
     pause = request.pause if request.more else None  # the end of speech says more than a pause
     held = state.held if state else Held()
+    earlier: list[Sentence] = []
+    if state and state.input_lost:  # to join the words on both sides could change their meaning
+        earlier, held = finder.finish(held), Held()
     sentences, held = finder.advance(held, request.seq, network_of(request), pause)
+    sentences = earlier + sentences
     if not request.more:
         streams.end(request.session)
         return sentences + finder.finish(held)
+    recent = state.recent if state else ()
     streams.put(
         StreamState(
             session=request.session,
@@ -157,6 +193,35 @@ def _take(
             language=language,
             # A recogniser that reports silence often would otherwise overtake every flush.
             spoke_at=state.last_spoken if state and not request.has_speech else None,
+            recent=(*recent, _checksum(request))[-_REMEMBERED:] if request.has_speech else recent,
         )
     )
     return sentences
+
+
+def _end(state: StreamState, streams: Streams, *, remember: bool) -> None:
+    """End a stream. To `remember` it keeps no words, only what it takes to tell a repeat."""
+    if remember and state.recent:
+        streams.put(
+            StreamState(
+                session=state.session, seq=state.seq, held=Held(), recent=state.recent, ended=True
+            )
+        )
+    else:
+        streams.end(state.session)
+
+
+def _after_the_end(request: NetworkRequest, ended: StreamState, streams: Streams) -> None:
+    """Refuse a repeat of what the ended stream has answered. Its own flush forgets the stream."""
+    if request.flush == ended.seq and not isinstance(request, IdleFlush):
+        streams.end(request.session)
+    elif request.more and _checksum(request) in ended.recent:
+        raise RefusedError(
+            "out_of_order",
+            f"seq: {request.seq} repeats a message that was answered before its stream fell idle; "
+            "give new speech a new seq",
+        )
+
+
+def _checksum(request: NetworkRequest) -> int:
+    return zlib.crc32(encode(request))

@@ -1,11 +1,13 @@
 """Recordings from other tools' logs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sayline.formats import read
 from sayline.formats.dstc2 import read_dstc2_calls
 from sayline.handlers.kinds import KINDS
+from sayline.replay.chunks import chunks_of
 from sayline.runtime.transport import Received, record_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, NetworkRequest
@@ -60,14 +62,21 @@ def _without_partials(timed: Iterable[Timed]) -> Iterator[Timed]:
 
 
 def _as_streams(timed: Iterable[Timed]) -> Iterator[Timed]:
+    """A segment that is cut in pieces moves the later numbers of its session on."""
     last: dict[str, tuple[float, int]] = {}
+    added: Counter[str] = Counter()
     for time, request in timed:
         if isinstance(request, ActRequest):
             yield time, request
             continue
+        chunks = list(chunks_of(request))
+        if request.partial:
+            del chunks[1:]  # its final has all the words
+        for seq, chunk in enumerate(chunks, request.seq + added[request.session]):
+            yield time, chunk.model_copy(update={"more": True, "seq": seq})
         if not request.partial:
-            last[request.session] = time, request.seq
-        yield time, request.model_copy(update={"more": True})
+            last[request.session] = time, seq
+            added[request.session] += len(chunks) - 1
     for session, (time, seq) in last.items():
         yield time, NetworkRequest(session=session, flush=seq)
 

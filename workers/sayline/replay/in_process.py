@@ -17,6 +17,7 @@ from sayline.runtime.limits import DEFAULT_MAX_BATCH
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
 from sayline.runtime.transport import Received, Record
 from sayline.runtime.worker import Worker
+from sayline_schemas.streams import is_open
 
 log = structlog.get_logger()
 
@@ -54,7 +55,7 @@ def replay(
             yield Received(entry.record, 0, offsets[entry.record.topic], entry.time)
             offsets[entry.record.topic] += 1
         broker.forget()
-    if count := sum(map(len, broker.states.values())):
+    if count := sum(is_open(each) for its in broker.states.values() for each in its.values()):
         log.warning("streams are still open at the end, and hold their last words", streams=count)
 
 

@@ -9,6 +9,7 @@ from sayline.files import name_of
 from sayline.formats import FORMATS, read
 from sayline.formats.places import located, numbered_lines, recording_of
 from sayline.formats.text import fields_in
+from sayline.replay.chunks import chunks_of
 from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.topics import count_partitions
 from sayline.runtime.kafka.writer import Writer
@@ -17,8 +18,6 @@ from sayline.runtime.transport import Record, record_of
 from sayline_schemas.codec import Encoding, pack, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Message, NetworkRequest
-
-_CHUNK_COLUMNS = 500
 
 
 def message_records(file: Path, topic: str, encoding: Encoding) -> Iterator[Record]:
@@ -51,19 +50,10 @@ def _as_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequest]:
     """Make a stream of each channel, and flush it when its recording ends."""
     for _, segments in groupby(requests, lambda request: recording_of(request.session)):
         last: dict[str, int] = {}
-        for chunk in chain.from_iterable(map(_chunks, segments)):
+        for chunk in chain.from_iterable(map(chunks_of, segments)):
             seq = last[chunk.session] = last.get(chunk.session, -1) + 1
             yield chunk.model_copy(update={"more": True, "seq": seq})
         yield from (NetworkRequest(session=session, flush=seq) for session, seq in last.items())
-
-
-def _chunks(segment: NetworkRequest) -> Iterator[NetworkRequest]:
-    """Cut a long segment, such as a whole call, into messages that Kafka takes."""
-    columns = segment.columns or ()
-    while len(columns) > _CHUNK_COLUMNS:
-        yield segment.model_copy(update={"columns": columns[:_CHUNK_COLUMNS], "pause": None})
-        columns = columns[_CHUNK_COLUMNS:]
-    yield segment.model_copy(update={"columns": columns}) if segment.columns else segment
 
 
 def send_records(cluster: Cluster, topic: str, records: Iterable[Record], file: Path) -> int:

@@ -18,10 +18,12 @@ from sayline.runtime.kafka.tools.groups import wait_for_workers
 from sayline.runtime.kafka.tools.timeline import Timeline
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.marks import GROUP, OUTPUT
 from sayline.runtime.transport import Received, Record
 
 MARK = "sayline-replay"
-_NOT_RESENT = (MARK, "traceparent", "tracestate")  # or a replay would join a live call's trace
+# Or a replay would join a live call's trace, and its flushes would act on no group here.
+_NOT_RESENT = (MARK, "traceparent", "tracestate", GROUP, OUTPUT)
 
 log = structlog.get_logger()
 

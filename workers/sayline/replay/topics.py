@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from sayline.handlers.kinds import STATE_TOPIC, default_topics
+from sayline.handlers.kinds import KINDS, STATE_TOPIC, default_topics
 from sayline.runtime.failures import HEADER_PREFIX
 from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.topics import count_partitions, existing_topics
+from sayline.runtime.marks import OUTPUT, is_for_another
 from sayline.runtime.transport import Received
 from sayline_schemas.errors import InputError
 
@@ -38,9 +39,15 @@ def name_in_cluster(default: str, topics: Mapping[str, str]) -> str:
 def under_default_names(
     entries: Iterable[Received], topics: Mapping[str, str]
 ) -> Iterator[Received]:
-    """A dead letter names its source topic too."""
+    """Rename the topics, a dead letter's source too, and leave out other groups' flushes.
+
+    A group whose answers go to another topic had no part in the answers that are recorded.
+    """
+    answers = topics.get(KINDS["punctuation"].output_topic)
     defaults = {name.encode(): default.encode() for default, name in topics.items()}
     for entry in entries:
+        if answers and is_for_another(entry.record, OUTPUT, answers):
+            continue
         topic = defaults[entry.record.topic.encode()].decode()
         headers = tuple(
             (name, defaults.get(value, value) if name == _SOURCE else value)

@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Collection
 from itertools import chain
 
+from sayline.runtime.marks import IDLE
 from sayline.runtime.transport import Record, Transport, record_of
 from sayline_schemas.codec import Encoding, decode
-from sayline_schemas.streams import StreamState
+from sayline_schemas.streams import StreamState, is_open
 
 LOOK_SECONDS = 0.2  # a look at every stream after every batch would cost more than the batch
+REMEMBER_SECONDS = 120  # an ended stream; for as long, Kafka's clients try to deliver a message
 
 
 class IdleWatch:
@@ -33,9 +35,18 @@ class IdleWatch:
         self._looked_at = now
         # A stream that another worker left behind is timed from when it is first seen here.
         self._heard_at = {each: self._heard_at.get(each, now) for each in chain(states, heard)}
-        idle = [session for session, at in self._heard_at.items() if now - at >= self._seconds]
+        idle = [
+            session
+            for session, at in self._heard_at.items()
+            if now - at >= self._seconds
+            and (is_open(states[session]) or now - at >= REMEMBER_SECONDS)
+        ]
         if not idle or not transport.drained():  # the rest of the speech may be waiting unread
             return []
         self._heard_at |= dict.fromkeys(idle, now)  # ask once, not until the flush comes back
-        requests = (decode(StreamState, states[session]).flush() for session in idle)
-        return [record_of(request, transport.topic, self._encoding) for request in requests]
+        return [self._flush(decode(StreamState, states[each]), transport.topic) for each in idle]
+
+    def _flush(self, state: StreamState, topic: str) -> Record:
+        """A marked flush ends an open stream. A plain one frees what is left of an ended one."""
+        marks = () if state.ended else ((IDLE, b""),)
+        return record_of(state.flush(), topic, self._encoding, marks)

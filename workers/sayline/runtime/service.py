@@ -35,7 +35,7 @@ def serve(
 
     def until(transport: Transport | None = None) -> bool:
         vitals.turned_at = vitals.clock()
-        vitals.open_streams = len((transport and transport.states) or ())
+        vitals.states = (transport and transport.states) or {}
         return stop_asked()
 
     def observe(outcomes: Sequence[Outcome], seconds: float) -> None:

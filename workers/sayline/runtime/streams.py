@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from sayline.runtime.limits import MAX_RECORD_BYTES, MAX_STATE_BYTES
+from sayline.runtime.marks import IDLE, RETRY_OF, mark_on
 from sayline.runtime.refusal import RefusedError
+from sayline.runtime.transport import Received
 from sayline_schemas.codec import Encoding, decode, encode
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Message
-from sayline_schemas.streams import StreamState
+from sayline_schemas.messages import Message, NetworkRequest
+from sayline_schemas.streams import IdleFlush, Retried, StreamState, is_open
 
 
 class Streams:
@@ -38,7 +40,12 @@ class Streams:
     def get(self, session: str) -> StreamState | None:
         """The session's stream, if one is open."""
         value = self._value(session)
-        return None if value is None else decode(StreamState, value)
+        return decode(StreamState, value) if value and is_open(value) else None
+
+    def get_ended(self, session: str) -> StreamState | None:
+        """What is left of the session's stream, if it was lately ended for being idle."""
+        value = self._value(session)
+        return decode(StreamState, value) if value and not is_open(value) else None
 
     def put(self, state: StreamState) -> None:
         """Open a stream, or move it on."""
@@ -57,19 +64,31 @@ class Streams:
         self.changes[state.session] = value
 
     def end(self, session: str) -> None:
-        """Free an open stream."""
+        """Free a stream, open or ended."""
         if session in self._stored:
             self.changes[session] = None
         else:
             del self.changes[session]
 
-    def check_keys(self, requests: Sequence[Message], keys: Sequence[bytes | None]) -> None:
-        """Only its session as the key brings a message to the partition that has its stream."""
-        streaming = {request.session for request in requests if request.needs_stream}
-        for request, key in zip(requests, keys, strict=True):
+    def admit(self, requests: Sequence[Message], batch: Sequence[Received]) -> list[Message]:
+        """Return the requests, each as the type that its marks call for. Refuse a misplaced one.
+
+        Only its session as the key brings a message to the partition that has its stream.
+        """
+        admitted = list(map(_as_marked, requests, batch))
+        streaming = {request.session for request in admitted if request.needs_stream}
+        for request, received in zip(admitted, batch, strict=True):
             session = request.session
-            if key != session.encode() and (session in streaming or self._value(session)):
-                raise InputError("the key is not the session; key each message of a stream by it")
+            if isinstance(request, Retried):
+                continue
+            if received.record.key != session.encode():
+                if session in streaming or self.get(session):
+                    raise InputError(
+                        "the key is not the session; key each message of a stream by it"
+                    )
+            elif received.refusal:
+                raise received.refusal
+        return admitted
 
     @contextmanager
     def undone_on_failure(self) -> Iterator[None]:
@@ -83,3 +102,11 @@ class Streams:
 
     def _value(self, session: str) -> bytes | None:
         return self.changes.get(session, self._stored.get(session))
+
+
+def _as_marked(request: Message, received: Received) -> Message:
+    if isinstance(request, NetworkRequest):
+        for mark, kind in ((RETRY_OF, Retried), (IDLE, IdleFlush)):
+            if mark_on(received.record, mark) is not None:
+                return kind.model_construct(**vars(request))
+    return request

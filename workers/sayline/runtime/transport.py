@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from sayline.runtime.refusal import RefusedError
 from sayline_schemas.codec import Encoding, encode
 from sayline_schemas.messages import Message
 
@@ -30,12 +31,16 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Received:
-    """A record, its place in its topic, and when it was written, in seconds since 1970."""
+    """A record, its place in its topic, and when it was written, in seconds since 1970.
+
+    `refusal` is the transport's reason, if it has one, why the message may not join a stream.
+    """
 
     record: Record
     partition: int
     offset: int
     time: float = 0.0
+    refusal: RefusedError | None = None
 
 
 def record_of(
@@ -70,7 +75,7 @@ class Transport(Protocol):
 
     @property
     def states(self) -> Mapping[str, bytes] | None:
-        """The open streams of this member's partitions, by session, as last committed.
+        """The streams of this member's partitions, by session, as last committed.
 
         None if the transport cannot commit states together with offsets.
         """
@@ -83,6 +88,9 @@ class Transport(Protocol):
 
     def receive(self) -> Sequence[Received]:
         """Take what is waiting, each key in order. If nothing is, give up within a moment."""
+
+    def put_back(self, rest: Sequence[Received]) -> None:
+        """Take back the end of the last batch. The commit leaves it out, and it comes next."""
 
     def write(self, records: Sequence[Record]) -> None:
         """Start the records on their way, each key in order. No commit gets ahead of them."""

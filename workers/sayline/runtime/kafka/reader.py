@@ -22,15 +22,14 @@ FETCH_BYTES = 4 * 2**20  # of each broker at a time, and so the memory that a ba
 def open_consumer(
     cluster: Cluster, isolation_level: str = "read_committed", **settings: object
 ) -> Any:
-    """A consumer that skips nothing, and commits nothing unasked."""
+    """A consumer that starts at the beginning, and commits nothing unasked."""
     return cluster.connect(
         KafkaConsumer,
-        auto_offset_reset="earliest",
         enable_auto_commit=False,
         isolation_level=isolation_level,
         fetch_max_bytes=FETCH_BYTES,
         metrics_enabled=False,
-        **settings,
+        **{"auto_offset_reset": "earliest", **settings},
     )
 
 

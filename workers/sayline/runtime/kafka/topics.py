@@ -1,7 +1,7 @@
 """Creating topics, and looking them up."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from difflib import get_close_matches
 from typing import Any
@@ -9,8 +9,11 @@ from typing import Any
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import (
+    InvalidConfigurationError,
+    PolicyViolationError,
     TopicAlreadyExistsError,
     UnknownTopicOrPartitionError,
+    UnsupportedVersionError,
     for_code,
 )
 
@@ -23,14 +26,19 @@ COMPACTED = {
     "segment.ms": "60000",
     "delete.retention.ms": "3600000",
 }
+LONGER_SEGMENTS_MS = (600_000, 3_600_000, 14_400_000)
 
 
 def create_topic(cluster: Cluster, name: str, partitions: int, compact: bool = False) -> bool:
     """Create a topic with the broker's replication factor. Return False if it was there."""
     _check_name(name)
-    topic = {"num_partitions": partitions, "configs": COMPACTED if compact else {}}
+    refusals = (InvalidConfigurationError.errno, PolicyViolationError.errno)
     with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to(f"create {name}"):
-        [outcome] = admin.create_topics({name: topic}, raise_errors=False)["topics"]
+        for configs in _choices(compact):
+            topic = {"num_partitions": partitions, "configs": configs}
+            [outcome] = admin.create_topics({name: topic}, raise_errors=False)["topics"]
+            if outcome["error_code"] not in refusals:
+                break
         if outcome["error_code"] == TopicAlreadyExistsError.errno:
             return False
         if outcome["error_code"]:
@@ -73,20 +81,49 @@ def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ())
 
 def high_watermarks(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
     """Where the partitions end, open transactions included. A consumer is told less."""
-    wanted = {TopicPartition(topic, partition): OffsetSpec.LATEST for partition in partitions}
-    ends = admin.list_partition_offsets(wanted)
-    return {place.partition: end.offset for place, end in ends.items()}
+    return _offsets(admin, topic, partitions, OffsetSpec.LATEST)
+
+
+def first_offsets(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
+    """Where the partitions begin, after what retention has deleted."""
+    return _offsets(admin, topic, partitions, OffsetSpec.EARLIEST)
+
+
+def held_back(admin: Any, counts: Mapping[str, int]) -> set[tuple[str, int, int]]:
+    """Each topic, partition and offset where an open transaction stops readers."""
+    places = (TopicPartition(topic, n) for topic, count in counts.items() for n in range(count))
+    wanted = dict.fromkeys(places, OffsetSpec.LATEST)
+    written = admin.list_partition_offsets(wanted)
+    stable = admin.list_partition_offsets(wanted, isolation_level="read_committed")
+    return {(*at, end.offset) for at, end in stable.items() if end.offset < written[at].offset}
 
 
 def settings_of(admin: Any, names: Sequence[str]) -> dict[str, dict[str, str]]:
-    """Each topic's settings, the broker's defaults included."""
+    """Each topic's settings, the broker's defaults included. Some services tell none."""
     resources = [ConfigResource("TOPIC", name) for name in {*names}]
     with trying_to("read the topics' settings"):
-        topics = admin.describe_configs(resources, config_filter="all")["topic"]
+        try:
+            topics = admin.describe_configs(resources, config_filter="all")["topic"]
+        except UnsupportedVersionError:
+            return {name: {} for name in names}
     for name, settings in topics.items():
         if not settings:  # the client drops the error
             raise InputError(f"{name}: the broker withheld its settings; allow DescribeConfigs")
     return {name: {key: each["value"] for key, each in its.items()} for name, its in topics.items()}
+
+
+def _offsets(admin: Any, topic: str, partitions: Collection[int], spec: Any) -> dict[int, int]:
+    wanted = {TopicPartition(topic, partition): spec for partition in partitions}
+    found = admin.list_partition_offsets(wanted)
+    return {place.partition: each.offset for place, each in found.items()}
+
+
+def _choices(compact: bool) -> list[dict[str, str]]:
+    """The settings to ask for, best first. A hosted service may set a minimum, or refuse a name."""
+    if not compact:
+        return [{}]
+    longer = [COMPACTED | {"segment.ms": str(each)} for each in LONGER_SEGMENTS_MS]
+    return [COMPACTED, *longer, {"cleanup.policy": "compact"}]
 
 
 def _creating(missing: Sequence[str], compact: Sequence[str], partitions: int) -> str:

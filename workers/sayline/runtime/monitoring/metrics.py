@@ -85,6 +85,9 @@ class Metrics(Collector):
             "sayline_broker_silence_seconds", "Since a broker last answered.", vitals.silence
         )
         yield CounterMetricFamily("sayline_rebalances", "Assignments received.", vitals.rebalances)
+        yield CounterMetricFamily(
+            "sayline_lost_offsets", "Input deleted before it was read.", vitals.lost_offsets
+        )
         lag = GaugeMetricFamily("sayline_lag", "Offsets not yet committed.", labels=["partition"])
         for partition, count in vitals.lag.items():
             lag.add_metric([str(partition)], count)

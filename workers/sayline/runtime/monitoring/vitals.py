@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from sayline.runtime.limits import SILENT_SECONDS, STUCK_SECONDS
+from sayline_schemas.streams import is_open
 
 
 class Vitals:
-    """Other threads read these, so a value is only ever replaced, never changed in place."""
+    """Other threads read these, so a value is replaced and not changed in place, `states` aside."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.clock = clock
@@ -17,7 +18,14 @@ class Vitals:
         self.answered_at = -math.inf  # a broker last answered
         self.lag: Mapping[int, int] = {}  # by partition, of those that are this worker's
         self.rebalances = 0
-        self.open_streams = 0
+        self.lost_offsets = 0  # deleted from the input topic before the group had read them
+        self.states: Mapping[str, bytes] = {}
+        self.stalled: Sequence[str] = ()  # the topics where a transaction has long been open
+        self.offsets_withheld = False  # the broker would not say how far the group has got
+
+    @property
+    def open_streams(self) -> int:
+        return sum(map(is_open, list(self.states.values())))  # no other thread runs during the copy
 
     @property
     def silence(self) -> float:
@@ -35,4 +43,7 @@ class Vitals:
             return "the model is not warm yet"
         if self.silence > SILENT_SECONDS:
             return f"no broker has answered in the last {SILENT_SECONDS} s"
+        if self.stalled or self.offsets_withheld:
+            held = ", ".join(self.stalled) or "the group's offsets"
+            return f"a transaction holds up {held}; if it hangs, run: sayline topics unblock"
         return None

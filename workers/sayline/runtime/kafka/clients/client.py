@@ -16,10 +16,11 @@ Offsets = Mapping[int, int]  # by partition
 
 @dataclass(frozen=True, slots=True)
 class Membership:
-    """A spell in a group. Every rebalance ends it, and the next one is unequal."""
+    """A spell in a group. A rebalance or a lost position ends it, and the next one is unequal."""
 
     generation: int
     metadata: Any  # the client's own, by which the broker knows a stale member
+    positions_lost: int = 0  # how often the topic did not have the offset that was to be read next
 
 
 class Subscription(Protocol):
@@ -31,8 +32,11 @@ class Subscription(Protocol):
     def poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
         """Take what has come, and say as whom: None while the group is rebalancing."""
 
-    def rewind(self) -> dict[int, int | None]:
-        """Go to the group's offset in each partition that is ours, and return those offsets."""
+    def committed(self) -> dict[int, int | None]:
+        """The group's offset in each partition that is ours. Call `seek` before the next poll."""
+
+    def seek(self, offsets: Offsets) -> None:
+        """Read on from these offsets. Should the topic lack one, no other is taken in its place."""
 
     def position(self, partition: int) -> int | None:
         """The offset after all that was polled, transaction markers included, if it is known."""

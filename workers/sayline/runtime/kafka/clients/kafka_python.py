@@ -6,7 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from kafka import AsyncConsumerRebalanceListener, KafkaProducer, OffsetAndMetadata, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import (
+    KafkaError,
+    LogTruncationError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
 from kafka.structs import MemberState
 
 from sayline.runtime.kafka.clients.client import Client, Membership, Offsets, Settings
@@ -14,13 +19,18 @@ from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.defects import close_at_once, fresh_committed_offset, within
 from sayline.runtime.kafka.reader import POLL_MS, open_consumer, poll
 from sayline.runtime.limits import CALL_SECONDS, LEAVE_SECONDS
-from sayline.runtime.transport import Headers, Received
+from sayline.runtime.transport import Headers, Received, TransportError
+
+_NO_POSITION = (LogTruncationError, NoOffsetForPartitionError, OffsetOutOfRangeError)
 
 
 class _Subscription:
     def __init__(self, cluster: Cluster, topic: str, settings: Settings) -> None:
         self._topic = topic
-        self._consumer = open_consumer(cluster, "read_committed", **settings)
+        self._consumer = open_consumer(
+            cluster, "read_committed", auto_offset_reset="none", **settings
+        )
+        self._positions_lost = 0
 
     def join(self, last_offsets: Callable[[], Offsets]) -> None:
         listener = _LastCommit(self._consumer, lambda: _places(self._topic, last_offsets()))
@@ -29,23 +39,28 @@ class _Subscription:
             self._consumer.partitions_for_topic(self._topic)  # or the first join assigns nothing
 
     def poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
-        batch = poll(self._consumer, POLL_MS if wait else 0, limit)
+        try:
+            batch = poll(self._consumer, POLL_MS if wait else 0, limit)
+        except TransportError as error:
+            if not isinstance(error.__cause__, _NO_POSITION):
+                raise
+            batch, self._positions_lost = [], self._positions_lost + 1
         # Taken any later, it could be a newer membership, and pass a stale batch for fresh.
         metadata = self._consumer.group_metadata()
-        is_stable = metadata.state == MemberState.STABLE
-        return batch, Membership(metadata.generation_id, metadata) if is_stable else None
+        membership = Membership(metadata.generation_id, metadata, self._positions_lost)
+        return batch, membership if metadata.state == MemberState.STABLE else None
 
-    def rewind(self) -> dict[int, int | None]:
-        committed: dict[int, int | None] = {}
+    def committed(self) -> dict[int, int | None]:
         with trying_to("read the group's offsets, which a hanging transaction can prevent"):
-            for each in sorted(self._consumer.assignment()):
-                offset = fresh_committed_offset(self._consumer, each, CALL_SECONDS)
-                committed[each.partition] = offset
-                if offset is None:
-                    self._consumer.seek_to_beginning(each)
-                else:
-                    self._consumer.seek(each, offset)
-        return committed
+            return {
+                each.partition: fresh_committed_offset(self._consumer, each, CALL_SECONDS)
+                for each in sorted(self._consumer.assignment())
+            }
+
+    def seek(self, offsets: Offsets) -> None:
+        with trying_to("read"):
+            for each in self._consumer.assignment():
+                self._consumer.seek(each, offsets[each.partition])
 
     def position(self, partition: int) -> int | None:
         with trying_to("read"):

@@ -2,14 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import Any
 
 import structlog
 
 from sayline.runtime.kafka.clients.client import Client, Membership, Offsets
-from sayline.runtime.kafka.connection.cluster import Cluster
+from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.delivery.route import Route
+from sayline.runtime.kafka.topics import first_offsets, high_watermarks
 from sayline.runtime.limits import MAX_BATCH_BYTES, STUCK_SECONDS
 from sayline.runtime.transport import Received
 
@@ -31,7 +33,8 @@ class Member:
         self.handled: Offsets = {}  # at least once: what the next commit may cover
         self.membership: Membership | None = None  # as it was when the last records were received
         self.caught_up = False
-        self._max_batch = max_batch
+        self._topic, self._max_batch = route.input, max_batch
+        self._starts: dict[int, int] = {}  # where the last rewind went
         self._rewound_in: Membership | None = None
         self._waiting: list[Received] = []  # polled, but too much for the last batch
         self._received: dict[int, int] = {}
@@ -57,31 +60,62 @@ class Member:
     def in_place(self) -> bool:
         return self.joined and self._rewound_in == self.membership
 
-    def receive(self) -> list[Received]:
+    def receive(self, screen: Callable[[list[Received]], list[Received]]) -> list[Received]:
+        """Take the next batch. `screen` sees each record once, and may mark it or leave it out."""
         room = self._max_batch - len(self._waiting)
         polled, self.membership = self._subscription.poll(room, wait=not self._waiting)
         if not self.in_place:
             self.lose_place()
             return []
-        batch, self._waiting = _cut_to_size(self._waiting + polled)
+        batch, self._waiting = _cut_to_size(self._waiting + screen(polled))
         self.caught_up = len(polled) < room and not self._waiting
         self._received |= {each.partition: each.offset + 1 for each in batch}
         self._pass_markers()
         return batch
+
+    def put_back(self, rest: Sequence[Received]) -> None:
+        self._waiting, self.caught_up = [*rest, *self._waiting], False
+        self._received |= {each.partition: each.offset for each in reversed(rest)}
 
     def lose_place(self) -> None:
         """Forget what was received since the last commit."""
         self._rewound_in, self.caught_up = None, False
         self._waiting, self._received, self.handled = [], {}, {}
 
-    def rewind(self) -> set[int]:
-        """Go to the group's commits. Return the partitions that stand where we had left them."""
-        committed = self._subscription.rewind()
+    def group_offsets(self) -> dict[int, int | None]:
+        """Ask for the group's commit in each partition that is ours."""
+        return self._subscription.committed()
+
+    def rewind(self, admin: Any, committed: dict[int, int | None]) -> set[int]:
+        """Go to the group's commits or, where the topic does not have one, to its beginning.
+
+        Return the partitions that stand where we had left them.
+        """
+        with trying_to(f"look up the offsets of {self._topic}"):
+            firsts = first_offsets(admin, self._topic, committed)
+            ends = high_watermarks(admin, self._topic, committed)
+        self._starts = {
+            n: offset if offset is not None and firsts[n] <= offset <= ends[n] else firsts[n]
+            for n, offset in committed.items()
+        }
+        self._subscription.seek(self._starts)
         unmoved = {partition for partition, _ in committed.items() & self.committed.items()}
         self.committed, self._rewound_in = committed, self.membership
         generation = self.membership and self.membership.generation
         log.info("assigned", partitions=list(committed), generation=generation)
         return unmoved
+
+    def pass_gaps(self) -> dict[int, int]:
+        """Let the next commit cover what the rewind had to skip. Return its size by partition.
+
+        A group that is new to a partition has lost nothing there.
+        """
+        self._received = dict(self._starts)
+        return {
+            partition: max(0, start - offset)
+            for partition, start in self._starts.items()
+            if (offset := self.committed[partition]) is not None and offset != start
+        }
 
     def uncommitted(self) -> dict[int, int]:
         """The offsets that would mark all that was received as done."""

@@ -10,17 +10,20 @@ import structlog
 
 from sayline.runtime.kafka.connection.cluster import trying_to
 from sayline.runtime.kafka.delivery.route import Route
-from sayline.runtime.kafka.topics import high_watermarks
+from sayline.runtime.kafka.delivery.transactions import end_own_hanging
+from sayline.runtime.kafka.topics import held_back, high_watermarks
+from sayline.runtime.limits import SILENT_SECONDS
 from sayline.runtime.monitoring.vitals import Vitals
 
 EVERY_SECONDS = 2
 SETTLE_SECONDS = 5
+STALL_SECONDS = 5  # between two looks for transactions that stay open
 
 log = structlog.get_logger()
 
 
 class Pulse:
-    """Keeps the vitals' silence and lag up to date, even while the loop is stuck."""
+    """Keeps the vitals' silence, lag and stalls up to date, even while the loop is stuck."""
 
     def __init__(
         self,
@@ -34,6 +37,8 @@ class Pulse:
         self.topics_changed = False
         self._missed_at = -math.inf
         self._away = False
+        self._held_since: dict[tuple[str, int, int], float] = {}
+        self._looked_for_stalls_at = -math.inf
         self._closed = Event()
         vitals.answered_at = vitals.clock()
         Thread(target=self._beat, name="pulse", daemon=True).start()
@@ -58,6 +63,7 @@ class Pulse:
                 self._note_answer()
                 with suppress(Exception):  # a partition may be between leaders
                     self._measure_lag()
+                    self._look_for_stalls()
 
     def _look_up(self) -> dict[str, int]:
         with trying_to("look the topics up"):
@@ -80,3 +86,15 @@ class Pulse:
         ends = high_watermarks(self._admin, self._route.input, self._committed())
         committed = self._committed()
         self._vitals.lag = {n: max(0, end - (committed[n] or 0)) for n, end in ends.items()}
+
+    def _look_for_stalls(self) -> None:
+        """A worker's transaction is open for a moment, and a dead worker's for under 30 s."""
+        now, before = self._vitals.clock(), self._held_since
+        if now - self._looked_for_stalls_at < STALL_SECONDS:
+            return
+        self._looked_for_stalls_at = now
+        self._held_since = {at: before.get(at, now) for at in held_back(self._admin, self._layout)}
+        stalled = {at[0] for at, since in self._held_since.items() if now - since > SILENT_SECONDS}
+        self._vitals.stalled = sorted(stalled)
+        if self._held_since.keys() & before.keys():
+            end_own_hanging(self._admin, self._route)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import structlog
+
 from sayline.runtime.kafka.topics import partitions_of, settings_of
 from sayline.runtime.limits import MAX_RECORD_BYTES, MAX_STATE_BYTES
 from sayline_schemas.errors import InputError
@@ -10,6 +12,9 @@ from sayline_schemas.errors import InputError
 FRAMING_BYTES = 100  # what a batch adds to a lone record
 LEAST_TOPIC_BYTES = 1_000  # a dead letter's headers must fit
 LEAST_STATE_TOPIC_BYTES = MAX_STATE_BYTES + 50_000
+DEFAULT_TOPIC_BYTES = 2**20
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -43,14 +48,19 @@ def check_route(admin: Any, route: Route) -> dict[str, int]:
     counts = partitions_of(admin, [route.input, route.output, route.dead_letters], compact=state)
     for topic in [route.output, *state]:
         if counts[topic] != counts[route.input]:
-            raise InputError(
+            # Not an error, since topics grow one at a time and lone messages need no state.
+            log.warning(
                 f"{topic} has {counts[topic]} partitions and {route.input} has "
                 f"{counts[route.input]}; give the input, output and state topics the same number"
             )
     room = {}
     for topic, settings in settings_of(admin, [route.output, route.dead_letters, *state]).items():
-        _check_policy(topic, settings["cleanup.policy"], holds_state=topic in state)
-        limit = int(settings["max.message.bytes"])
+        if policy := settings.get("cleanup.policy"):
+            _check_policy(topic, policy, holds_state=topic in state)
+        else:
+            needed = "compact" if topic in state else "delete"
+            log.warning(f"{topic}: the broker tells no settings; make its cleanup.policy {needed}")
+        limit = int(settings.get("max.message.bytes") or DEFAULT_TOPIC_BYTES)
         least = LEAST_STATE_TOPIC_BYTES if topic in state else LEAST_TOPIC_BYTES
         if limit < least:
             raise InputError(f"{topic}: max.message.bytes is {limit:,}; raise it to {least:,}")

@@ -14,10 +14,10 @@ from sayline.runtime.kafka.reader import is_behind, open_consumer, poll
 from sayline.runtime.kafka.topics import high_watermarks
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import SILENT_SECONDS
-from sayline.runtime.transport import Received, TransportError
-from sayline_schemas.codec import decode
+from sayline.runtime.transport import TransportError
+from sayline_schemas.codec import decode, encode
 from sayline_schemas.errors import InputError
-from sayline_schemas.streams import StreamState
+from sayline_schemas.streams import StreamState, is_open
 
 log = structlog.get_logger()
 
@@ -57,10 +57,28 @@ class StoredStates:
         self, writer: Writer, changes: Mapping[str, bytes | None], came_on: Mapping[bytes, int]
     ) -> dict[str, int]:
         """Write the changes, and return their partitions. `came_on` has those of a batch's keys."""
-        places = {s: self.partition_of.get(s, came_on[s.encode()]) for s in changes}
+        places = {}
         for session, value in changes.items():
+            old = self.partition_of.get(session)
+            if old is None or (value and not is_open(self.values[session])):
+                places[session] = came_on[session.encode()]
+            else:
+                places[session] = old
+            if old not in (None, places[session]):  # its stream ended there, and a new one is here
+                writer.send(self._topic, self._key(session), None, partition=old)
             writer.send(self._topic, self._key(session), value, partition=places[session])
         return places
+
+    def with_input_lost(self, partitions: Collection[int]) -> dict[str, bytes | None]:
+        """The changes that keep these partitions' open streams from joining what comes next."""
+        return {
+            session: encode(
+                decode(StreamState, value).model_copy(update={"input_lost": True}),
+                "json" if value.startswith(b"{") else "msgpack",
+            )
+            for session, value in self.values.items()
+            if self.partition_of[session] in partitions and is_open(value)
+        }
 
     def note_committed(self, changes: Mapping[str, bytes | None], places: dict[str, int]) -> None:
         for session, value in changes.items():
@@ -82,24 +100,25 @@ class StoredStates:
                 yield from self._catch_up(consumer, ends)
 
     def _catch_up(self, consumer: Any, ends: dict[Any, int]) -> Iterator[None]:
+        found: dict[tuple[int, bytes], bytes] = {}  # by partition too, since a session can move
         moved_at = time.monotonic()
         while is_behind(consumer, ends):
             for received in poll(consumer, milliseconds=50):
-                self._take(received)
+                key, value = received.record.key or b"", received.record.value
+                if value and key.startswith(self._prefix):
+                    found[received.partition, key] = value
+                else:
+                    found.pop((received.partition, key), None)
                 moved_at = time.monotonic()
             if time.monotonic() - moved_at > SILENT_SECONDS:
                 raise TransportError(
                     f"{self._topic} cannot be read to its end: is a transaction hanging?"
                 )
             yield
-
-    def _take(self, received: Received) -> None:
-        key = received.record.key or b""
-        if key.startswith(self._prefix):
+        for (partition, key), value in found.items():
             session = json.loads(key)[1]
-            # A session may have moved, and ended on its old partition.
-            if received.record.value or self.partition_of.get(session) == received.partition:
-                self._put(session, received.record.value or None, received.partition)
+            if is_open(value) or session not in self.values:
+                self._put(session, value, partition)
 
     def _check(self, sessions: list[str]) -> None:
         """To go on without a state that a later release wrote would lose its words."""

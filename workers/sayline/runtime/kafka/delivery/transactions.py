@@ -6,16 +6,22 @@ from contextlib import closing
 from typing import Any
 
 import structlog
+from kafka.protocol.api_key import ApiKey
 
 from sayline.runtime.kafka.clients.client import Client, Membership, Offsets
 from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
 from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.defects import within
+from sayline.runtime.kafka.delivery.route import Route
+from sayline.runtime.kafka.hanging import end_hanging
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import CALL_SECONDS
 from sayline.runtime.transport import TransportError
+from sayline_schemas.errors import InputError
 
 FENCE_SECONDS = 3
+FENCING_VERSION = 3  # of TxnOffsetCommit, from Kafka 2.5: the first that names the member
+_TRANSACTION_REQUESTS = ("InitProducerId", "AddPartitionsToTxn", "AddOffsetsToTxn", "EndTxn")
 
 log = structlog.get_logger()
 
@@ -25,9 +31,26 @@ def new_member_name(group: str) -> str:
     return f"{group}-{uuid.uuid4().hex}"
 
 
-def is_member_name(name: str, group: str) -> bool:
-    """More than a prefix must match: another group's name may extend this one's."""
-    return re.fullmatch(re.escape(group) + "-[0-9a-f]{32}", name) is not None
+def is_member_name(name: str, group: str | None = None) -> bool:
+    """Whether it is a worker's of this group, or of any. One group's name may extend another's."""
+    return re.fullmatch((re.escape(group) if group else ".+") + "-[0-9a-f]{32}", name) is not None
+
+
+def require_transactions(admin: Any) -> None:
+    """Refuse a broker on which a worker could answer a message twice, or could not commit."""
+    newest = {
+        key: last for key, (_, last) in admin._manager.broker_version_data.api_versions.items()
+    }
+    if not all(ApiKey[name].value in newest for name in _TRANSACTION_REQUESTS):
+        fault = "has no transactions"
+    elif newest.get(ApiKey.TxnOffsetCommit.value, 0) < FENCING_VERSION:
+        fault = "is too old to refuse the commit of a worker that has lost its partitions"
+    else:
+        return
+    raise InputError(
+        f"exactly-once delivery: the broker {fault}; "
+        "use Kafka 2.5 or later, or give --delivery at-least-once"
+    )
 
 
 class Transactions(Writer):
@@ -76,6 +99,20 @@ def fence_the_dead(cluster: Cluster, admin: Any, group: str) -> None:
             within(FENCE_SECONDS, fence)
     except TransportError as error:  # no harm but delay: the broker aborts them on their timeout
         log.info("left former members' transactions to the broker", reason=str(error))
+
+
+def end_own_hanging(admin: Any, route: Route) -> bool:
+    """End the group's hanging transactions, if the broker lets us. Say if there were any."""
+    ended = False
+    try:
+        ours = end_hanging(admin, route.topics, lambda its: is_member_name(its.name, route.group))
+        for hanging, outcome in ours:
+            topic, partition = hanging.place
+            log.warning(f"{outcome} a hanging transaction", topic=topic, partition=partition)
+            ended = True
+    except (TransportError, InputError) as error:
+        log.warning("if a transaction hangs, run `sayline topics unblock`", reason=str(error))
+    return ended
 
 
 def _abandoned(admin: Any, group: str) -> set[str]:

@@ -1,11 +1,14 @@
 """The Kafka transports, one for each guarantee of delivery."""
 
+import gc
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 
+import structlog
 from kafka import KafkaAdminClient
 
 from sayline.runtime.kafka.clients.client import Client, Offsets
@@ -13,14 +16,18 @@ from sayline.runtime.kafka.clients.kafka_python import KAFKA_PYTHON
 from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.defects import forget_coordinators
 from sayline.runtime.kafka.delivery.member import Member
+from sayline.runtime.kafka.delivery.placement import Placement
 from sayline.runtime.kafka.delivery.pulse import Pulse
 from sayline.runtime.kafka.delivery.route import Route, check_route
 from sayline.runtime.kafka.delivery.states import StoredStates
 from sayline.runtime.kafka.delivery.transactions import (
     Transactions,
+    end_own_hanging,
     fence_the_dead,
     new_member_name,
+    require_transactions,
 )
+from sayline.runtime.kafka.topics import partitions_of
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import (
     COMMIT_SECONDS,
@@ -28,6 +35,7 @@ from sayline.runtime.limits import (
     MAX_RECORD_BYTES,
     SILENT_SECONDS,
 )
+from sayline.runtime.marks import GROUP, OUTPUT, is_for_another, mark_on
 from sayline.runtime.monitoring.vitals import Vitals
 from sayline.runtime.transport import (
     NotCommittedError,
@@ -39,6 +47,8 @@ from sayline.runtime.transport import (
 from sayline_schemas.errors import InputError
 
 BROKER_LIST_MS = 2_000  # fencing asks every broker on the list, and fails while a lost one is on it
+
+log = structlog.get_logger()
 
 
 class KafkaTransport(ABC):
@@ -83,11 +93,14 @@ class KafkaTransport(ABC):
             raise TransportError("a topic was deleted, or has new partitions")
         for _ in self._resuming:  # one step of it, if any is left
             return []
-        batch = self._member.receive()
+        batch = self._member.receive(self._screen)
         if self._member.joined and not self._member.in_place:
             self._vitals.rebalances += 1
             self._resuming = self._resume()
         return batch
+
+    def put_back(self, rest: Sequence[Received]) -> None:
+        self._member.put_back(rest)
 
     def close(self) -> None:
         self._resuming = iter(())
@@ -97,8 +110,43 @@ class KafkaTransport(ABC):
     def _new_writer(self, batch_size: int) -> Writer: ...
 
     @abstractmethod
+    def _take_up(self) -> Iterator[None]:
+        """Rewind, and get ready to answer from there, in steps that are each short."""
+
+    @abstractmethod
+    def _commit_gaps(self, partitions: Collection[int]) -> None:
+        """Commit the offsets after the input that these partitions have lost."""
+
+    def _screen(self, polled: list[Received]) -> list[Received]:
+        return [its for its in polled if not is_for_another(its.record, GROUP, self._route.group)]
+
     def _resume(self) -> Iterator[None]:
         """Take up the partitions at the group's last commit, in steps that are each short."""
+        yield from self._take_up()
+        # Closed clients are cycles of old objects, which the collector may never come round to.
+        gc.collect()
+        if gaps := self._member.pass_gaps():
+            with suppress(NotCommittedError):  # the next rewind finds the gaps again
+                self._commit_gaps(gaps)
+                self._vitals.lost_offsets += sum(gaps.values())
+                for partition, count in gaps.items():
+                    log.error(
+                        "input was deleted before it was read; raise the topic's retention",
+                        topic=self.topic,
+                        partition=partition,
+                        offsets=count,
+                    )
+
+    def _rewind(self) -> set[int]:
+        """Go to the group's commits. The broker withholds them while a transaction hangs."""
+        try:
+            committed = self._member.group_offsets()
+        except TransportError:
+            self._vitals.offsets_withheld = True
+            end_own_hanging(self._admin, self._route)
+            raise
+        self._vitals.offsets_withheld = False
+        return self._member.rewind(self._admin, committed)
 
     def _last_offsets(self) -> Offsets:
         """What is safe to commit but not yet committed, as the partitions are taken away."""
@@ -134,24 +182,48 @@ class AtLeastOnce(KafkaTransport):
     _committed_at = -math.inf
 
     def write(self, records: Sequence[Record]) -> None:
+        """A key's record goes only once its last one is safe, or it could pass a refused one."""
         with self._or_back_to_last_commit():
-            for each in records:
+            for each in _in_rounds(records):
+                if each.key and (each.topic, each.key) in self._unconfirmed:
+                    self._confirm()
                 self._writer.send(each.topic, each.key, each.value, each.headers)
+                self._unconfirmed.add((each.topic, each.key))
 
     def commit(self, states: Mapping[str, bytes | None]) -> None:
         self._member.handled = self._member.uncommitted()
         if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
             with self._or_back_to_last_commit():
-                self._writer.confirm()
+                self._confirm()
                 self._member.commit()
             self._committed_at = time.monotonic()
 
     def _new_writer(self, batch_size: int) -> Writer:
+        self._unconfirmed: set[tuple[str, bytes | None]] = set()
         return Writer(self._cluster, self._client, batch_size=batch_size)
 
-    def _resume(self) -> Iterator[None]:
-        self._member.rewind()
-        yield
+    def _confirm(self) -> None:
+        self._writer.confirm()
+        self._unconfirmed.clear()
+
+    def _take_up(self) -> Iterator[None]:
+        self._rewind()
+        yield from ()
+
+    def _commit_gaps(self, partitions: Collection[int]) -> None:
+        with self._or_back_to_last_commit():
+            self._member.commit()
+
+
+def _in_rounds(records: Sequence[Record]) -> list[Record]:
+    """Every key's first record, then every second, and so on: few waits serve all the keys."""
+    counts = Counter[tuple[str, bytes | None]]()
+
+    def round_of(record: Record) -> int:
+        counts[record.topic, record.key] += 1
+        return counts[record.topic, record.key]
+
+    return sorted(records, key=round_of)
 
 
 class ExactlyOnce(KafkaTransport):
@@ -170,18 +242,26 @@ class ExactlyOnce(KafkaTransport):
         self._stored = StoredStates(cluster, route.state or "", route.group)
         self.states = self._stored.values if route.state else None
         self._came_on: dict[bytes, int] = {}
+        self._partitions: dict[str, int] = {}  # of the input and state topics
+        self._placement = Placement(cluster, route, self._stored)
         super().__init__(cluster, route, max_batch, vitals, client)
+        self._clients.callback(self._placement.close)
 
     def receive(self) -> Sequence[Received]:
         batch = super().receive()
-        self._came_on |= {each.record.key: each.partition for each in batch if each.record.key}
+        for each in batch:
+            if each.record.key and not each.refusal and mark_on(each.record, GROUP) is None:
+                self._came_on.setdefault(each.record.key, each.partition)
         return batch
 
     def write(self, records: Sequence[Record]) -> None:
         with self._or_back_to_last_commit():
             for each in records:
                 self._writer.begin()
-                self._writer.send(each.topic, each.key, each.value, each.headers, self._place(each))
+                if each.topic == self.topic and each.key:
+                    self._send_flush(each, each.key.decode())
+                else:
+                    self._writer.send(each.topic, each.key, each.value, each.headers)
 
     def commit(self, states: Mapping[str, bytes | None]) -> None:
         offsets, came_on, self._came_on = self._member.uncommitted(), self._came_on, {}
@@ -195,18 +275,28 @@ class ExactlyOnce(KafkaTransport):
         self._stored.note_committed(states, places)
 
     def _new_writer(self, batch_size: int) -> Transactions:
+        require_transactions(self._admin)
         return Transactions(self._cluster, self._name, self._client, batch_size=batch_size)
 
-    def _resume(self) -> Iterator[None]:
+    def _take_up(self) -> Iterator[None]:
         """Each step makes the next one safe: the offsets are known before states are read."""
         forget_coordinators(self._admin)
         fence_the_dead(self._cluster, self._admin, self._route.group)
-        unmoved = self._member.rewind()
-        if self._route.state:
-            yield from self._stored.restore(self._admin, self._member.committed, unmoved)
+        unmoved = self._rewind()
+        if state := self._route.state:
+            self._partitions = partitions_of(self._admin, [self.topic, state])
+            ours = [each for each in self._member.committed if each < self._partitions[state]]
+            yield from self._stored.restore(self._admin, ours, unmoved)
 
-    def _place(self, record: Record) -> int | None:
-        """A flush must reach its stream, though the stream's sender may place keys otherwise."""
-        if record.topic != self.topic or not record.key:
-            return None
-        return self._stored.partition_of.get(record.key.decode())
+    def _commit_gaps(self, partitions: Collection[int]) -> None:
+        self.commit(self._stored.with_input_lost(partitions))
+
+    def _screen(self, polled: list[Received]) -> list[Received]:
+        ours = super()._screen(polled)
+        return self._placement.checked(ours, self._partitions) if self._route.state else ours
+
+    def _send_flush(self, flush: Record, session: str) -> None:
+        """It is for this group alone, and goes to its stream's partition, whatever the key's."""
+        marks = (GROUP, self._route.group.encode()), (OUTPUT, self._route.output.encode())
+        partition = self._stored.partition_of.get(session)
+        self._writer.send(flush.topic, flush.key, flush.value, flush.headers + marks, partition)

@@ -1,6 +1,7 @@
-"""Watching, from outside, how far the workers on a topic have got."""
+"""Watching, from outside, how far the workers on a topic have got, and freeing stalled ones."""
 
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -9,6 +10,7 @@ from kafka.errors import RetriableError
 
 from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.delivery.transactions import is_member_name
+from sayline.runtime.kafka.hanging import Hanging, end_hanging
 from sayline.runtime.kafka.topics import high_watermarks, partitions_of
 from sayline.runtime.limits import SILENT_SECONDS
 from sayline_schemas.errors import InputError
@@ -34,6 +36,16 @@ def wait_for_workers(cluster: Cluster, topic: str, *, required: bool) -> None:
     raise InputError(
         f"{topic}: no worker has taken a message for {SILENT_SECONDS} s; start one, and try again"
     )
+
+
+def unblock_topics(cluster: Cluster, names: Sequence[str]) -> Iterator[tuple[Hanging, str]]:
+    """End the workers' hanging transactions in these topics or in all, and anyone's in these."""
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("look the topics up"):
+        yield from end_hanging(
+            admin,
+            names or admin.list_topics(),
+            lambda hanging: is_member_name(hanging.name) or hanging.place.topic in names,
+        )
 
 
 def _groups_on(admin: Any, topic: str) -> set[str]:

@@ -15,10 +15,10 @@ from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.tools.history import read_since, record_at
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.marks import RETRY_OF
 from sayline.runtime.transport import Record, TransportError
 from sayline_schemas.errors import InputError
 
-RETRY_OF = "sayline-retry-of"  # without HEADER_PREFIX, which marks a dead letter
 CLOCK_SKEW_SECONDS = 3_600  # a letter has a worker's time, and its retry an operator's
 
 

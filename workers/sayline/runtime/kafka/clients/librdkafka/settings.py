@@ -34,7 +34,7 @@ _FOR_CONSUMERS = _FOR_BOTH | {
 _FOR_PRODUCERS = _FOR_BOTH | {"compression_type", "linger_ms", "transaction_timeout_ms"}
 
 _CONSUMER = {
-    "auto.offset.reset": "earliest",
+    "auto.offset.reset": "error",
     "enable.auto.commit": False,
     "enable.auto.offset.store": False,
     "isolation.level": "read_committed",

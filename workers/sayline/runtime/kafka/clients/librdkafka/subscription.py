@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from operator import methodcaller
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from sayline.runtime.kafka.clients.client import Membership, Offsets, Settings
 from sayline.runtime.kafka.clients.librdkafka.calls import (
@@ -50,20 +51,25 @@ class LibrdkafkaSubscription:
             while len(batch) < limit:
                 if (message := self._consumer.poll(seconds if wait and not batch else 0)) is None:
                     break
-                if message.error():
-                    raise failure_to("read", message.error(), self._topic)
-                batch.append(_received(message))
+                if not (error := message.error()):
+                    batch.append(_received(message))
+                elif error.code() != KafkaError._AUTO_OFFSET_RESET:
+                    raise failure_to("read", error, self._topic)
+                elif membership := self._membership:
+                    lost = membership.positions_lost + 1
+                    self._membership = replace(membership, positions_lost=lost)
         return batch, self._membership
 
-    def rewind(self) -> dict[int, int | None]:
+    def committed(self) -> dict[int, int | None]:
         with trying_to("read the group's offsets, which a hanging transaction can prevent"):
             self._consumer.assign([])  # the old positions are gone by the time the broker answers
             ours = [TopicPartition(self._topic, number) for number in self._partitions]
             found = _checked(self._consumer.committed(ours, CALL_SECONDS)) if ours else []
-            # From 0, not from "the beginning": a late answer to that look-up can undo a seek.
-            starts = {each.partition: max(0, each.offset) for each in found}
-            self._consumer.assign(places_of(self._topic, starts))
         return {each.partition: each.offset if each.offset >= 0 else None for each in found}
+
+    def seek(self, offsets: Offsets) -> None:
+        with trying_to("read"):
+            self._consumer.assign(places_of(self._topic, offsets))
 
     def position(self, partition: int) -> int | None:
         with trying_to("read"):
@@ -85,7 +91,7 @@ class LibrdkafkaSubscription:
         membership = Membership(self._assignments, consumer.consumer_group_metadata())
         # The broker would not fence a member that has already lost its id.
         self._membership = membership if consumer.memberid() else None
-        consumer.assign([])  # nothing is fetched before `rewind`
+        consumer.assign([])  # nothing is fetched before `seek`
 
 
 def _checked(places: list[Any]) -> list[Any]:

@@ -1,0 +1,189 @@
+"""Finding the messages that came on another partition than the open stream of their session.
+
+That happens when a topic gets more partitions, or when a sender does not place keys by their hash.
+Kafka keeps no order between partitions, so such a message could be answered before the words
+that its stream holds. Another worker may have that stream, or may not have read it yet, so the
+evidence is the input topic itself.
+
+A session is looked up only when it turns up on a partition with a `seq` above 0 that does not
+follow the last one seen there. Senders that count from 0 cause no look-ups in a steady group.
+"""
+
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import structlog
+from kafka import TopicPartition
+
+from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
+from sayline.runtime.kafka.delivery.route import Route
+from sayline.runtime.kafka.reader import open_consumer, poll
+from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.runtime.marks import GROUP, RETRY_OF, is_for_another, mark_on
+from sayline.runtime.transport import Received
+from sayline_schemas.codec import unpack
+from sayline_schemas.errors import InputError
+
+LOOK_BACK_SECONDS = 60  # a message after a longer silence begins a new speech
+FLUSH_SECONDS = 1  # for a flush to be handled, once it is written
+MAX_RECORDS = 20_000  # to read in one look-up: the latest of each partition
+MAX_SESSIONS = 20_000  # to remember
+LOOK_SECONDS = 3  # the most that look-ups may take in a row
+LOOK_SHARE = 0.1  # of a worker's time, in the long run
+
+log = structlog.get_logger()
+
+
+class Step(NamedTuple):
+    """What a message does to its stream, read without validating it. `seq` is a flush's number."""
+
+    partition: int
+    offset: int
+    time: float
+    seq: int
+    more: bool
+    partial: bool
+    flush: bool
+
+    @classmethod
+    def of(cls, received: Received) -> "Step | None":
+        """Return None for a message that can have no part in a stream."""
+        record = received.record
+        if record.size > MAX_RECORD_BYTES or mark_on(record, RETRY_OF) is not None:
+            return None
+        with suppress(InputError):
+            fields = unpack(record.value)
+            flush = fields.get("flush") is not None
+            if isinstance(seq := fields.get("flush" if flush else "seq", 0), int):
+                more, partial = bool(fields.get("more")), bool(fields.get("partial"))
+                place = received.partition, received.offset, received.time
+                return cls(*place, seq, more, partial, flush)
+        return None
+
+
+class Strays:
+    """One member's view of where its sessions have been."""
+
+    def __init__(self, cluster: Cluster, route: Route) -> None:
+        self._cluster, self._route = cluster, route
+        self._consumer: Any = None
+        self._last: OrderedDict[int, tuple[int, int]] = OrderedDict()  # partition, seq
+        self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # both by the key's hash
+        self._read: dict[int, range] = {}  # the offsets that `_steps` covers
+        self._rested_at = 0.0  # when the time for look-ups is whole again
+
+    def among(
+        self, steps: Sequence[tuple[bytes, Step]], settled: Collection[Step], partitions: int
+    ) -> dict[Step, int]:
+        """Return the strays among these keyed messages, each with its stream's partition.
+
+        The `settled` messages need no look-up, since their streams are known.
+        """
+        doubtful = [
+            (key, step)
+            for key, step in steps
+            if not self._follows(key, step) and step not in settled
+        ]
+        if not doubtful or partitions == 1:
+            return {}
+        with trying_to(f"look for open streams in {self._route.input}"):
+            self._look_up([step.time for _, step in doubtful], partitions)
+        keys, strays = {key for key, _ in doubtful}, {}
+        for key, step in steps:
+            if key in keys and (home := self._open_elsewhere(key, step)) is not None:
+                strays[step] = home
+                self._last.pop(hash(key), None)
+        return strays
+
+    def close(self) -> None:
+        if self._consumer:
+            self._consumer.close()
+
+    def _follows(self, key: bytes, step: Step) -> bool:
+        """Note the message. Say if it begins its session, or comes straight after the last."""
+        last = self._last.pop(hash(key), None)
+        self._last[hash(key)] = step.partition, step.seq
+        if len(self._last) > MAX_SESSIONS:
+            self._last.popitem(last=False)
+        return not step.seq or last in ((step.partition, step.seq - 1), (step.partition, step.seq))
+
+    def _open_elsewhere(self, key: bytes, step: Step) -> int | None:
+        """The other partition, if any, where the session's stream was open at the time."""
+        since = step.time - LOOK_BACK_SECONDS
+        known = self._steps.get(hash(key), ())
+        earlier = sorted(each for each in known if since <= each.time <= step.time)
+        for partition, its_steps in groupby(earlier, attrgetter("partition")):
+            open_at = None
+            for each in its_steps:
+                if each.flush:
+                    if each.seq == open_at and each.time + FLUSH_SECONDS <= step.time:
+                        open_at = None
+                elif not each.partial:
+                    open_at = each.seq if each.more else None
+            if partition != step.partition and open_at is not None and open_at < step.seq:
+                return partition
+        return None
+
+    def _look_up(self, times: Collection[float], partitions: int) -> None:
+        """Read what came shortly before these times, unless look-ups have used up their time."""
+        began = time.monotonic()
+        rested_at = max(began, self._rested_at)
+        deadline = began + LOOK_SECONDS - (rested_at - began) * LOOK_SHARE
+        if deadline - began < LOOK_SECONDS / 2:
+            return
+        if not self._consumer:
+            # Uncommitted, or an open transaction would hide all that was written after it began.
+            self._consumer = open_consumer(self._cluster, "read_uncommitted", fetch_max_wait_ms=10)
+        for received in self._records(self._unread(times, partitions), deadline):
+            key = received.record.key
+            ours = not is_for_another(received.record, GROUP, self._route.group)
+            if key and ours and (step := Step.of(received)):
+                self._steps[hash(key)].append(step)
+        self._rested_at = rested_at + (time.monotonic() - began) / LOOK_SHARE
+        if self._rested_at - time.monotonic() > LOOK_SECONDS / LOOK_SHARE / 2:
+            log.warning("too many sessions to look up; number each session's messages from 0")
+
+    def _unread(self, times: Collection[float], partitions: int) -> dict[int, range]:
+        """The offsets of that time which are yet to be read, by partition."""
+        places = [TopicPartition(self._route.input, number) for number in range(partitions)]
+        ends = self._consumer.end_offsets(places)
+
+        def offsets_at(seconds: float) -> list[int]:
+            found = self._consumer.offsets_for_times(
+                dict.fromkeys(places, max(0, round(seconds * 1000)))
+            )
+            return [found[each].offset if found[each] else ends[each] for each in places]
+
+        starts, stops = offsets_at(min(times) - LOOK_BACK_SECONDS), offsets_at(max(times) + 1)
+        wanted = {
+            number: range(max(start, stop - MAX_RECORDS // partitions), stop)
+            for number, (start, stop) in enumerate(zip(starts, stops, strict=True))
+        }
+        goes_back = any(wanted[number].start < read.start for number, read in self._read.items())
+        if goes_back or sum(map(len, self._read.values())) > 2 * MAX_RECORDS:
+            self._steps.clear()
+            self._read.clear()
+        for number, offsets in wanted.items():
+            self._read.setdefault(number, range(offsets.start, offsets.start))
+        return {n: range(max(its.start, self._read[n].stop), its.stop) for n, its in wanted.items()}
+
+    def _records(self, unread: dict[int, range], deadline: float) -> Iterator[Received]:
+        consumer = self._consumer
+        left = {TopicPartition(self._route.input, n): its for n, its in unread.items() if its}
+        consumer.assign(list(left))
+        for place, offsets in left.items():
+            consumer.seek(place, offsets.start)
+        while left and time.monotonic() < deadline:
+            yield from poll(consumer, milliseconds=50)
+            for place in list(left):
+                position = consumer.position(place, 0) or left[place].start
+                self._read[place.partition] = range(self._read[place.partition].start, position)
+                if position >= left[place].stop:
+                    consumer.pause(place)
+                    del left[place]
+        consumer.assign([])
