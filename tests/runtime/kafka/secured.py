@@ -16,6 +16,8 @@ LISTENERS = {
     "MUTUAL": "SSL",
     "SASL": "SASL_SSL",
     "BARE": "SASL_PLAINTEXT",
+    "OAUTH": "SASL_SSL",
+    "DATED": "SSL",
 }
 MODULES = "org.apache.kafka.common.security"
 
@@ -30,7 +32,10 @@ class SecuredBroker:
 
 
 def make_files(folder):
-    """Two CAs; `broker` and `client`, signed by `ca`; `stranger`, by `other-ca`; passwords."""
+    """Two CAs; `broker` and `client`, signed by `ca`; `stranger`, by `other-ca`; passwords.
+
+    `dated` is the broker's too, but has no Authority Key Identifier.
+    """
     if not which("openssl"):
         missing("openssl: install it, so that `openssl` is on the PATH")
 
@@ -46,8 +51,9 @@ def make_files(folder):
     leaf = f"-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:{HOST}"
     for name, ca in [("broker", "ca"), ("client", "ca"), ("stranger", "other-ca")]:
         certify(name, f"-CA {ca}.pem -CAkey {ca}.key {leaf}")
+    certify("dated", f"-CA ca.pem -CAkey ca.key {leaf} -addext authorityKeyIdentifier=none")
     openssl(f"pkey -in client.key -aes256 -passout pass:{KEY_PASSWORD} -out locked.key")
-    for name in ("broker", "client"):
+    for name in ("broker", "client", "dated"):
         both = [(folder / f"{name}.{part}").read_text() for part in ("key", "pem")]
         (folder / f"{name}.both").write_text("".join(both))
     (folder / "password").write_text(f"{PASSWORD}\n")
@@ -89,6 +95,10 @@ def _listeners(servers, controller_port):
 def _security(files):
     scram = f"{MODULES}.scram.ScramLoginModule required;"
     plain = f'{MODULES}.plain.PlainLoginModule required user_admin="{PASSWORD}";'
+    oauth = (
+        f"{MODULES}.oauthbearer.OAuthBearerLoginModule required"
+        ' unsecuredLoginStringClaim_sub="admin";'
+    )
     return {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": files / "broker.both",
@@ -101,6 +111,12 @@ def _security(files):
         "listener.name.sasl.scram-sha-512.sasl.jaas.config": scram,
         "listener.name.bare.sasl.enabled.mechanisms": "SCRAM-SHA-512",
         "listener.name.bare.scram-sha-512.sasl.jaas.config": scram,
+        # Kafka's own validator for trials: it takes an unsigned JWT, and checks its times.
+        "listener.name.oauth.sasl.enabled.mechanisms": "OAUTHBEARER",
+        "listener.name.oauth.oauthbearer.sasl.jaas.config": oauth,
+        "listener.name.oauth.oauthbearer.connections.max.reauth.ms": "2000",
+        "listener.name.dated.ssl.keystore.location": files / "dated.both",
+        "listener.name.dated.ssl.keystore.type": "PEM",
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS;User:admin;User:CN=client",
     }

@@ -2,16 +2,15 @@
 
 import os
 import socket
+import ssl
 import threading
+import time
 from contextlib import closing, contextmanager, suppress
 
 import pytest
-import typer
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.cli.cluster import ClusterOptions, using_cluster
-from sayline.cli.groups import with_groups
 from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
 from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.connection.security import Sasl, Tls
@@ -22,11 +21,13 @@ from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.transport import Record, TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 from tests.brokers import PATIENCE_SECONDS, patiently, receive
+from tests.runtime.kafka.logins import cluster_from, jwt, oauth_server
 from tests.runtime.kafka.secured import KEY_PASSWORD, PASSWORD, make_files, secured_broker
 from tests.support import run
 
 CA = "--tls-ca ca.pem"
 CERT = f"{CA} --tls-cert client.pem"
+OAUTH = f"{CA} --sasl-mechanism oauthbearer"
 
 
 def login(mechanism="scram-sha-512", user="admin", file="password"):
@@ -54,20 +55,6 @@ def _among_the_files(files, monkeypatch):
 @pytest.fixture
 def nowhere():
     return f"{HOST}:{free_ports(1)[0]}"
-
-
-def cluster_from(servers, flags):
-    """The cluster that a command would make of these flags."""
-    app, made = typer.Typer(), []
-
-    @app.command()
-    @with_groups
-    def command(options: ClusterOptions):
-        with using_cluster(options) as cluster:
-            made.append(cluster)
-
-    app(["--bootstrap-servers", servers, *flags.split()], standalone_mode=False)
-    return made[0]
 
 
 def is_served(cluster):
@@ -199,6 +186,74 @@ def test_a_refusal_is_named_with_its_remedy(broker, listener, flags, cause, reme
 def test_a_certificate_for_another_host_is_named(broker):
     server = broker.servers["SASL"].replace(HOST, "localhost")
     assert "for another host name" in complaint(server, f"{CA} {login()}")
+
+
+def test_a_certificate_with_no_key_identifier_is_named_and_can_be_taken(broker, monkeypatch):
+    def as_in_python_3_13(**options):
+        context = create_context(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    create_context, server = ssl.create_default_context, broker.servers["DATED"]
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    cause, remedy = complaint(server, CA).split(";")
+    assert "Missing Authority Key Identifier" in cause
+    assert ("--tls-lenient" in remedy, "--tls-ca" in remedy) == (True, False)
+    assert is_served(cluster_from(server, f"{CA} --tls-lenient"))
+    assert "not trusted" in complaint(server, "--tls-ca other-ca.pem --tls-lenient")
+
+
+@pytest.mark.parametrize("flags", [login("plain"), "--sasl-mechanism oauthbearer"])
+def test_no_secret_leaves_the_machine_in_the_clear_unless_allowed(flags):
+    """Making a cluster connects to nothing."""
+    with pytest.raises(InputError, match=r"kafka\.invalid: .* give --tls, or --allow-cleartext"):
+        cluster_from("127.0.0.1:1,kafka.invalid:1", flags)
+    assert cluster_from("127.0.0.2:1,LocalHost:1,[::1]:1", flags).sasl
+    for remedy in ("--tls", "--allow-cleartext-login"):
+        assert cluster_from("kafka.invalid:1", f"{flags} {remedy}").sasl
+
+
+def test_nor_does_one_go_to_the_brokers_that_a_loopback_server_names(nowhere, monkeypatch):
+    found = nowhere, ["kafka.invalid"]
+    monkeypatch.setattr("sayline.runtime.kafka.connection.cluster.find_broker", lambda *_: found)
+    assert complaint(nowhere, login("plain")).startswith("kafka.invalid: PLAIN without TLS")
+
+
+@pytest.mark.parametrize("source", ["file", "server"])
+def test_oauth_serves_a_member_for_longer_than_a_token_lasts(
+    broker, unique, client, source, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sayline.runtime.kafka.clients.librdkafka.settings.TOKEN_SECONDS", 1)
+    file = tmp_path / "token"
+    file.write_text(jwt(seconds=4) + "\n")
+    with oauth_server(seconds=4) as server:
+        flags = {
+            "file": f"{OAUTH} --oauth-token-file {file} --oauth-extension logicalCluster=a",
+            "server": f"{CA} {login('oauthbearer')} --oauth-token-url {server.url}",
+        }
+        route = Route(*map(unique, ["group", "in", "out", "dead"]))
+        for topic in route.topics:
+            create_topic(Cluster(broker.servers["PLAINTEXT"]), topic, 1)
+        cluster, expired_at = cluster_from(broker.servers["OAUTH"], flags[source]), time.time() + 5
+        with closing(ExactlyOnce(cluster, route, client=client)) as member:
+            file.write_text(jwt(seconds=600))
+            while time.time() < expired_at:
+                member.receive()
+            member.write([record := Record(route.input, b"key", b"value")])
+            member.commit({})
+            assert [each.record for each in receive(member, 1)] == [record]
+
+
+def test_a_token_that_the_broker_refuses_is_named_but_not_shown(broker, monkeypatch):
+    monkeypatch.setenv("SAYLINE_OAUTH_TOKEN", token := jwt(seconds=-30))
+    line = complaint(broker.servers["OAUTH"], OAUTH)
+    assert ("refused the token; check its expiry" in line, token in line) == (True, False)
+
+
+def test_msk_iam_offers_its_token_as_oauthbearer_over_tls(broker, aws):
+    """Only Amazon's brokers can check that token, so ours refuses it."""
+    flags = f"{CA} --sasl-mechanism aws-msk-iam --aws-region eu-west-1"
+    assert "refused the token" in complaint(broker.servers["OAUTH"], flags)
 
 
 def test_a_broker_that_is_down_hides_neither_a_refusal_nor_a_welcome(broker, nowhere):

@@ -21,6 +21,8 @@ class Mechanism(StrEnum):
     PLAIN = "plain"
     SCRAM_SHA_256 = "scram-sha-256"
     SCRAM_SHA_512 = "scram-sha-512"
+    OAUTHBEARER = "oauthbearer"
+    AWS_MSK_IAM = "aws-msk-iam"
 
 
 def _kafka(name: str, help: str, *flags: str, **details: Any) -> Any:
@@ -53,22 +55,57 @@ class ClusterOptions:
         Path | None,
         _file("TLS_KEY_PASSWORD_FILE", "The key's password. Or set SAYLINE_TLS_KEY_PASSWORD."),
     ] = None
+    tls_lenient: Annotated[
+        bool,
+        _kafka(
+            "TLS_LENIENT",
+            "Take a certificate that lacks a key identifier, as Python did before 3.13.",
+            "--tls-lenient",
+        ),
+    ] = False
     sasl_mechanism: Annotated[
         Mechanism | None,
         _kafka(
             "SASL_MECHANISM",
-            "plain, scram-sha-256 or scram-sha-512.",
+            "plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam.",
             metavar="NAME",
             case_sensitive=False,
         ),
     ] = None
     sasl_username: Annotated[
-        str | None, _kafka("SASL_USERNAME", "The SASL user.", metavar="NAME")
+        str | None,
+        _kafka("SASL_USERNAME", "The SASL user, or the OAuth client's id.", metavar="NAME"),
     ] = None
     sasl_password_file: Annotated[
         Path | None,
         _file("SASL_PASSWORD_FILE", "The user's password. Or set SAYLINE_SASL_PASSWORD."),
     ] = None
+    oauth_token_url: Annotated[
+        str | None,
+        _kafka("OAUTH_TOKEN_URL", "Where the user and password get a token.", metavar="URL"),
+    ] = None
+    oauth_scope: Annotated[
+        str | None, _kafka("OAUTH_SCOPE", "The scope to ask for there.", metavar="SCOPE")
+    ] = None
+    oauth_token_file: Annotated[
+        Path | None, _file("OAUTH_TOKEN_FILE", "A ready token. Or set SAYLINE_OAUTH_TOKEN.")
+    ] = None
+    oauth_extension: Annotated[
+        list[str] | None,
+        _kafka("OAUTH_EXTENSION", "Sent with the token. Repeat it for more.", metavar="NAME=VALUE"),
+    ] = None
+    aws_region: Annotated[
+        str | None,
+        _kafka("AWS_REGION", "For aws-msk-iam, if the brokers' names lack it.", metavar="NAME"),
+    ] = None
+    allow_cleartext_login: Annotated[
+        bool,
+        _kafka(
+            "ALLOW_CLEARTEXT_LOGIN",
+            "Send a password or a token to another machine without TLS.",
+            "--allow-cleartext-login",
+        ),
+    ] = False
     client_setting: Annotated[
         list[str] | None,
         _kafka(
@@ -97,11 +134,12 @@ def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
     from sayline.runtime.kafka.connection.cluster import Cluster
     from sayline.runtime.transport import TransportError, UnreachableError
 
+    tls = _tls(options)
     try:
         yield Cluster(
             options.bootstrap_servers,
-            tls=_tls(options),
-            sasl=_sasl(options),
+            tls=tls,
+            sasl=_sasl(options, tls),
             client_settings=parse_client_settings(options.client_setting or []),
         )
     except UnreachableError as error:
@@ -114,15 +152,24 @@ def _tls(options: ClusterOptions) -> "Tls | None":
     from sayline.runtime.kafka.connection.security import Tls
 
     files = options.tls_ca, options.tls_cert, options.tls_key, options.tls_key_password_file
-    return Tls(*files) if options.tls or any(files) else None
+    implied = any(files) or options.tls_lenient or options.sasl_mechanism is Mechanism.AWS_MSK_IAM
+    return Tls(*files, lenient=options.tls_lenient) if options.tls or implied else None
 
 
-def _sasl(options: ClusterOptions) -> "Sasl | None":
-    from sayline.runtime.kafka.connection.security import Sasl
+def _sasl(options: ClusterOptions, tls: "Tls | None") -> "Sasl | None":
+    from sayline.runtime.kafka.connection.logins import Login, OAuth
 
-    mechanism, username = options.sasl_mechanism, options.sasl_username
-    if mechanism and username:
-        return Sasl(mechanism.upper(), username, options.sasl_password_file)
-    if mechanism or username or options.sasl_password_file:
-        raise InputError("SASL needs both --sasl-mechanism and --sasl-username; give the two")
-    return None
+    login = Login(
+        options.sasl_mechanism and options.sasl_mechanism.upper(),
+        options.sasl_username,
+        options.sasl_password_file,
+        OAuth(
+            options.oauth_token_file,
+            options.oauth_token_url,
+            options.oauth_scope,
+            tuple(options.oauth_extension or ()),
+        ),
+        options.aws_region,
+        options.allow_cleartext_login,
+    )
+    return login.sasl(options.bootstrap_servers, tls)

@@ -69,9 +69,7 @@ def _as_streams(timed: Iterable[Timed]) -> Iterator[Timed]:
         if isinstance(request, ActRequest):
             yield time, request
             continue
-        chunks = list(chunks_of(request))
-        if request.partial:
-            del chunks[1:]  # its final has all the words
+        chunks = [request] if request.partial else list(chunks_of(request))
         for seq, chunk in enumerate(chunks, request.seq + added[request.session]):
             yield time, chunk.model_copy(update={"more": True, "seq": seq})
         if not request.partial:

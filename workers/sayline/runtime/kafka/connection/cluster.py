@@ -1,7 +1,7 @@
 """Connecting to a cluster."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,6 +42,7 @@ class Cluster:
                 raise InputError(
                     f"{server!r} is not a broker's address; write HOST:PORT, with commas between"
                 )
+        self._check_hosts(server.rpartition(":")[0] for server in self.servers)
 
     @property
     def servers(self) -> list[str]:
@@ -67,7 +68,8 @@ class Cluster:
         }
         mend_the_library()
         security = security_settings(self.tls, self.sasl)
-        server = find_broker(self.servers, security, chosen["bootstrap_timeout_ms"] / 1000)
+        server, hosts = find_broker(self.servers, security, chosen["bootstrap_timeout_ms"] / 1000)
+        self._check_hosts(hosts)  # a tunnel on loopback can lead to brokers elsewhere
         try:
             return client(bootstrap_servers=server, **security, **chosen)
         except (KafkaConfigurationError, ValueError, RuntimeError) as error:
@@ -76,6 +78,10 @@ class Cluster:
             raise InputError(f"--client-setting: {error}") from None
         except KafkaError as error:
             raise UnreachableError(f"{server}: the broker stopped answering: {error}") from None
+
+    def _check_hosts(self, hosts: Iterable[str]) -> None:
+        if self.sasl and not self.tls:
+            self.sasl.check_without_tls(hosts)
 
 
 @contextmanager
@@ -99,6 +105,8 @@ def _fault_in_setup(error: str) -> str | None:
     if denied := re.search(rf"({'|'.join(_NEEDED)})AuthorizationFailedError(.*)", error):
         topic = " ".join(["topic", *re.findall(r"[\w.-]+", denied[2])])
         return f"an ACL is missing; allow {_NEEDED[denied[1]].format(topic)}"
+    if re.search("UnsupportedVersionError|IncompatibleBrokerVersion|UnsupportedForMessage", error):
+        return f"the broker lacks a request that this needs ({error}); use Kafka 2.5 or later"
     if invalid := re.search(r"Invalid(Session|Transaction)TimeoutError", error):
         name = f"{invalid[1].lower()}_timeout_ms"
         return f"{name} is outside the broker's limits; give --client-setting {name}=N within them"

@@ -27,22 +27,24 @@ _NO_ANSWER = (OSError, errors.KafkaError, struct.error)
 _DROPPED = (ConnectionResetError, BrokenPipeError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
 _WRONG_NAME = (62, 64)  # OpenSSL's X509_V_ERR_HOSTNAME_MISMATCH and IP_ADDRESS_MISMATCH
 _WRONG_TIME = (9, 10)  # X509_V_ERR_CERT_NOT_YET_VALID and CERT_HAS_EXPIRED
+_WRONG_FORM = range(80, 95)  # what only X509_V_FLAG_X509_STRICT finds, such as a missing key id
 
 
 class _RefusedError(Exception):
     """The cause and the remedy."""
 
 
-def find_broker(servers: Sequence[str], security: Mapping[str, Any], seconds: float) -> str:
-    """Return the first server to admit a client with these settings, trying for `seconds`."""
+def find_broker(
+    servers: Sequence[str], security: Mapping[str, Any], seconds: float
+) -> tuple[str, list[str]]:
+    """Return the first server to admit these settings within `seconds`, and its brokers' hosts."""
     deadline = time.monotonic() + seconds
     refused_before: set[str] = set()
     while True:
         refusals: dict[str, str] = {}
         for server in servers:
             try:
-                _probe(server, security, min(seconds, STEP_SECONDS))
-                return server
+                return server, _probe(server, security, min(seconds, STEP_SECONDS))
             except _RefusedError as refusal:
                 refusals[server] = str(refusal)
             except _NO_ANSWER as error:
@@ -60,14 +62,15 @@ def find_broker(servers: Sequence[str], security: Mapping[str, Any], seconds: fl
         time.sleep(PAUSE_SECONDS)
 
 
-def _probe(server: str, security: Mapping[str, Any], seconds: float) -> None:
+def _probe(server: str, security: Mapping[str, Any], seconds: float) -> list[str]:
     tls = security["ssl_context"]
     try:
         with dial(server, tls, seconds) as line:
             if security["sasl_mechanism"]:
                 _log_in(line, security)
-            if not line.ask(MetadataRequest(version=4, topics=[])).brokers:
+            if not (brokers := line.ask(MetadataRequest(version=4, topics=[])).brokers):
                 raise ConnectionError("the cluster has no brokers yet")
+            return [broker.host for broker in brokers]
     except SpeaksTlsError:
         raise _RefusedError("this port needs TLS; give --tls, or --tls-ca FILE") from None
     except ssl.SSLCertVerificationError as error:
@@ -88,6 +91,11 @@ def _log_in(line: Line, security: Mapping[str, Any]) -> None:
     while not mechanism.is_done():
         reply = line.ask(SaslAuthenticateRequest(version=0, auth_bytes=mechanism.auth_bytes()))
         if reply.error_code == errors.SaslAuthenticationFailedError.errno:
+            if security["sasl_oauth_token_provider"]:
+                raise _RefusedError(
+                    "the broker refused the token; check its expiry, audience and scope or, for "
+                    "aws-msk-iam, the region and the role's kafka-cluster:Connect"
+                )
             raise _RefusedError(
                 f"the broker refused the {name} password of {security['sasl_plain_username']!r};"
                 " check --sasl-username, and --sasl-password-file or SAYLINE_SASL_PASSWORD"
@@ -105,7 +113,7 @@ def _offer(line: Line, mechanism: str) -> None:
     reply = line.ask(SaslHandshakeRequest(version=1, mechanism=mechanism))
     if reply.error_code == errors.UnsupportedSaslMechanismError.errno and reply.mechanisms:
         cause = f"does not take {mechanism}" if mechanism else "needs SASL"
-        choices = " or ".join(sorted(reply.mechanisms)).lower()
+        choices = " or ".join(sorted(reply.mechanisms)).lower().replace("_", "-")
         raise _RefusedError(f"this port {cause}; give --sasl-mechanism {choices}")
     if reply.error_code == errors.IllegalSaslStateError.errno and mechanism:
         raise _RefusedError("this port has no SASL; give one that has, or no --sasl-* setting")
@@ -127,6 +135,11 @@ def _ask_why_dropped(server: str, security: Mapping[str, Any], seconds: float) -
 def _why_distrusted(error: ssl.SSLCertVerificationError) -> str:
     if error.verify_code in _WRONG_NAME:
         return "the broker's certificate is for another host name; use a name that it lists"
+    if error.verify_code in _WRONG_FORM:
+        return (
+            f"a certificate of the broker or its CA fails Python's strict checks"
+            f" ({error.verify_message}); have it issued anew, or give --tls-lenient"
+        )
     if error.verify_code in _WRONG_TIME:
         remedy = "renew it, or set this machine's clock"
     else:

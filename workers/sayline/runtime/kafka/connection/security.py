@@ -1,44 +1,30 @@
 """TLS and SASL. Files are read for each connection, so that a rotated secret is picked up."""
 
-import os
 import ssl
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sayline.files import SURROGATE
+from sayline.runtime.kafka.connection.secrets import Password, is_loopback, read_file, sasl_password
+from sayline.runtime.kafka.connection.tokens import Tokens
 from sayline_schemas.errors import InputError
 
-
-@dataclass(frozen=True)
-class Password:
-    """Where a password is: in `file` if there is one, or else in `variable`. It holds no secret."""
-
-    variable: str
-    flag: str
-    file: Path | None = None
-
-    def read(self) -> str:
-        if self.file:
-            text = _read(self.flag, self.file).decode("utf-8-sig", "surrogateescape")
-            password, place = text.removesuffix("\n").removesuffix("\r"), f"{self.flag} {self.file}"
-        elif self.variable in os.environ:
-            password, place = os.environ[self.variable], self.variable
-        else:
-            raise InputError(f"a password is needed; give {self.flag}, or set {self.variable}")
-        if not password or SURROGATE.search(password):
-            raise InputError(f"{place}: empty, or not UTF-8 text; put the password in it")
-        return password
+OAUTHBEARER = "OAUTHBEARER"
 
 
 @dataclass(frozen=True)
 class Tls:
-    """Whom to trust and, for mutual TLS, who we are. The files are PEM."""
+    """Whom to trust and, for mutual TLS, who we are. The files are PEM.
+
+    `lenient` turns off the strict checks of a certificate's form that Python 3.13 brought in.
+    """
 
     ca: Path | None = None
     certificate: Path | None = None
     key: Path | None = None
     key_password_file: Path | None = None
+    lenient: bool = False
 
     def __post_init__(self) -> None:
         if (self.key or self.key_password_file) and not self.certificate:
@@ -50,15 +36,23 @@ class Tls:
         files = {"--tls-ca": self.ca, "--tls-cert": self.certificate, "--tls-key": self.key}
         for flag, file in files.items():
             if file:
-                _read(flag, file)
+                read_file(flag, file)
         try:
             context = ssl.create_default_context(cafile=self.ca)
         except ssl.SSLError:
             raise InputError(
                 f"--tls-ca {self.ca}: it holds no certificate; give the CA's, as PEM"
             ) from None
+        if self.lenient:
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if self.certificate:
             self._identify(context, self.certificate)
+        return context
+
+    def context_with_system_cas(self) -> ssl.SSLContext:
+        """For an OAuth server, whose certificate may come from either."""
+        context = self.context()
+        context.load_default_certs()
         return context
 
     def key_password(self) -> str:
@@ -82,14 +76,30 @@ class Tls:
 
 @dataclass(frozen=True)
 class Sasl:
-    """A user's name, and how to prove it. `mechanism` is in capitals, as Kafka spells it."""
+    """A user's name and password, or else tokens. `mechanism` is spelt as Kafka spells it.
+
+    `cleartext` allows a secret to cross a network without TLS.
+    """
 
     mechanism: str
-    username: str
+    username: str | None = None
     password_file: Path | None = None
+    tokens: Tokens | None = None
+    cleartext: bool = False
 
-    def password(self) -> str:
-        return Password("SAYLINE_SASL_PASSWORD", "--sasl-password-file", self.password_file).read()
+    def password(self) -> str | None:
+        return None if self.tokens else sasl_password(self.password_file).read()
+
+    def check_without_tls(self, hosts: Iterable[str]) -> None:
+        """Refuse to send these hosts the secret itself. SCRAM sends only a proof of it."""
+        if self.cleartext or self.mechanism.startswith("SCRAM"):
+            return
+        for host in hosts:
+            if not is_loopback(host):
+                raise InputError(
+                    f"{host}: {self.mechanism} without TLS would send the secret in the clear; "
+                    "give --tls, or --allow-cleartext-login if the network is encrypted"
+                )
 
 
 def security_protocol(tls: Tls | None, sasl: Sasl | None) -> str:
@@ -99,17 +109,13 @@ def security_protocol(tls: Tls | None, sasl: Sasl | None) -> str:
 
 def security_settings(tls: Tls | None, sasl: Sasl | None) -> dict[str, Any]:
     """What kafka-python needs, the password among it: never log the result."""
+    if sasl and sasl.tokens:
+        sasl.tokens.renew()
     return {
         "security_protocol": security_protocol(tls, sasl),
         "ssl_context": tls and tls.context(),
         "sasl_mechanism": sasl and sasl.mechanism,
         "sasl_plain_username": sasl and sasl.username,
         "sasl_plain_password": sasl and sasl.password(),
+        "sasl_oauth_token_provider": sasl and sasl.tokens,
     }
-
-
-def _read(flag: str, file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise InputError(f"{flag} {file}: {error.strerror}; give a readable file") from None

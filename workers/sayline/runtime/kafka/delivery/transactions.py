@@ -70,6 +70,12 @@ class Transactions(Writer):
         self.is_open = False
         try:
             self._sender.start_transactions()
+        except TransportError as error:
+            self.close()
+            raise TransportError(
+                f"{error}; if this lasts, check that the cluster has as many brokers as its "
+                "transaction.state.log.replication.factor, or give --delivery at-least-once"
+            ) from error
         except BaseException:
             self.close()
             raise
@@ -97,22 +103,19 @@ def fence_the_dead(cluster: Cluster, admin: Any, group: str) -> None:
     try:
         with trying_to("abort former members' transactions"):
             within(FENCE_SECONDS, fence)
-    except TransportError as error:  # no harm but delay: the broker aborts them on their timeout
+    except (TransportError, InputError) as error:  # only a delay: they time out on the broker
         log.info("left former members' transactions to the broker", reason=str(error))
 
 
-def end_own_hanging(admin: Any, route: Route) -> bool:
-    """End the group's hanging transactions, if the broker lets us. Say if there were any."""
-    ended = False
+def end_own_hanging(admin: Any, route: Route) -> None:
+    """End the group's hanging transactions, if the broker lets us."""
     try:
         ours = end_hanging(admin, route.topics, lambda its: is_member_name(its.name, route.group))
         for hanging, outcome in ours:
             topic, partition = hanging.place
             log.warning(f"{outcome} a hanging transaction", topic=topic, partition=partition)
-            ended = True
     except (TransportError, InputError) as error:
         log.warning("if a transaction hangs, run `sayline topics unblock`", reason=str(error))
-    return ended
 
 
 def _abandoned(admin: Any, group: str) -> set[str]:

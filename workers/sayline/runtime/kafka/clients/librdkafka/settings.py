@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,8 @@ from sayline.runtime.kafka.connection.security import Sasl, Tls, security_protoc
 from sayline.runtime.kafka.reader import FETCH_BYTES
 from sayline.runtime.limits import CALL_SECONDS
 from sayline_schemas.errors import InputError
+
+TOKEN_SECONDS = 10  # the library asks for the newest token a little more often than this
 
 # Of the user's settings, those that mean the same to both libraries.
 _FOR_BOTH = {
@@ -102,7 +105,14 @@ def _tls(tls: Tls) -> dict[str, str]:
     return settings | {"ssl.endpoint.identification.algorithm": "https"}
 
 
-def _sasl(sasl: Sasl) -> dict[str, str]:
+def _sasl(sasl: Sasl) -> dict[str, object]:
+    if tokens := sasl.tokens:
+        tokens.renew()
+
+        def newest(_config: str) -> tuple[str, float, str, dict[str, str]]:
+            return tokens.token(), time.time() + TOKEN_SECONDS, "sayline", tokens.extensions()
+
+        return {"sasl.mechanism": sasl.mechanism, "oauth_cb": newest}
     return {
         "sasl.mechanism": sasl.mechanism,
         "sasl.username": sasl.username,
