@@ -5,7 +5,7 @@ import signal
 import uuid
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import count
 
 from sayline.runtime.kafka.connection.cluster import Cluster
@@ -18,6 +18,7 @@ from tests.faults.verifier import verify
 
 MODELS = {"punctuation": "english-ngram", "nlg": "restaurant"}
 FLUSH_AFTER = 2
+CANARY_FLUSH_AFTER = 0.5  # so short that it cuts many sentences
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,31 @@ class Deployment(ExitStack):
         self._servers, self._seed, self._mutant = servers, seed, mutant
         self._group = f"faults-{uuid.uuid4().hex[:12]}"
         self._topics = Topics(*(f"{self._group}.{end}" for end in ("in", "out", "dead", "state")))
+        self._folder, self._flush_after = folder, FLUSH_AFTER
         self._folders = (folder / f"{kind}-{delivery}-{number}" for number in count())
 
-    def start(self, workers):
+    def start(self, workers, costly=False):
         for topic in astuple(self._topics):
             compact = topic == self._topics.states
             create_topic(Cluster(self._servers), topic, PARTITIONS, compact=compact)
         self.scale(workers)
-        self.load = self.enter_context(Load(self._servers, self._topics, self.kind, self._seed))
+        load = Load(self._servers, self._topics, self.kind, self._seed, costly)
+        self.load = self.enter_context(load)
         self.wait_until_served()
+
+    def start_canary(self):
+        """Return a second group, of one worker, on the same input and state topics."""
+        (folder := self._folder / "canary").mkdir()
+        canary = Deployment(self._servers, folder, self.kind, self.delivery, client=self.client)
+        self.enter_context(canary)
+        canary._topics = replace(
+            canary._topics, input=self._topics.input, states=self._topics.states
+        )
+        canary._flush_after, canary.load = CANARY_FLUSH_AFTER, self.load
+        for topic in (canary._topics.output, canary._topics.dead_letters):
+            create_topic(Cluster(self._servers), topic, PARTITIONS)
+        canary.scale(1)
+        return canary
 
     def scale(self, size):
         """Start workers, or stop the newest cleanly, and wait for the group to settle."""
@@ -90,7 +107,9 @@ class Deployment(ExitStack):
         while self.workers:
             self.workers.pop().terminate()
         client = self.client or os.environ.get("SAYLINE_CLIENT")
-        return verify(self._servers, self._topics, self.kind, MODELS[self.kind], client)
+        return verify(
+            self._servers, self._group, self._topics, self.kind, MODELS[self.kind], client
+        )
 
     def _wait(self, is_done, every=50):
         for attempt, _ in enumerate(patiently()):
@@ -107,5 +126,5 @@ class Deployment(ExitStack):
             *["--bootstrap-servers", self._servers, "--group", self._group],
             *["--input-topic", self._topics.input, "--output-topic", self._topics.output],
             *["--dead-letter-topic", self._topics.dead_letters],
-            *["--state-topic", self._topics.states, "--flush-after", str(FLUSH_AFTER)],
+            *["--state-topic", self._topics.states, "--flush-after", str(self._flush_after)],
         ]

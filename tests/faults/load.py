@@ -12,16 +12,18 @@ from kafka.partitioner import murmur2
 
 from sayline_schemas.codec import pack
 from tests.brokers import PATIENCE_SECONDS
+from tests.costly import costly_messages
 from tests.faults import kcat, traffic
 
 PARTITIONS = 6
 PER_SECOND = {"punctuation": 40, "nlg": 20}
+SECONDS_BETWEEN_COSTLY = 10
 
 
 class Load(ExitStack):
     """Every other message is a probe: a lone message, sent to each partition in turn."""
 
-    def __init__(self, servers, topics, kind, seed):
+    def __init__(self, servers, topics, kind, seed, costly=False):
         super().__init__()
         self.servers, self.topic = servers, topics.input
         self.probes = []  # when each was sent
@@ -41,7 +43,7 @@ class Load(ExitStack):
         watcher.start()
         self.callback(watcher.join)
         self.callback(reader.kill)
-        self._sender = Thread(target=self._flow, args=[kind, Random(seed)])
+        self._sender = Thread(target=self._flow, args=[kind, Random(seed), costly])
         self._sender.start()
         self.callback(self.stop)
 
@@ -66,13 +68,16 @@ class Load(ExitStack):
     def longest_wait(self, probes):
         return max(self._answered[number] - self.probes[number] for number in probes)
 
-    def _flow(self, kind, random):
+    def _flow(self, kind, random, costly):
         conversations = traffic.conversations(kind, random)
+        heavy = costly_messages(kind, random) if costly else None
         for tick in count():
             if self._stopped.wait(1 / PER_SECOND[kind]):
                 return
             if self._quiet.is_set():
                 continue
+            if heavy and tick % (SECONDS_BETWEEN_COSTLY * PER_SECOND[kind]) == 0:
+                self.send(*next(heavy))
             if tick % 2:
                 message = next(conversations)
             else:

@@ -1,4 +1,7 @@
-"""Random faults, one after another, on three exactly-once punctuation workers under load."""
+"""Random faults, one after another, on three exactly-once punctuation workers under load.
+
+The load has costly messages in it, and a second group with a short `--flush-after` reads it too.
+"""
 
 import argparse
 import logging
@@ -24,9 +27,11 @@ WORKERS = 3
 SECONDS_BETWEEN_FAULTS = (2, 8)
 FAULTS_A_MINUTE = 50 / 30
 SCALE_UP = "scale-up, after a fault"
+MAX_BYTES = 300e6
+MAX_GROWTH_BYTES = 10e6  # from the run's middle third to its last
 
 
-def repertoire(node):
+def repertoire(node, canary):
     """No fault ends the oldest worker, so that its memory is that of the whole run."""
     return {
         "SIGKILL": faults.kill,
@@ -38,7 +43,7 @@ def repertoire(node):
         "SIGSTOP, before a transaction": partial(faults.freeze, moment=Moment.HANDLED),
         "SIGSTOP, records written": partial(faults.freeze, moment=Moment.WRITTEN),
         "SIGSTOP, offsets sent": partial(faults.freeze, moment=Moment.COMMITTING),
-        "broker restart": lambda deployment: faults.restart_broker(node, [deployment]),
+        "broker restart": lambda deployment: faults.restart_broker(node, [deployment, canary]),
         "quiet spell": faults.fall_quiet,
         "poison": faults.poison,
     }
@@ -49,9 +54,12 @@ def shuffled_for_ever(names, random):
         yield from random.sample(names, len(names))
 
 
-def torment(deployment, node, minutes, random):
-    """Go on until the time is up and there have been enough faults. Return their count."""
-    choices, start = repertoire(node), time.monotonic()
+def torment(deployment, choices, minutes, random):
+    """Go on until the time is up and there have been enough faults.
+
+    Return the oldest worker's memory after each.
+    """
+    start, oldest, memory = time.monotonic(), deployment.workers[0], []
     for count, name in enumerate(shuffled_for_ever([*choices], random), start=1):
         time.sleep(random.uniform(*SECONDS_BETWEEN_FAULTS))
         with deployment.measuring(name):
@@ -60,10 +68,21 @@ def torment(deployment, node, minutes, random):
             with deployment.measuring(SCALE_UP):
                 deployment.scale(WORKERS)
         elapsed, pause = (time.monotonic() - start) / 60, deployment.pauses[name][-1]
-        print(f"{elapsed:4.1f} min: {name}, a pause of {pause:.1f} s", file=sys.stderr)
+        memory.append(oldest.resident_bytes())
+        progress = f"{elapsed:4.1f} min: {name}, a pause of {pause:.1f} s"
+        print(f"{progress}, {memory[-1] / 1e6:.0f} MB", file=sys.stderr)
         if elapsed >= minutes and count >= round(minutes * FAULTS_A_MINUTE):
             break
-    return count
+    return memory
+
+
+def levels_off(memory):
+    """Print the median of each third of the run, and say whether memory has stopped growing."""
+    size = max(1, len(memory) // 3)
+    thirds = [*map(statistics.median, (memory[:size], memory[-2 * size :][:size], memory[-size:]))]
+    figures = ", ".join(f"{each / 1e6:.0f}" for each in thirds)
+    print(f"memory, by thirds of the run: {figures} MB; at most {max(memory) / 1e6:.0f} MB")
+    return thirds[2] - thirds[1] <= MAX_GROWTH_BYTES and max(memory) <= MAX_BYTES
 
 
 def soak(folder, minutes, seed):
@@ -71,21 +90,19 @@ def soak(folder, minutes, seed):
         running_broker(folder) as (node, servers),
         Deployment(servers, folder, "punctuation", "exactly-once", seed=seed) as deployment,
     ):
-        deployment.start(WORKERS)
-        oldest = deployment.workers[0]
-        memory_at_start = oldest.resident_bytes()
-        count = torment(deployment, node, minutes, Random(seed))
-        memory_at_end = oldest.resident_bytes()
-        verdict = deployment.finish()
+        deployment.start(WORKERS, costly=True)
+        canary = deployment.start_canary()
+        memory = torment(deployment, repertoire(node, canary), minutes, Random(seed))
+        verdicts = {"main group": deployment.finish(), "second group": canary.finish()}
     print(f"{'':30} {'times':>5} {'median pause':>13} {'longest':>9}")
     for name, pauses in sorted(deployment.pauses.items()):
         print(f"{name:30} {len(pauses):5} {statistics.median(pauses):11.1f} s {max(pauses):7.1f} s")
-    print(f"faults: {count} (seed {seed})")
-    print(f"messages: {verdict.inputs:,} in, {verdict.answers:,} out, {verdict.dead_letters} dead")
-    for name, errors in asdict(verdict.errors).items():
-        print(f"{name.replace('_', ' ')}: {errors}")
-    print(f"memory: {memory_at_start / 1e6:.0f} MB at start, {memory_at_end / 1e6:.0f} MB at end")
-    return verdict.errors
+    print(f"faults: {len(memory)} (seed {seed})")
+    for group, its in verdicts.items():
+        errors = (f"{n} {name.replace('_', ' ')}" for name, n in asdict(its.errors).items())
+        print(f"{group}: {its.inputs:,} in, {its.answers:,} out, {its.dead_letters} dead")
+        print(f"  {', '.join(errors)}")
+    return levels_off(memory) and all(its.errors == Errors() for its in verdicts.values())
 
 
 def main():
@@ -98,7 +115,7 @@ def main():
     logging.getLogger("kafka").setLevel(logging.CRITICAL)  # the load notices each restart
     folder = Path(tempfile.mkdtemp(prefix="sayline-soak-"))
     print(f"Logs and topics are in {folder}, which is kept if the run fails", file=sys.stderr)
-    if soak(folder, options.minutes, options.seed) != Errors():
+    if not soak(folder, options.minutes, options.seed):
         sys.exit(1)
     shutil.rmtree(folder)
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 
 from sayline.handlers.kinds import KINDS
 from sayline.handlers.settings import HandlerSettings
+from sayline.runtime.marks import GROUP
 from sayline.runtime.memory import MemoryBroker, MemoryTransport
 from sayline.runtime.transport import Record
 from sayline.runtime.worker import Worker
+from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
 
 
@@ -40,8 +42,12 @@ class Verdict:
     errors: Errors
 
 
-def verify(servers, topics, kind, model, client=None):
-    inputs = read_committed(servers, topics.input)
+def verify(servers, group, topics, kind, model, client=None):
+    inputs = [
+        each
+        for each in read_committed(servers, topics.input)
+        if f"{GROUP}=" not in each.headers or f"{GROUP}={group}," in each.headers
+    ]
     if client == "librdkafka":  # as the manual says, one name that is not UTF-8 hides all headers
         inputs = [replace(e, headers="") if "\ufffd" in e.headers else e for e in inputs]
     expected, open_streams = _in_process(inputs, topics, kind, model)
@@ -82,11 +88,14 @@ class _InPlace(MemoryTransport):
 
     def __init__(self, broker, topic, inputs):
         super().__init__(broker, topic, "verifier")
-        self._places = iter(inputs)
+        self._places = inputs
 
     def receive(self):
-        pairs = zip(super().receive(), self._places, strict=False)
+        pairs = ((each, self._places[each.offset]) for each in super().receive())
         return [replace(each, partition=at.partition, offset=at.offset) for each, at in pairs]
+
+    def put_back(self, rest):
+        self._position -= len(rest)
 
 
 def _in_process(inputs, topics, kind, model):
@@ -101,7 +110,7 @@ def _in_process(inputs, topics, kind, model):
     worker.run(transport, until=transport.drained)
     records = broker.topics[topics.output] + broker.topics[topics.dead_letters]
     outputs = [Output(each.topic, each.key, each.value, _join(each.headers)) for each in records]
-    return outputs, len(transport.states)
+    return outputs, sum(map(is_open, transport.states.values()))
 
 
 def _split(headers):

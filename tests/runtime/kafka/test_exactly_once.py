@@ -18,6 +18,7 @@ from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import high_watermarks
 from sayline.runtime.kafka.writer import Writer
 from sayline.runtime.limits import MAX_BATCH_BYTES
+from sayline.runtime.marks import END, IDLE
 from sayline.runtime.transport import NotCommittedError, Record
 from sayline_schemas.errors import InputError
 from tests.brokers import committed, patiently, receive
@@ -133,7 +134,7 @@ def test_a_restore_waits_for_what_an_open_transaction_hides(cluster, route, join
     first.close()
     send([Record(route.input, b"a", b"")])
     successor = join()
-    assert any(successor.receive() or successor.states for _ in patiently())
+    assert any(successor.receive() or successor._member.in_place for _ in patiently())
     assert not any(successor.receive() for _ in range(10))
     stranger.producer.abort_transaction()
     receive(successor, 1)
@@ -163,7 +164,8 @@ def test_a_flush_follows_its_stream_and_leaves_no_lag(cluster, admin, route, joi
         sender.confirm()
         receive(member, 1)
         member.commit({session: state(session, 0)})
-    member.write([Record(route.input, session.encode(), b"flush") for session in member.states])
+    marks = ((IDLE, END),)
+    member.write([Record(route.input, each.encode(), b"flush", marks) for each in member.states])
     member.commit({})
     flushes = receive(member, 3)
     assert {(each.record.key, each.partition) for each in flushes} == {

@@ -78,7 +78,7 @@ def test_a_topic_that_is_deleted_under_a_worker_is_named(cluster, admin, route, 
         send([Record(route.input, b"key", b"")])
         receive(member, 1)
         admin.delete_topics([route.input])
-        with pytest.raises(TransportError):
+        with pytest.raises((TransportError, InputError)):  # the second, if it rebalances first
             receive(member, 1)
     with pytest.raises(InputError, match=f"no topic {route.input}"):
         ExactlyOnce(cluster, route)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection
 from itertools import chain
 
-from sayline.runtime.marks import IDLE
+from sayline.runtime.marks import END, FORGET, IDLE
 from sayline.runtime.transport import Record, Transport, record_of
 from sayline_schemas.codec import Encoding, decode
 from sayline_schemas.streams import StreamState, is_open
@@ -47,6 +47,5 @@ class IdleWatch:
         return [self._flush(decode(StreamState, states[each]), transport.topic) for each in idle]
 
     def _flush(self, state: StreamState, topic: str) -> Record:
-        """A marked flush ends an open stream. A plain one frees what is left of an ended one."""
-        marks = () if state.ended else ((IDLE, b""),)
+        marks = ((IDLE, FORGET if state.ended else END),)
         return record_of(state.flush(), topic, self._encoding, marks)

@@ -9,7 +9,8 @@ RETRY_OF = "sayline-retry-of"
 """On a dead letter's message that was sent again: the PARTITION:OFFSET where it failed."""
 
 IDLE = "sayline-idle"
-"""On a flush that ends a stream for its silence. The sender does not know of that end."""
+"""On a worker's flush: END for a silent stream, or FORGET for what is left of an ended one."""
+END, FORGET = b"end", b"forget"
 
 GROUP = "sayline-group"
 """On a worker's flush: its consumer group. Other groups pass over the flush."""

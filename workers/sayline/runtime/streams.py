@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from sayline.runtime.limits import MAX_RECORD_BYTES, MAX_STATE_BYTES
-from sayline.runtime.marks import IDLE, RETRY_OF, mark_on
+from sayline.runtime.marks import END, IDLE, RETRY_OF, mark_on
 from sayline.runtime.refusal import RefusedError
 from sayline.runtime.transport import Received
 from sayline_schemas.codec import Encoding, decode, encode
@@ -105,8 +105,10 @@ class Streams:
 
 
 def _as_marked(request: Message, received: Received) -> Message:
-    if isinstance(request, NetworkRequest):
-        for mark, kind in ((RETRY_OF, Retried), (IDLE, IdleFlush)):
-            if mark_on(received.record, mark) is not None:
-                return kind.model_construct(**vars(request))
+    if not isinstance(request, NetworkRequest):
+        return request
+    if mark_on(received.record, RETRY_OF) is not None:
+        return Retried.model_construct(**vars(request))
+    if mark_on(received.record, IDLE) == END:
+        return IdleFlush.model_construct(**vars(request))
     return request

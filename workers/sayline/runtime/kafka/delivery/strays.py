@@ -14,7 +14,6 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import structlog
@@ -117,7 +116,7 @@ class Strays:
         since = step.time - LOOK_BACK_SECONDS
         known = self._steps.get(hash(key), ())
         earlier = sorted(each for each in known if since <= each.time <= step.time)
-        for partition, its_steps in groupby(earlier, attrgetter("partition")):
+        for partition, its_steps in groupby(earlier, lambda each: each.partition):
             open_at = None
             for each in its_steps:
                 if each.flush:

@@ -35,7 +35,7 @@ from sayline.runtime.limits import (
     MAX_RECORD_BYTES,
     SILENT_SECONDS,
 )
-from sayline.runtime.marks import GROUP, OUTPUT, is_for_another, mark_on
+from sayline.runtime.marks import GROUP, IDLE, OUTPUT, is_for_another, mark_on
 from sayline.runtime.monitoring.vitals import Vitals
 from sayline.runtime.transport import (
     NotCommittedError,
@@ -258,7 +258,7 @@ class ExactlyOnce(KafkaTransport):
         with self._or_back_to_last_commit():
             for each in records:
                 self._writer.begin()
-                if each.topic == self.topic and each.key:
+                if each.key and mark_on(each, IDLE):
                     self._send_flush(each, each.key.decode())
                 else:
                     self._writer.send(each.topic, each.key, each.value, each.headers)
