@@ -15,9 +15,10 @@ kafka:
     key: {secret: "", key: tls.key}
     keyPassword: {secret: "", key: password}
   sasl:
-    mechanism: ""  # plain, scram-sha-256 or scram-sha-512
-    username: ""
+    mechanism: ""  # plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam
+    username: ""  # for oauthbearer, the client's id; aws-msk-iam takes neither this nor a password
     password: {secret: "", key: password}
+  settings: {}  # further flags for the workers and the Job, such as `oauth-token-url: https://…`
 
 topics:
   createWith: job  # job, strimzi or none

@@ -19,6 +19,7 @@ HEALTHY = {
     'sayline_lag{partition="1",pod="a"}': "0x30",
     "sayline_broker_silence_seconds{}": "1x30",
     "sayline_busy_fraction{}": "0.5x30",
+    "sayline_lost_offsets_total{}": "0x4 9x25",
     "sayline_rebalances_total{}": "1x10 2+1x3 5x15",
     LATENCY + '{le="1.0"}': "0+990x30",
     LATENCY + '{le="2.5"}': "0+1000x30",
@@ -50,6 +51,11 @@ CASES = {
     "one message meets a bug": (
         {'sayline_messages_total{outcome="internal"}': "0x25 1x4"},
         "SaylineInternalError",
+    ),
+    "input is lost": ({"sayline_lost_offsets_total{}": "0x25 9x4"}, "SaylineInputLost"),
+    "a new pod finds input lost": (
+        {"sayline_lost_offsets_total{}": "_x25 9x5"},
+        "SaylineInputLost",
     ),
     "the group never settles": ({"sayline_rebalances_total{}": "0+3x30"}, "SaylineRebalancing"),
 }

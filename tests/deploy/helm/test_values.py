@@ -118,6 +118,8 @@ def test_strimzi_makes_the_topics_that_the_command_would_and_keeps_them():
         ({"kafka": {"sasl": {"mechanism": "plain"}}}, "username"),
         ({"kafka": {"sasl": {"password": {"secret": "user"}}}}, "mechanism"),
         ({"kafka": {"tls": {"cert": {"secret": "client"}}}}, "key"),
+        ({"kafka": {"settings": {"oauth-url": "https://login.example"}}}, "oauth-url"),
+        ({"kafka": {"sasl": {"mechanism": "aws-msk-iam"}}, "autoscaling": {"with": "keda"}}, "hpa"),
         ({"topics": {"createWith": "strimzi"}}, "cluster"),
         ({"monitoring": {"alerts": True}}, "podMonitor"),
         ({"autoscaling": {"with": "keda", "prometheusAddress": "http://p.example"}}, "podMonitor"),
@@ -127,3 +129,16 @@ def test_values_that_cannot_work_are_refused_by_name(values, named):
     done = template(values)
     assert done.returncode != 0
     assert named in done.stderr
+
+
+def test_login_settings_reach_the_workers_and_the_job_as_variables():
+    settings = {"tls-lenient": True, "oauth-extension": ["a=1", "b=2"], "aws-region": "eu-west-1"}
+    manifests = render({"kafka": {"sasl": {"mechanism": "aws-msk-iam"}, "settings": settings}})
+    pods = [each["spec"]["template"] for each in manifests if each["kind"] in ("Job", "Deployment")]
+    assert len(pods) == 3
+    for pod in pods:
+        variables = {its["name"]: its.get("value") for its in pod["spec"]["containers"][0]["env"]}
+        assert variables["SAYLINE_SASL_MECHANISM"] == "aws-msk-iam"
+        assert variables["SAYLINE_TLS_LENIENT"] == "true"
+        assert variables["SAYLINE_OAUTH_EXTENSION"] == "a=1 b=2"
+        assert variables["SAYLINE_AWS_REGION"] == "eu-west-1"

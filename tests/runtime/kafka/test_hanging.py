@@ -17,7 +17,6 @@ from sayline.cli.app import app
 from sayline.runtime.kafka.delivery import pulse
 from sayline.runtime.kafka.delivery.transactions import (
     Transactions,
-    end_own_hanging,
     new_member_name,
 )
 from sayline.runtime.kafka.delivery.transport import ExactlyOnce
@@ -152,12 +151,17 @@ def test_a_strangers_transaction_is_ended_only_in_a_named_topic(admin, route, ha
     assert not held_back(admin, {route.output: 1})
 
 
-def test_a_live_transaction_is_left_alone(cluster, admin, route, clients):
+@pytest.mark.parametrize("hidden", [False, True], ids=["listed", "hidden by an ACL"])
+def test_a_live_transaction_is_left_alone(
+    cluster, admin, route, clients, unblock, hidden, monkeypatch
+):
+    if hidden:
+        monkeypatch.setattr(type(admin), "list_transactions", lambda *_, **__: {})
     writer = clients(Transactions(cluster, new_member_name(route.group)))
     writer.begin()
     writer.send(route.output, b"a", b"answer")
     writer.confirm()
-    end_own_hanging(admin, route)
+    unblock(route.output)
     assert held_back(admin, {route.output: 3})
     writer.commit(route.input, {}, None)
     assert answers(cluster, route) == [b"answer"]

@@ -25,6 +25,10 @@
 - name: SAYLINE_SASL_USERNAME
   value: {{ include "sayline.literal" .sasl.username | quote }}
 {{- end }}
+{{- range $flag, $value := .settings }}
+- name: SAYLINE_{{ $flag | upper | replace "-" "_" }}
+  value: {{ include "sayline.literal" (kindIs "slice" $value | ternary (join " " $value) (toString $value)) | quote }}
+{{- end }}
 {{- $variables := dict "ca" "TLS_CA" "cert" "TLS_CERT" "key" "TLS_KEY" "keyPassword" "TLS_KEY_PASSWORD_FILE" "password" "SASL_PASSWORD_FILE" }}
 {{- range $name, $_ := include "sayline.credentials" . | fromJson }}
 - name: SAYLINE_{{ get $variables $name }}

@@ -77,6 +77,17 @@ spec:
           annotations:
             summary: {{`"{{ $labels.worker }}: a message met a bug"`}}
 
+        # A new pod may count its loss before its first scrape, which `increase` would miss.
+        - alert: SaylineInputLost
+          expr: |
+            sum by (job, worker) (
+              sayline_lost_offsets_total{ {{- $job -}} } > 0
+                unless sayline_lost_offsets_total{ {{- $job -}} } == sayline_lost_offsets_total{ {{- $job -}} } offset 15m
+            )
+          labels: {severity: critical, {{ $namespace }}}
+          annotations:
+            summary: {{`"{{ $labels.worker }}: input was deleted before it was read"`}}
+
         - alert: SaylineRebalancing
           expr: max by (job, worker) (increase(sayline_rebalances_total{ {{- $job -}} }[5m])) > 5
           for: 15m

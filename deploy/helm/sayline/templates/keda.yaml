@@ -1,5 +1,8 @@
 {{- if eq .Values.autoscaling.with "keda" }}
 {{- $kafka := .Values.kafka }}
+{{- if has $kafka.sasl.mechanism (list "oauthbearer" "aws-msk-iam") }}
+  {{- fail (printf "the chart cannot log KEDA in by %s; set autoscaling.with to hpa" $kafka.sasl.mechanism) }}
+{{- end }}
 {{- $credentials := include "sayline.credentials" $kafka | fromJson }}
 {{- with $credentials }}
 apiVersion: keda.sh/v1alpha1

@@ -8,21 +8,24 @@ To abort such a transaction could lose answers whose input is committed. So it i
 offsets were, and aborted if they were not.
 """
 
+import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from kafka import TopicPartition
 from kafka.admin import AbortTransactionSpec, OffsetTimestamp
-from kafka.errors import for_code
+from kafka.errors import ClusterAuthorizationFailedError, UnknownTopicOrPartitionError, for_code
 from kafka.protocol.consumer import FetchRequest
 from kafka.record import MemoryRecords
 
 from sayline.runtime.kafka.connection.cluster import trying_to
 from sayline.runtime.kafka.topics import high_watermarks, partitions_of
+from sayline_schemas.errors import InputError
 
 OFFSETS_TOPIC = "__consumer_offsets"
 SKEW_MS = 1_000  # by which a worker's clock may be ahead of the broker's
+LONGEST_SECONDS = 900  # that a default broker lets a transaction last
 FETCH_BYTES = 2**20
 _UNFINISHED = ("Ongoing", "PrepareCommit", "PrepareAbort", "PrepareEpochFence")
 
@@ -41,8 +44,10 @@ def end_hanging(
 ) -> Iterator[tuple[Hanging, str]]:
     """End the wanted ones in these topics and in the groups' offsets. Yield each, and its end."""
     with trying_to("end hanging transactions"):
-        names = [*topics, *{OFFSETS_TOPIC}.intersection(admin.list_topics())]
-        counts = partitions_of(admin, names)
+        # Without the right to see the offsets this must fail, or it would abort what was committed.
+        [described] = admin.describe_topics([OFFSETS_TOPIC])
+        no_groups = described["error_code"] == UnknownTopicOrPartitionError.errno
+        counts = partitions_of(admin, [*topics] if no_groups else [*topics, OFFSETS_TOPIC])
         places = [TopicPartition(topic, n) for topic, count in counts.items() for n in range(count)]
         found = list(filter(is_wanted, _find(admin, places)))
         offsets = [place for place in places if place.topic == OFFSETS_TOPIC]
@@ -65,10 +70,12 @@ def _find(admin: Any, places: list[Any]) -> Iterator[Hanging]:
         if each.state in _UNFINISHED
         for place in each.topic_partitions
     }
-    # One that is ending has dropped the partitions that have their markers, and those are closed.
     for key, producer in _open_in(admin, places).items():
         place, producer_id, _ = key
-        if key in before and (place, producer_id) not in live:
+        # A coordinator also keeps quiet about a live one whose id we may not describe.
+        is_known = producer_id in names
+        is_old = time.time() - producer.last_timestamp / 1000 > LONGEST_SECONDS
+        if key in before and (place, producer_id) not in live and (is_known or is_old):
             yield Hanging(place, producer, names.get(producer_id, ""))
 
 
@@ -142,7 +149,10 @@ def _write_marker(admin: Any, hanging: Hanging, commit: bool) -> None:
     )
     request = admin._abort_transaction_request(spec)
     request.markers[0].transaction_result = commit
-    admin._abort_transaction_process_response(_ask_leader(admin, hanging.place, request), spec)
+    try:
+        admin._abort_transaction_process_response(_ask_leader(admin, hanging.place, request), spec)
+    except ClusterAuthorizationFailedError:
+        raise InputError("could not end a transaction: allow Alter on the cluster") from None
 
 
 def _ask_leader(admin: Any, place: Any, request: Any) -> Any:

@@ -20,6 +20,8 @@ class Vitals:
         self.rebalances = 0
         self.lost_offsets = 0  # deleted from the input topic before the group had read them
         self.states: Mapping[str, bytes] = {}
+        # By topic, partition and offset, when an open transaction was first seen there.
+        self.held_since: Mapping[tuple[str, int, int], float] = {}
         self.stalled: Sequence[str] = ()  # the topics where a transaction has long been open
         self.offsets_withheld = False  # the broker would not say how far the group has got
 

@@ -37,7 +37,6 @@ class Pulse:
         self.topics_changed = False
         self._missed_at = -math.inf
         self._away = False
-        self._held_since: dict[tuple[str, int, int], float] = {}
         self._looked_for_stalls_at = -math.inf
         self._closed = Event()
         vitals.answered_at = vitals.clock()
@@ -89,12 +88,12 @@ class Pulse:
 
     def _look_for_stalls(self) -> None:
         """A worker's transaction is open for a moment, and a dead worker's for under 30 s."""
-        now, before = self._vitals.clock(), self._held_since
+        now, before = self._vitals.clock(), self._vitals.held_since
         if now - self._looked_for_stalls_at < STALL_SECONDS:
             return
         self._looked_for_stalls_at = now
-        self._held_since = {at: before.get(at, now) for at in held_back(self._admin, self._layout)}
-        stalled = {at[0] for at, since in self._held_since.items() if now - since > SILENT_SECONDS}
-        self._vitals.stalled = sorted(stalled)
-        if self._held_since.keys() & before.keys():
+        held = {at: before.get(at, now) for at in held_back(self._admin, self._layout)}
+        stalled = {at[0] for at, since in held.items() if now - since > SILENT_SECONDS}
+        self._vitals.held_since, self._vitals.stalled = held, sorted(stalled)
+        if held.keys() & before.keys():
             end_own_hanging(self._admin, self._route)

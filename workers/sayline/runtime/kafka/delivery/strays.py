@@ -74,6 +74,7 @@ class Strays:
         self._last: OrderedDict[int, tuple[int, int]] = OrderedDict()  # partition, seq
         self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # both by the key's hash
         self._read: dict[int, range] = {}  # the offsets that `_steps` covers
+        self._count = 0  # of the steps
         self._rested_at = 0.0  # when the time for look-ups is whole again
 
     def among(
@@ -143,6 +144,7 @@ class Strays:
             ours = not is_for_another(received.record, GROUP, self._route.group)
             if key and ours and (step := Step.of(received)):
                 self._steps[hash(key)].append(step)
+                self._count += 1
         self._rested_at = rested_at + (time.monotonic() - began) / LOOK_SHARE
         if self._rested_at - time.monotonic() > LOOK_SECONDS / LOOK_SHARE / 2:
             log.warning("too many sessions to look up; number each session's messages from 0")
@@ -164,12 +166,12 @@ class Strays:
             for number, (start, stop) in enumerate(zip(starts, stops, strict=True))
         }
         goes_back = any(wanted[number].start < read.start for number, read in self._read.items())
-        if goes_back or sum(map(len, self._read.values())) > 2 * MAX_RECORDS:
-            self._steps.clear()
-            self._read.clear()
+        if goes_back or self._count > 2 * MAX_RECORDS:
+            self._steps, self._read, self._count = defaultdict(list), {}, 0
         for number, offsets in wanted.items():
-            self._read.setdefault(number, range(offsets.start, offsets.start))
-        return {n: range(max(its.start, self._read[n].stop), its.stop) for n, its in wanted.items()}
+            if number not in self._read or self._read[number].stop < offsets.start:
+                self._read[number] = range(offsets.start, offsets.start)
+        return {n: range(self._read[n].stop, offsets.stop) for n, offsets in wanted.items()}
 
     def _records(self, unread: dict[int, range], deadline: float) -> Iterator[Received]:
         consumer = self._consumer
