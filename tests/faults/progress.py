@@ -7,6 +7,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import KafkaError
 
+from sayline.runtime.marks import IDLE
 from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
 from tests.faults.load import PARTITIONS
@@ -36,8 +37,10 @@ def has_finished(servers, group, topics):
 
 
 def _all_input_is_committed(admin, servers, group, topic):
+    """Workers' flushes aside: they go on for minutes, and matter only while a stream is open."""
     done = {at.partition: to.offset for at, to in admin.list_group_offsets(group)[group].items()}
-    return all(each.offset < done.get(each.partition, 0) for each in read_committed(servers, topic))
+    sent = (each for each in read_committed(servers, topic) if IDLE not in each.headers)
+    return all(each.offset < done.get(each.partition, 0) for each in sent)
 
 
 def _no_stream_is_open(servers, topic):

@@ -17,7 +17,7 @@ from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import high_watermarks
 from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.limits import MAX_BATCH_BYTES
+from sayline.runtime.limits import MAX_BATCH_BYTES, MAX_POLL_BYTES
 from sayline.runtime.marks import END, IDLE
 from sayline.runtime.transport import NotCommittedError, Record
 from sayline_schemas.errors import InputError
@@ -110,6 +110,18 @@ def test_what_is_cut_from_a_large_batch_comes_next_and_is_not_committed(route, j
             received += receive(member, min(3, len(sent) - len(received)))
             member.commit({})
     assert [each.record for each in received] == sent
+
+
+def test_messages_that_unpack_to_much_are_not_all_held_at_once(cluster, route, join):
+    large = Record(route.input, b"k", bytes(MAX_POLL_BYTES + 1))
+    sizes = {"max_request_size": 2 * MAX_POLL_BYTES, "compression_type": "gzip"}
+    with closing(Writer(cluster, **sizes)) as writer:
+        writer.write([large] * 5)
+    member, offsets = join(), []
+    while len(offsets) < 5:
+        offsets += [each.offset for each in receive(member, 1)]
+        assert (member._member._waiting, member._member.caught_up) == ([], False)
+    assert offsets == [*range(5)]
 
 
 def test_only_the_groups_own_former_members_are_fenced(cluster, admin, route, join, clients, send):

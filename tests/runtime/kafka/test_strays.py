@@ -63,9 +63,10 @@ def test_a_long_silence_begins_a_new_speech(strays, put):
 
 def test_look_ups_stop_once_they_have_used_up_their_time(strays, put, monkeypatch):
     monkeypatch.setattr(module, "LOOK_SHARE", 1e-6)
-    monkeypatch.setattr(module, "LOOK_SECONDS", 1e-6)
-    with capture_logs() as events:
-        strays.among([put(b"a", 1, 0, seq=1)], (), 3)
+    monkeypatch.setattr(module, "LOOK_SECONDS", 1e-3)
+    strays.among([put(b"a", 1, 0, seq=1)], (), 3)
     monkeypatch.setattr(Strays, "_unread", lambda *_: pytest.fail("it looked again"))
-    assert strays.among([put(b"b", 1, 0, seq=1)], (), 3) == {}
+    with capture_logs() as events:
+        for key in (b"b", b"c"):
+            assert strays.among([put(key, 1, 0, seq=1)], (), 3) == {}
     assert ["from 0" in each["event"] for each in events] == [True]

@@ -10,9 +10,9 @@ from typing import Any, Self
 import structlog
 
 from sayline.files import read_lines
-from sayline.formats.requests import count_words, network_of
+from sayline.formats.requests import network_of
 from sayline.handlers.settings import HandlerSettings
-from sayline.punctuation.limits import MAX_CHUNK_WORDS, MAX_LONE_WORDS
+from sayline.handlers.speech_limits import check_chunk, check_lone
 from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
 from sayline.punctuation.stream import Sentence, SentenceFinder
 from sayline.runtime.refusal import RefusedError
@@ -22,7 +22,6 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
 from sayline_schemas.streams import Held, IdleFlush, Retried, StreamState
 
-_LIGHT_WORDS = 50
 _REMEMBERED = 16  # a stream's last messages, which are known again if they are repeated
 
 log = structlog.get_logger()
@@ -54,12 +53,10 @@ class PunctuationHandler:
 
     def check(self, request: NetworkRequest, streams: Streams) -> bool:
         """Only short lone messages are light. They gain from one pass through the model."""
-        words = count_words(request)
         if request.needs_stream or streams.get(request.session):
-            _check_words(words, MAX_CHUNK_WORDS, "a stream's message")
+            check_chunk(request, self._finder.max_words)
             return False
-        _check_words(words, MAX_LONE_WORDS, "a message")
-        return max(words, 1) * len(request.nbest or [None]) <= _LIGHT_WORDS
+        return check_lone(request)
 
     def answer(
         self, requests: Sequence[NetworkRequest], streams: Streams
@@ -157,13 +154,6 @@ class PunctuationHandler:
         )
         # `meta` is valid already. Checking it again for each of many answers would be slow.
         return answer if cause.meta is None else answer.model_copy(update={"meta": cause.meta})
-
-
-def _check_words(words: int, limit: int, what: str) -> None:
-    if words > limit:
-        raise RefusedError(
-            "too_large", f"over {limit:,} words in {what}; send a stream of shorter messages"
-        )
 
 
 def _take(

@@ -4,13 +4,25 @@ DEFAULT_MAX_BATCH = 100
 """Enough to spread the cost of a commit, and few enough that a stop is quick."""
 
 MAX_BATCH_BYTES = 500_000
-"""Of a batch of several messages: as plain text, well under a minute's work."""
+"""Of a batch of several messages, which may all be decoded at once."""
+
+BATCH_SECONDS = 0.5
+"""After this long a batch takes no more messages, since its first answer waits for its last."""
+
+MAX_BATCH_ANSWER_BYTES = 4_000_000
+"""Nor does it once it has this much to write, which stays in memory until the commit."""
+
+MAX_POLL_BYTES = 4 * 2**20
+"""Uncompressed. A poll ends with the message that passes this."""
 
 MAX_RECORD_BYTES = 1_000_000
 """A default broker takes 1 MiB; the difference leaves room for its framing."""
 
 MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
 """What a stream holds must always be able to leave in one record, with its text and marks."""
+
+MAX_ANSWER_BYTES = 64 * MAX_STATE_BYTES
+"""Of all the answers to one message. A flush must fit: 60 sentences, each with the state's meta."""
 
 DEFAULT_FLUSH_AFTER = 5.0
 """Seconds without a message after which a stream is idle: longer than a speaker's pause."""

@@ -1,6 +1,6 @@
 """Workarounds for defects of kafka-python 3.0, each under a test that fails without it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from threading import Thread
@@ -12,10 +12,11 @@ from kafka.errors import KafkaTimeoutError
 from kafka.producer.transaction_manager import TransactionalRequestResult
 from kafka.record.default_records import DefaultRecordBatch
 
-from sayline.runtime.limits import CALL_SECONDS
+from sayline.runtime.limits import CALL_SECONDS, MAX_POLL_BYTES
 
 T = TypeVar("T")
 
+_append = Fetcher._append
 _contains_abort_marker = Fetcher.PartitionRecords._contains_abort_marker
 _read_msg = DefaultRecordBatch._read_msg
 _wait = TransactionalRequestResult.wait
@@ -27,6 +28,7 @@ def mend_the_library() -> None:
     # Either of these would stop a partition for good.
     Fetcher.PartitionRecords._contains_abort_marker = _emptied_control_batch_is_no_abort
     DefaultRecordBatch._read_msg = _header_names_need_not_be_utf8
+    Fetcher._append = _a_poll_has_a_size
     TransactionalRequestResult.wait = _no_transaction_waits_for_ever
 
 
@@ -74,6 +76,32 @@ def _no_transaction_waits_for_ever(result: Any, timeout_ms: float | None = None)
     if not _wait(result, CALL_SECONDS * 1000):
         raise KafkaTimeoutError(f"no answer in {CALL_SECONDS} s")
     return True
+
+
+def _a_poll_has_a_size(
+    fetcher: Any, drained: Any, part: Any, max_records: int, update_offsets: bool
+) -> int:
+    """The client limits a poll by its records alone, and a small fetch can unpack to gigabytes.
+
+    This returns how many records it took. To say `max_records` ends the poll.
+    """
+    size = sum(each.serialized_value_size for records in drained.values() for each in records)
+    records = part.record_iterator if part else None
+
+    def until_full() -> Iterator[Any]:
+        nonlocal size
+        while size <= MAX_POLL_BYTES and (record := next(records or iter(()), None)):
+            size += record.serialized_value_size
+            yield record
+
+    if records:
+        part.record_iterator = until_full()
+    try:
+        count: int = _append(fetcher, drained, part, max_records, update_offsets)
+    finally:
+        if records and part.record_iterator is not None:  # None once it has been drained
+            part.record_iterator = records
+    return max_records if size > MAX_POLL_BYTES else count
 
 
 def _emptied_control_batch_is_no_abort(records: Any, batch: Any) -> bool:

@@ -12,7 +12,7 @@ from sayline.runtime.kafka.clients.client import Client, Membership, Offsets
 from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.delivery.route import Route
 from sayline.runtime.kafka.topics import first_offsets, high_watermarks
-from sayline.runtime.limits import MAX_BATCH_BYTES, STUCK_SECONDS
+from sayline.runtime.limits import MAX_BATCH_BYTES, MAX_POLL_BYTES, STUCK_SECONDS
 from sayline.runtime.transport import Received
 
 POSITION_SECONDS = 1
@@ -68,7 +68,8 @@ class Member:
             self.lose_place()
             return []
         batch, self._waiting = _cut_to_size(self._waiting + screen(polled))
-        self.caught_up = len(polled) < room and not self._waiting
+        is_full = sum(len(each.record.value) for each in polled) > MAX_POLL_BYTES
+        self.caught_up = len(polled) < room and not is_full and not self._waiting
         self._received |= {each.partition: each.offset + 1 for each in batch}
         self._pass_markers()
         return batch

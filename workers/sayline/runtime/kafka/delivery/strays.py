@@ -76,6 +76,7 @@ class Strays:
         self._read: dict[int, range] = {}  # the offsets that `_steps` covers
         self._count = 0  # of the steps
         self._rested_at = 0.0  # when the time for look-ups is whole again
+        self._warned = False
 
     def among(
         self, steps: Sequence[tuple[bytes, Step]], settled: Collection[Step], partitions: int
@@ -135,6 +136,9 @@ class Strays:
         rested_at = max(began, self._rested_at)
         deadline = began + LOOK_SECONDS - (rested_at - began) * LOOK_SHARE
         if deadline - began < LOOK_SECONDS / 2:
+            if not self._warned:
+                log.warning("too many sessions to look up; number each session's messages from 0")
+            self._warned = True
             return
         if not self._consumer:
             # Uncommitted, or an open transaction would hide all that was written after it began.
@@ -146,8 +150,6 @@ class Strays:
                 self._steps[hash(key)].append(step)
                 self._count += 1
         self._rested_at = rested_at + (time.monotonic() - began) / LOOK_SHARE
-        if self._rested_at - time.monotonic() > LOOK_SECONDS / LOOK_SHARE / 2:
-            log.warning("too many sessions to look up; number each session's messages from 0")
 
     def _unread(self, times: Collection[float], partitions: int) -> dict[int, range]:
         """The offsets of that time which are yet to be read, by partition."""

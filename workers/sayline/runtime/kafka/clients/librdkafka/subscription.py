@@ -19,7 +19,7 @@ from sayline.runtime.kafka.clients.librdkafka.calls import (
 from sayline.runtime.kafka.clients.librdkafka.settings import consumer_settings
 from sayline.runtime.kafka.connection.cluster import Cluster
 from sayline.runtime.kafka.reader import POLL_MS
-from sayline.runtime.limits import CALL_SECONDS
+from sayline.runtime.limits import CALL_SECONDS, MAX_POLL_BYTES
 from sayline.runtime.transport import Headers, Received, Record, TransportError
 
 JOINING_POLL_MS = 20  # an assignment does not end a poll
@@ -46,13 +46,15 @@ class LibrdkafkaSubscription:
     def poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
         """One by one: `consume` waits to fill its batch, and in a rebalance may leave holes."""
         batch: list[Received] = []
+        size = 0
         seconds = (POLL_MS if self._membership else JOINING_POLL_MS) / 1000
         with trying_to("read"):
-            while len(batch) < limit:
+            while len(batch) < limit and size <= MAX_POLL_BYTES:
                 if (message := self._consumer.poll(seconds if wait and not batch else 0)) is None:
                     break
                 if not (error := message.error()):
                     batch.append(_received(message))
+                    size += len(batch[-1].record.value)
                 elif error.code() != KafkaError._AUTO_OFFSET_RESET:
                     raise failure_to("read", error, self._topic)
                 elif membership := self._membership:
