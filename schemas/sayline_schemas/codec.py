@@ -3,6 +3,7 @@
 import json
 from codecs import BOM_UTF8
 from functools import cache
+from itertools import count
 from typing import Any, Literal, TypeVar
 
 import msgpack
@@ -15,20 +16,46 @@ from sayline_schemas.networks import Column
 Encoding = Literal["msgpack", "json"]
 M = TypeVar("M", bound=Message)
 
+MAX_CONTAINERS = 250_000
+"""Maps and lists in msgpack. JSON takes more bytes for each, so its size is limit enough."""
+
+_SMALL_BYTES = 2_000
+
 
 def unpack(value: bytes) -> dict[str, Any]:
     """Read the fields of a message in either encoding, without validating them."""
     # No msgpack map begins with one of these bytes.
     is_json = value.removeprefix(BOM_UTF8).lstrip().startswith(b"{")
     try:
-        fields = _from_json(value) if is_json else msgpack.unpackb(value)
+        fields = _from_json(value) if is_json else _from_msgpack(value)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg} at column {error.pos + 1}") from None
-    except (ValueError, TypeError, RecursionError):
+    except InputError:
+        raise
+    except (ValueError, TypeError, RecursionError, msgpack.OutOfData):
         fields = None
     if not isinstance(fields, dict):
         raise InputError("not a msgpack map or a JSON object in UTF-8")
     return fields
+
+
+def _from_msgpack(value: bytes) -> object:
+    """One byte can make a whole map, so a large value is read with care for the memory."""
+    if len(value) <= _SMALL_BYTES:
+        return msgpack.unpackb(value)
+    skipper = msgpack.Unpacker(max_buffer_size=len(value))
+    skipper.feed(value)
+    skipper.skip()  # makes nothing, and fails if lists claim more items than there are
+    if len(value) <= MAX_CONTAINERS:
+        return msgpack.unpackb(value)
+    made = count(1)
+
+    def counted(container: object) -> object:
+        if next(made) > MAX_CONTAINERS:
+            raise InputError(f"over {MAX_CONTAINERS:,} maps and lists; send less at a time")
+        return container
+
+    return msgpack.unpackb(value, object_hook=counted, list_hook=counted)
 
 
 def _from_json(value: bytes) -> dict[str, Any]:

@@ -9,12 +9,12 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    JsonValue,
     Strict,
     StringConstraints,
     model_validator,
 )
 
+from sayline_schemas.meta import Meta
 from sayline_schemas.networks import Column, Network, Pause, Probability, Seconds, Speaker
 from sayline_schemas.turns import Turn
 
@@ -40,7 +40,7 @@ class Message(BaseModel):
 
     v: Annotated[int, Strict(), AfterValidator(_known_version)] = FORMAT_VERSION
     session: Session
-    meta: dict[str, JsonValue] | None = None
+    meta: Meta | None = None
 
     @property
     def needs_stream(self) -> bool:
@@ -111,12 +111,15 @@ class Hypothesis(BaseModel):
     log_score: Annotated[float, Strict()] | None = None
 
 
+NBest = Annotated[tuple[Hypothesis, ...], Field(max_length=MAX_HYPOTHESES, fail_fast=True)]
+
+
 class NetworkRequest(Message):
     """On `asr.networks`: punctuate these `columns`, this `nbest` list or this `text`."""
 
     seq: Count = 0
     columns: Network | None = None
-    nbest: Annotated[tuple[Hypothesis, ...], Field(max_length=MAX_HYPOTHESES)] | None = None
+    nbest: NBest | None = None
     text: str | None = None
     more: bool = False
     partial: bool = False
@@ -152,7 +155,7 @@ class PunctuatedNetwork(Message):
     column: Count
     model: str
     text: str
-    columns: tuple[Column, ...]
+    columns: Annotated[tuple[Column, ...], Field(fail_fast=True)]
     partial: bool = False
     speaker: Speaker | None = None
     start: Seconds | None = None

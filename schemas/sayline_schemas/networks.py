@@ -38,11 +38,12 @@ Speaker = Annotated[
 class Column:
     """The alternatives for one place in the speech. Their probabilities need not sum to 1."""
 
-    arcs: Annotated[tuple[Arc, ...], Field(min_length=1, max_length=MAX_ARCS)]
+    arcs: Annotated[tuple[Arc, ...], Field(min_length=1, max_length=MAX_ARCS, fail_fast=True)]
     start: Seconds | None = None
     end: Seconds | None = None
     punctuation: bool = False
     speaker: Speaker | None = None
 
 
-Network = Annotated[tuple[Column, ...], Field(max_length=MAX_COLUMNS)]
+Network = Annotated[tuple[Column, ...], Field(max_length=MAX_COLUMNS, fail_fast=True)]
+"""Validation stops at the first bad arc: a list of a million errors would take a gigabyte."""

@@ -4,7 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+)
 
 from sayline_schemas.act_rows import from_dstc2, from_flat, from_sgd, from_unified
 from sayline_schemas.acts import MAX_ACTS, MAX_ITEMS, MAX_NOTATION_LENGTH, Act, parse_acts
@@ -14,6 +21,8 @@ WrittenTurn = str | Sequence[Any] | Mapping[str, Any]
 """A string in a notation or in JSON, what `json.loads` makes of that JSON, or a list of `Act`."""
 
 _MAX_ROWS = MAX_ACTS * MAX_ITEMS
+_MAX_JSON_VALUES = 10_000
+_TOO_LONG = f"the act is longer than {MAX_NOTATION_LENGTH} characters; split the turn"
 _UNIFIED_LISTS = ("non-categorical", "categorical", "binary")  # names first, and questions last
 
 
@@ -28,6 +37,7 @@ def _acts(written: object) -> object:
         raise InputError("the turn is empty; give at least one act")
     if len(rows) > _MAX_ROWS:
         raise InputError(f"the turn has more than {_MAX_ROWS} rows; split it")
+    _check_values(rows)
     if isinstance(rows[0], list | tuple):
         return from_flat(rows)
     fields = {field for row in rows if isinstance(row, Mapping) for field in row}
@@ -42,9 +52,27 @@ def _acts(written: object) -> object:
     return rows
 
 
+def _check_values(rows: Sequence[Any]) -> None:
+    """Refuse a huge turn before it is validated, which takes time and memory for each fault."""
+    pending = list(rows)
+    for value in pending:
+        if isinstance(value, dict | list | tuple):
+            if len(pending) + len(value) > _MAX_JSON_VALUES:
+                raise InputError(f"the turn has over {_MAX_JSON_VALUES:,} JSON values; split it")
+            pending += value.values() if isinstance(value, dict) else value
+
+
+def _within_length(acts: tuple[Act, ...]) -> tuple[Act, ...]:
+    """Hold JSON to the length of the notation, counting the slots and the values."""
+    items = (item for act in acts for item in act.items)
+    if sum(len(item.slot) + len(item.value or "") for item in items) > MAX_NOTATION_LENGTH:
+        raise InputError(_TOO_LONG)
+    return acts
+
+
 def _decoded(text: str) -> object:
     if len(text) > MAX_NOTATION_LENGTH:
-        raise InputError(f"the act is longer than {MAX_NOTATION_LENGTH} characters; split the turn")
+        raise InputError(_TOO_LONG)
     try:
         return json.loads(text, parse_float=str, parse_constant=_refuse)  # 12.50 keeps its digits
     except json.JSONDecodeError as error:
@@ -103,7 +131,9 @@ _Acts = Annotated[tuple[Act, ...], Field(min_length=1, max_length=MAX_ACTS)]
 _Foreign = Annotated[object, WithJsonSchema(_FOREIGN_SCHEMA)]
 
 Turn = Annotated[
-    _Acts, BeforeValidator(_acts, json_schema_input_type=_Notation | _Acts | Act | _Foreign)
+    _Acts,
+    AfterValidator(_within_length),
+    BeforeValidator(_acts, json_schema_input_type=_Notation | _Acts | Act | _Foreign),
 ]
 _TURN = TypeAdapter[tuple[Act, ...]](Turn)
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sayline.replay.importing import imported
 from sayline.replay.sending import message_records, speech_records
 from sayline.runtime.json_lines import json_line
 from sayline_schemas.codec import unpack
@@ -47,3 +48,10 @@ def test_a_long_call_goes_in_chunks_that_kafka_takes(tmp_path):
         (2, 200),
     ]
     assert flush["flush"] == 2
+
+
+def test_a_long_call_is_imported_in_chunks_that_a_worker_takes(tmp_path):
+    (path := tmp_path / "call").write_text("so " * 1_200 + "\nyes\n")
+    *chunks, flush = (unpack(it.record.value) for it in imported([path], "text", stream=True))
+    sizes = [(it.get("seq", 0), len(it.get("columns") or it["text"].split())) for it in chunks]
+    assert (sizes, flush["flush"]) == ([(0, 500), (1, 500), (2, 200), (3, 1)], 3)

@@ -20,6 +20,9 @@ class Echo:
     def __init__(self):
         self.batches = []
 
+    def check(self, request, streams):
+        return not request.text.startswith("heavy")
+
     def answer(self, requests, streams):
         self.batches.append([request.turn for request in requests])
         for request in requests:

@@ -11,9 +11,10 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Hypothesis
 from sayline_schemas.networks import EMPTY, Column
 
-# Aligning takes time in proportion to the product of these two.
 MAX_HYPOTHESIS_WORDS = 1_000
 MAX_LIST_WORDS = 50_000
+MAX_CELLS = 100_000
+"""Hypotheses times columns, which is what aligning costs. Hypotheses that disagree add columns."""
 
 # With these costs a word prefers its like in a nearby column to a stranger in its own.
 _GAP, _SUBSTITUTION = 3, 4
@@ -30,6 +31,11 @@ def align(hypotheses: Sequence[Hypothesis]) -> tuple[Column, ...]:
     columns: list[Votes] = []
     aligned = 0.0
     for weight, words in ranked:
+        if len(ranked) * len(columns) > MAX_CELLS:
+            raise InputError(
+                f"nbest: hypotheses times columns come to over {MAX_CELLS:,}; "
+                "send shorter segments or fewer hypotheses"
+            )
         pairs = reversed(list(_pairs_from_the_end(columns, words)))
         columns = []
         for column, word in pairs:

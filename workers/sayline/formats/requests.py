@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from sayline.formats.nbest import align
 from sayline.formats.text import columns_of
@@ -16,6 +17,14 @@ def network_of(request: NetworkRequest) -> tuple[Column, ...]:
     if request.nbest is not None:
         return spoken_by(request.speaker, align(request.nbest))
     return spoken_by(request.speaker, request.columns or ())
+
+
+def count_words(request: NetworkRequest) -> int:
+    """Count the words of its text, its longest hypothesis or its best path, with little work."""
+    if request.columns:
+        return sum(bool(max(column.arcs, key=itemgetter(1))[0]) for column in request.columns)
+    texts = [each.text for each in request.nbest] if request.nbest else [request.text or ""]
+    return max(len(text.split()) for text in texts)
 
 
 def spoken_by(speaker: str | None, columns: Sequence[Column]) -> tuple[Column, ...]:

@@ -13,6 +13,9 @@ from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, Failure, Response, Span, TurnMessage
 
+MAX_TURN_ITEMS = 128
+"""Minutes of speech. A turn that is said in parts may take two searches for each item."""
+
 
 class NlgHandler:
     """A generator for each domain. The first serves the requests that name none."""
@@ -36,6 +39,12 @@ class NlgHandler:
         for generator in generators:
             generator.warm_up()
         return cls(generators)
+
+    def check(self, request: ActRequest, streams: Streams) -> bool:
+        """No turn is light: any may need the networks, and turns gain nothing from company."""
+        if sum(len(act.items) for act in request.act) > MAX_TURN_ITEMS:
+            raise RefusedError("too_large", f"act: over {MAX_TURN_ITEMS} items; split the turn")
+        return False
 
     def answer(self, requests: Sequence[ActRequest], streams: Streams) -> list[list[Response]]:
         return [[self._respond(request)] for request in requests]

@@ -27,6 +27,10 @@ class TranslationHandler:
         translator.translate("Warm up.")  # a first run is slow, and no caller should wait for it
         return cls(translator)
 
+    def check(self, request: PunctuatedNetwork, streams: Streams) -> bool:
+        """The translator checks its own limits, since they count its tokens."""
+        return request.partial
+
     def answer(
         self, requests: Sequence[PunctuatedNetwork], streams: Streams
     ) -> list[list[Translation]]:

@@ -78,6 +78,7 @@ _VOWEL_SOUND = re.compile(
 _TITLE = re.compile(r"(mr|mrs|ms|st|mt|ft)\b")
 _ARTICLE = re.compile(r"\b(an?|the) $", re.IGNORECASE)
 _OWN_ARTICLE = re.compile(r"(?i:the) \w|An? [A-Z]")
+_WORD_EDGE = re.compile(r"\b")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _RELATIVE_DAY = re.compile(
     r"(later )?to(day|morrow|night)\b|(the )?day after|(this|next) (\w+day|week|month)",
@@ -149,7 +150,8 @@ def agree(before: str, value: str, after: str, is_name: bool) -> tuple[str, str]
     if re.match(r"-s\b", after):  # a corpus's plural ending: "lasts 4 hour-s"
         after = after[1:] if _SINGULAR_UNIT.fullmatch(value) else after[2:]
     _, space, last_word = value.lower().rpartition(" ")
-    if space and re.match(rf" {re.escape(last_word)}\b", after):  # "fast food" brings its "food"
+    repeats = after.startswith(f" {last_word}") and _WORD_EDGE.match(after, len(last_word) + 1)
+    if space and repeats:  # "fast food" brings its "food"
         after = after[len(last_word) + 1 :]
     return _count_one(before, after) if is_one(value) else (before, after)
 

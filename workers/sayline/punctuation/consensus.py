@@ -21,9 +21,9 @@ from sayline.punctuation.spelling import (
 from sayline_schemas.networks import Column
 
 _ROUNDING = 0.0025  # of times that are given to the millisecond
-_AFTER_A_LABEL = re.compile(
-    r"[^\w\])\N{EIGHTH NOTE}-\N{BEAMED EIGHTH NOTES}\U0001F3B5\U0001F3B6]*$"
-)
+_NOT_OF_A_LABEL = r"[^\w\])\N{EIGHTH NOTE}-\N{BEAMED EIGHTH NOTES}\U0001F3B5\U0001F3B6]"
+# Tried only where a run of signs begins, or a long run would take quadratic time.
+_AFTER_A_LABEL = re.compile(rf"(?<!{_NOT_OF_A_LABEL}){_NOT_OF_A_LABEL}*+$")
 
 
 class Word(NamedTuple):

@@ -18,6 +18,7 @@ GRAPH, VOCABULARY = "tagger.onnx", "vocabulary.txt"
 
 # A long text is read in blocks that overlap, and blocks in batches: that bounds the memory.
 _BLOCK, _OVERLAP, _BATCH = 256, 32, 32
+_BATCH_WORDS = 2_048
 
 
 class _Window(NamedTuple):
@@ -100,8 +101,9 @@ class Tagger:
         logits = np.zeros((len(speech), self._width))
         for (before, scored, after), firsts in by_shape.items():
             steps = np.arange(-before, scored + after)[:, None]
-            for start in range(0, len(firsts), _BATCH):
-                places = steps + firsts[start : start + _BATCH]  # [step, window]
+            size = min(_BATCH, _BATCH_WORDS // len(steps))
+            for start in range(0, len(firsts), size):
+                places = steps + firsts[start : start + size]  # [step, window]
                 found = self._run(speech.take(places, axis=0), before)
                 logits[places[before : before + scored]] = found[:scored]
         return logits

@@ -161,9 +161,7 @@ class Answering:
             if record.size > room:
                 raise _too_large(f"the answer is over {room:,} bytes")
             if size > MAX_ANSWER_BYTES:
-                raise _too_large(
-                    f"the answers, each with its meta, are over {MAX_ANSWER_BYTES:,} bytes"
-                )
+                raise _too_large(f"the answers come to over {MAX_ANSWER_BYTES:,} bytes")
         return records
 
 

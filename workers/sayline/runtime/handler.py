@@ -20,6 +20,13 @@ class Handler(Protocol[Request]):
     def models(self) -> Sequence[str]:
         """The ids of the models that answer."""
 
+    def check(self, request: Request, streams: Streams) -> bool:
+        """Raise if the request is over a limit, and tell whether it is light. Do none of the work.
+
+        Light requests reach `answer` together, so a hundred must cost little, and none may change
+        a stream. Any other comes by itself, and the batch may end after it.
+        """
+
     def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Sequence[Message]]:
         """Give each request its answers, in order, or raise if any request fails.
 

@@ -50,6 +50,9 @@ class MemoryTransport:
         self._position = min(start + self._max_batch, len(self._records))
         return [Received(self._records[at], 0, at) for at in range(start, self._position)]
 
+    def put_back(self, rest: Sequence[Received]) -> None:
+        self._position -= len(rest)
+
     def write(self, records: Sequence[Record]) -> None:
         self._broker.write(records)
 

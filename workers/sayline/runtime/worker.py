@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import structlog
@@ -11,7 +12,7 @@ import structlog
 from sayline.runtime.answering import Answering, Outcome, Outlet
 from sayline.runtime.handler import Handler
 from sayline.runtime.idle import IdleWatch
-from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
+from sayline.runtime.limits import BATCH_SECONDS, DEFAULT_FLUSH_AFTER
 from sayline.runtime.streams import Streams
 from sayline.runtime.transport import NotCommittedError, Transport
 from sayline_schemas.codec import Encoding
@@ -47,8 +48,10 @@ class Worker:
             batch = transport.receive()
             began = self.clock()
             answering = self._answering(transport)
-            outcomes, streams = answering.outcomes(batch), answering.streams
-            seconds = self.clock() - began
+            outcomes = answering.outcomes(batch, partial(self._is_late, began))
+            seconds, streams = self.clock() - began, answering.streams
+            if rest := batch[len(outcomes) :]:
+                transport.put_back(rest)
             records = [record for outcome in outcomes for record in outcome.records]
             try:
                 transport.write(records + idle.flushes(transport, streams.heard))
@@ -57,6 +60,9 @@ class Worker:
                 log.warning("not committed; going back to the last commit", reason=str(error))
             else:
                 self.observe(outcomes, seconds)
+
+    def _is_late(self, began: float) -> bool:
+        return self.clock() - began >= BATCH_SECONDS
 
     def _answering(self, transport: Transport) -> Answering:
         output = Outlet(self.output_topic, transport.room(self.output_topic))

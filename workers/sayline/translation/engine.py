@@ -3,16 +3,16 @@
 import json
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sayline.extras import needing
+from sayline.translation.limits import MAX_SENTENCE_TOKENS
 from sayline_schemas.errors import InputError
 
 SOURCE_PIECES, TARGET_PIECES = "source.spm", "target.spm"
 END = "</s>"
 _SPACE = "\N{LOWER ONE EIGHTH BLOCK}"  # as SentencePiece writes it
 BEAM = 2
-MAX_TOKENS = 500  # the models have 512 positions
 MAX_BATCH = 64
 
 
@@ -20,12 +20,14 @@ MAX_BATCH = 64
 class Target:
     """A translation, and the log of its probability given its source.
 
-    `unplaced` are the words of the source that could be neither translated nor copied.
+    `unplaced` are the words of the source that could be neither translated nor copied. `steps` is
+    how long the search for it went on, in tokens.
     """
 
     text: str
     log_probability: float
     unplaced: tuple[str, ...] = ()
+    steps: int = field(default=0, compare=False)
 
 
 class Engine:
@@ -55,26 +57,33 @@ class Engine:
         is_mark = len(word) == 1 and unicodedata.category(word).startswith("P")
         return is_mark or _text_of(self._source.decode(pieces)) == word
 
-    def translate(self, texts: Sequence[str]) -> list[Target]:
-        """Translate the texts as one batch."""
+    def translate(self, texts: Sequence[str], max_steps: int = MAX_SENTENCE_TOKENS) -> list[Target]:
+        """Translate the texts as one batch. One that is cut short has over `max_steps` steps."""
         sources = list(map(self.tokens_of, texts))
         longest = max(map(len, sources))
-        if longest > MAX_TOKENS:  # the engine would cut it short without a word
-            raise InputError(f"a sentence of {longest:,} tokens; the limit is {MAX_TOKENS}")
+        check_sentence_length(longest)
         results = self._model.translate_batch(
             sources,
             max_batch_size=MAX_BATCH,
             beam_size=BEAM,
+            num_hypotheses=BEAM,  # the longest shows when the search ended
             length_penalty=1,  # or the beam favours a translation that stops early
             return_scores=True,
             disable_unk=True,
-            max_decoding_length=min(3 * longest + 10, MAX_TOKENS),
+            max_decoding_length=min(3 * longest + 10, MAX_SENTENCE_TOKENS, max_steps),
         )
-        return [self._target_of(each.hypotheses[0], each.scores[0]) for each in results]
+        return [self._target_of(each.hypotheses, each.scores[0]) for each in results]
 
-    def _target_of(self, tokens: list[str], mean_score: float) -> Target:
-        text = _text_of(self._target.decode(tokens))
-        return Target(text, mean_score * (len(tokens) + 1))  # and END
+    def _target_of(self, hypotheses: list[list[str]], mean_score: float) -> Target:
+        lengths = [len(tokens) + 1 for tokens in hypotheses]  # and END
+        text = _text_of(self._target.decode(hypotheses[0]))
+        return Target(text, mean_score * lengths[0], steps=max(lengths))
+
+
+def check_sentence_length(tokens: int) -> None:
+    """Refuse a sentence that the model would cut short without a word."""
+    if tokens > MAX_SENTENCE_TOKENS:
+        raise InputError(f"a sentence of {tokens:,} tokens; the limit is {MAX_SENTENCE_TOKENS}")
 
 
 def _text_of(decoded: str) -> str:

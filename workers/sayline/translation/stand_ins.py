@@ -13,7 +13,8 @@ from itertools import count
 
 from sayline.formats.labels import REDACTION_TAG
 from sayline.formats.transcripts import UNSPACED
-from sayline.translation.engine import Engine, Target
+from sayline.translation.budget import MeteredEngine
+from sayline.translation.engine import Target
 
 _PLAIN_MARKS = dict(
     zip("\u2018\u2019\u201a“”„«»\u2010\u2011\u2013\u2014", '\'\'\'"""""----', strict=True)
@@ -30,7 +31,7 @@ _PLAIN_LETTERS = str.maketrans("ŁłØøĐđĦħ\u0131ðÐ", "LlOoDdHhidD")
 _CODES = ("X", "X", "ZQ")  # of each attempt; the first also tries names without their accents
 
 
-def translated(engine: Engine, texts: Sequence[str]) -> list[Target]:
+def translated(engine: MeteredEngine, texts: Sequence[str]) -> list[Target]:
     """Translate texts, and carry through each word that the model cannot read.
 
     A word for which no stand-in comes back is `unplaced`, and follows the translation in brackets.
@@ -57,7 +58,9 @@ def _unframed(text: str) -> tuple[str, str, str]:
     return (found[1], found[2], found[3]) if found else ("", text, "")
 
 
-def _swapped(engine: Engine, text: str, code: str, folds: bool) -> tuple[str, dict[str, str]]:
+def _swapped(
+    engine: MeteredEngine, text: str, code: str, folds: bool
+) -> tuple[str, dict[str, str]]:
     """Return a text that the model can read, and the word that each stand-in stands for."""
     stand_ins: dict[str, str] = {}
     taken = text.lower()

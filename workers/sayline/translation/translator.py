@@ -11,9 +11,10 @@ from sayline.formats import Result
 from sayline.formats.paths import check_path_count
 from sayline.formats.text import columns_of
 from sayline.models import open_model
+from sayline.translation.budget import MeteredEngine, check_network, check_tokens
 from sayline.translation.engine import Engine, Target
-from sayline.translation.limits import DEFAULT_K, MAX_NETWORK_WORDS
-from sayline.translation.sources import Source, consensus_text, sources_of
+from sayline.translation.limits import DEFAULT_K
+from sayline.translation.sources import Source, sources_of
 from sayline.translation.stand_ins import translated
 from sayline_schemas.errors import InputError, describe
 
@@ -92,18 +93,20 @@ class Translator:
         """For each sentence, its paths and their translations."""
         text = speech if isinstance(speech, str) else speech.text
         columns = columns_of(speech) if isinstance(speech, str) else speech.columns
-        words = max(len(each.split()) for each in (text, consensus_text(columns)))
-        if max(words, len(columns) // 20) > MAX_NETWORK_WORDS:
-            raise InputError(f"over {MAX_NETWORK_WORDS:,} words; send the speech as a stream")
-        return list(map(self._translated, sources_of(columns, text, self.k)))
+        check_network(columns, text)
+        sentences = sources_of(columns, text, self.k)
+        check_tokens(self.engine, sentences)
+        engine = MeteredEngine(self.engine)
+        return [_translated(engine, sources) for sources in sentences]
 
-    def _translated(self, sources: Sequence[Source]) -> list[Candidate]:
-        """Signs with no word among them stay as they are: a model would make words up."""
-        targets = translated(self.engine, [each.text for each in sources])
-        return [
-            Candidate(source, target if _has_words(source) else Target(source.text, 0))
-            for source, target in zip(sources, targets, strict=True)
-        ]
+
+def _translated(engine: MeteredEngine, sources: Sequence[Source]) -> list[Candidate]:
+    """Signs with no word among them stay as they are: a model would make words up."""
+    targets = translated(engine, [each.text for each in sources])
+    return [
+        Candidate(source, target if _has_words(source) else Target(source.text, 0))
+        for source, target in zip(sources, targets, strict=True)
+    ]
 
 
 def _has_words(source: Source) -> bool:
