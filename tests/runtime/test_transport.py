@@ -114,6 +114,20 @@ def test_the_next_member_gets_what_was_not_committed_and_nothing_else(join, put,
     assert records(receive(join(), 3)) == sent[2:]
 
 
+def test_what_is_put_back_comes_next_and_is_left_out_of_the_commit(join, put, topic):
+    first, sent = join(), numbered(topic, 5)
+    put(sent)
+    first.put_back(receive(first, 5)[1:])
+    first.commit({})
+    assert not first.drained()
+    again = receive(first, 4)
+    assert records(again) == sent[1:]
+    first.put_back(again[1:])
+    first.commit({})
+    first.close()
+    assert records(receive(join(), 3)) == sent[2:]
+
+
 def test_a_commit_covers_every_partition_of_its_batch(join, put, topic):
     first, later = join(), Record(topic, b"later", b"")
     put(numbered(topic, 20, keys=20))

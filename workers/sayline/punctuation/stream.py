@@ -95,7 +95,8 @@ class SentenceFinder:
         self, held: Held, seq: int, columns: Sequence[Column], pause: float | None = None
     ) -> tuple[list[Sentence], Held]:
         """Take a chunk. Return the sentences that it confirms, and what is held after it."""
-        sentences, seen = [], len(held.columns)
+        sentences: list[Sentence] = []
+        seen = len(held.columns)
         for chunk, is_last in self._split_at_silences(self._extended(held, seq, columns)):
             said, speech, search = self._searched(chunk, seen)
             if not is_last:
@@ -207,8 +208,8 @@ class SentenceFinder:
                 ends += range(before + 1 + MAX_SILENCE, after + 1, MAX_SILENCE)
         for start, end in zip([0, *ends], [*ends, None], strict=True):
             part = {"columns": held.columns[start:end], "origins": held.origins[start:end]}
-            before = Held(input_mid_sentence=held.input_mid_sentence) if start else held
-            yield before.model_copy(update=part), end is None
+            earlier = Held(input_mid_sentence=held.input_mid_sentence) if start else held
+            yield earlier.model_copy(update=part), end is None
 
 
 def _capitals_only(held: Held) -> bool:

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sayline.extras import needing
 from sayline.translation.limits import MAX_SENTENCE_TOKENS
@@ -31,9 +32,14 @@ class Target:
 
 
 class Engine:
-    """A converted model, on one thread. `prefix` is the tokens that tell it what to do."""
+    """A converted model, on one thread. `prefix` is the tokens that tell it what to do.
 
-    def __init__(self, files: Mapping[str, bytes], prefix: Sequence[str]) -> None:
+    If the files are in a `folder`, the weights are read from there, which saves a copy in memory.
+    """
+
+    def __init__(
+        self, files: Mapping[str, bytes], prefix: Sequence[str], folder: Path | None = None
+    ) -> None:
         with needing("translation"):
             import ctranslate2
             from sentencepiece import SentencePieceProcessor
@@ -43,7 +49,10 @@ class Engine:
         vocabulary = files.get("shared_vocabulary.json") or files["source_vocabulary.json"]
         self._vocabulary = frozenset(json.loads(vocabulary))
         self._model = ctranslate2.Translator(
-            "model", files=dict(files), compute_type="auto", intra_threads=1
+            str(folder or "model"),
+            files=None if folder else dict(files),
+            compute_type="auto",
+            intra_threads=1,
         )
 
     def tokens_of(self, text: str) -> list[str]:

@@ -82,7 +82,7 @@ class Translator:
             settings = Settings.model_validate(folder.manifest.settings)
         except ValidationError as error:
             raise InputError(f"{model}: settings: {describe(error)}") from None
-        engine = Engine(folder.files, settings.prefix)
+        engine = Engine(folder.files, settings.prefix, folder.path)
         return cls(engine, folder.id, settings.weights, k, settings.source)
 
     def translate(self, speech: str | Result) -> Translated:
