@@ -72,11 +72,15 @@ def poison(deployment):
 def restart_broker(node, deployments):
     """A worker of each deployment is held at its commit, and let go once the broker is down.
 
-    The others go on committing while it shuts down, which can leave transactions hanging.
+    The others are held wherever they are. A sole broker that takes a commit while it shuts down
+    may write only some of its markers, and then Kafka itself does not keep the guarantee.
     """
-    held = [deployment.workers[0] for deployment in deployments]
-    for worker in held:
-        worker.send(signal.SIGSTOP, Moment.COMMITTING)
+    for deployment in deployments:
+        deployment.workers[0].send(signal.SIGSTOP, Moment.COMMITTING)
+    for deployment in deployments:
+        for worker in deployment.workers[1:]:
+            worker.send(signal.SIGSTOP)
+    held = [worker for deployment in deployments for worker in deployment.workers]
     node.stop()
     for worker in held:
         worker.thaw()

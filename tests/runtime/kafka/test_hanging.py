@@ -24,7 +24,7 @@ from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.topics import held_back
 from sayline.runtime.monitoring.vitals import Vitals
 from sayline.runtime.transport import TransportError
-from tests.brokers import patiently, receive
+from tests.brokers import committed, patiently, receive
 from tests.runtime.kafka.speech import speak
 
 VERIFYING = "transaction.partition.verification.enable"
@@ -101,7 +101,8 @@ def answers(cluster, route):
 def test_a_member_ends_its_groups_transaction_as_its_offsets_ended(
     cluster, admin, route, join, hang, commit, kept
 ):
-    hang(new_member_name(route.group), commit=commit)
+    hang(name := new_member_name(route.group), commit=commit)
+    Transactions(cluster, name).close()  # after which the coordinator does not know how it ended
     member = join()
     for _ in patiently():
         member.receive()
@@ -117,7 +118,7 @@ def test_offsets_that_hang_fail_readiness_and_their_input_is_answered_again(
         monkeypatch.setattr(f"sayline.runtime.kafka.clients.{module}.CALL_SECONDS", 1)
     monkeypatch.setattr(pulse, "STALL_SECONDS", 3_600)
     speak(cluster, route.input, 0, text="so")
-    hang(new_member_name(route.group), offsets_too=True)
+    hang(new_member_name(route.group), commit=False, offsets_too=True)
     vitals = Vitals()
     vitals.models = ("warm",)
     connect = partial(ExactlyOnce, cluster, route, vitals=vitals, client=client)
@@ -127,6 +128,15 @@ def test_offsets_that_hang_fail_readiness_and_their_input_is_answered_again(
     with closing(connect()) as member:  # as the service does after that error
         assert [each.offset for each in receive(member, 1)] == [0]
     assert (answers(cluster, route), vitals.why_unready()) == ([], None)
+
+
+def test_a_commit_with_no_marker_for_its_offsets_is_completed_and_not_repeated(
+    cluster, admin, route, hang, unblock
+):
+    hang(new_member_name(route.group), offsets_too=True)
+    assert "__consumer_offsets, partition" in unblock(route.output)
+    assert any(committed(admin, route.group) for _ in patiently())
+    assert answers(cluster, route) == [b"answer"]
 
 
 def test_anothers_transaction_fails_readiness_until_the_command_ends_it(

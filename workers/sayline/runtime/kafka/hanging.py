@@ -5,7 +5,7 @@ call a transaction complete without having written them all. Readers of a partit
 marker then wait for ever.
 
 To abort such a transaction could lose answers whose input is committed. So it is committed if its
-offsets were, and aborted if they were not.
+coordinator says that it was or, once the producer has gone on, if its offsets were.
 """
 
 import time
@@ -37,6 +37,7 @@ class Hanging:
     place: Any  # a TopicPartition
     producer: Any  # the partition's ProducerState
     name: str  # the transactional id, or empty if the coordinators have forgotten it
+    committed: bool  # by the coordinator's word, which covers only the producer's last transaction
 
 
 def end_hanging(
@@ -52,7 +53,8 @@ def end_hanging(
         found = list(filter(is_wanted, _find(admin, places)))
         offsets = [place for place in places if place.topic == OFFSETS_TOPIC]
         # All are judged before any marker is written, since markers are the evidence.
-        for each, commit in [(each, _was_committed(admin, each, offsets)) for each in found]:
+        commits = [each.committed or _was_committed(admin, each, offsets) for each in found]
+        for each, commit in zip(found, commits, strict=True):
             _write_marker(admin, each, commit)
             yield each, "committed" if commit else "aborted"
 
@@ -70,13 +72,19 @@ def _find(admin: Any, places: list[Any]) -> Iterator[Hanging]:
         if each.state in _UNFINISHED
         for place in each.topic_partitions
     }
+    commits = {
+        (each.producer_id, each.producer_epoch)
+        for each in described
+        if each.state == "CompleteCommit"
+    }
     for key, producer in _open_in(admin, places).items():
         place, producer_id, _ = key
         # A coordinator also keeps quiet about a live one whose id we may not describe.
         is_known = producer_id in names
         is_old = time.time() - producer.last_timestamp / 1000 > LONGEST_SECONDS
         if key in before and (place, producer_id) not in live and (is_known or is_old):
-            yield Hanging(place, producer, names.get(producer_id, ""))
+            committed = (producer_id, producer.producer_epoch) in commits
+            yield Hanging(place, producer, names.get(producer_id, ""), committed)
 
 
 def _open_in(admin: Any, places: list[Any]) -> dict[tuple[Any, int, int], Any]:
