@@ -13,7 +13,6 @@ import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import structlog
@@ -116,17 +115,17 @@ class Strays:
     def _open_elsewhere(self, key: bytes, step: Step) -> int | None:
         """The other partition, if any, where the session's stream was open at the time."""
         since = step.time - LOOK_BACK_SECONDS
-        known = self._steps.get(hash(key), ())
+        known = self._steps.get(hash(key), [])
         earlier = sorted(each for each in known if since <= each.time <= step.time)
-        for partition, its_steps in groupby(earlier, lambda each: each.partition):
+        for partition in sorted({each.partition for each in earlier} - {step.partition}):
             open_at = None
-            for each in its_steps:
+            for each in (each for each in earlier if each.partition == partition):
                 if each.flush:
                     if each.seq == open_at and each.time + FLUSH_SECONDS <= step.time:
                         open_at = None
                 elif not each.partial:
                     open_at = each.seq if each.more else None
-            if partition != step.partition and open_at is not None and open_at < step.seq:
+            if open_at is not None and open_at < step.seq:
                 return partition
         return None
 
