@@ -111,6 +111,7 @@ def test_a_member_ends_its_groups_transaction_as_its_offsets_ended(
     assert answers(cluster, route) == kept
 
 
+@pytest.mark.slow
 def test_offsets_that_hang_fail_readiness_and_their_input_is_answered_again(
     cluster, admin, route, client, hang, monkeypatch
 ):
@@ -139,6 +140,7 @@ def test_a_commit_with_no_marker_for_its_offsets_is_completed_and_not_repeated(
     assert answers(cluster, route) == [b"answer"]
 
 
+@pytest.mark.slow
 def test_anothers_transaction_fails_readiness_until_the_command_ends_it(
     cluster, route, clients, hang, unblock, monkeypatch
 ):
@@ -154,6 +156,7 @@ def test_anothers_transaction_fails_readiness_until_the_command_ends_it(
     assert answers(cluster, route) == [b"answer"]
 
 
+@pytest.mark.slow
 def test_a_strangers_transaction_is_ended_only_in_a_named_topic(admin, route, hang, unblock):
     hang(route.group + ".stranger", commit=False)
     assert route.output not in unblock()

@@ -60,10 +60,11 @@ def test_no_sentence_is_joined_across_input_that_retention_deleted(
 
 
 @pytest.mark.parametrize("kind", [ExactlyOnce, AtLeastOnce])
+@pytest.mark.slow
 def test_input_deleted_under_a_running_member_is_counted_and_leaves_no_lag(
     admin, route, join, send, kind
 ):
-    """Each record is a fetch of its own, so the client cannot have them all in hand."""
+    """The records are so large that the client cannot have them all in hand."""
     total, member = 14, join(kind)
     send([Record(route.input, b"key", bytes(900_000))] * total)
     [first] = receive(member, 1)
@@ -107,6 +108,7 @@ def test_a_canarys_flush_cuts_only_its_own_sentences_and_each_replay_matches(
         assert answers == texts(cluster, output)
 
 
+@pytest.mark.slow
 def test_a_retried_chunk_does_not_get_the_live_ones_refused(cluster, route, join, say):
     say(seq=7, text="late words", more=True)
     with closing(join(AtLeastOnce)) as stateless:
@@ -119,6 +121,7 @@ def test_a_retried_chunk_does_not_get_the_live_ones_refused(cluster, route, join
     assert texts(cluster, route.output) == ["Late words.", "Good day."]
 
 
+@pytest.mark.slow
 def test_a_chunk_sent_again_after_an_idle_flush_is_refused_by_the_next_member_too(
     cluster, route, join, say
 ):
@@ -157,6 +160,7 @@ def test_more_partitions_do_not_reorder_an_open_stream(cluster, admin, route, jo
 
 
 @pytest.mark.parametrize("more", [False, True])
+@pytest.mark.slow
 def test_a_stream_that_another_member_has_is_not_overtaken(cluster, route, join, say, more):
     members = [join(), join()]
     for _ in patiently():
@@ -171,6 +175,7 @@ def test_a_stream_that_another_member_has_is_not_overtaken(cluster, route, join,
     assert [each["code"] for each in letters(cluster, route.dead_letters)] == ["out_of_order"] * 2
 
 
+@pytest.mark.slow
 def test_a_session_may_move_once_its_stream_has_ended(cluster, route, join, say, monkeypatch):
     monkeypatch.setattr("sayline.runtime.kafka.delivery.strays.FLUSH_SECONDS", 0)
     say(2, seq=0, text="good day", more=True)

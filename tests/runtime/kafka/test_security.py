@@ -219,7 +219,7 @@ def test_nor_does_one_go_to_the_brokers_that_a_loopback_server_names(nowhere, mo
     assert complaint(nowhere, login("plain")).startswith("kafka.invalid: PLAIN without TLS")
 
 
-@pytest.mark.parametrize("source", ["file", "server"])
+@pytest.mark.parametrize("source", [pytest.param("file", marks=pytest.mark.slow), "server"])
 def test_oauth_serves_a_member_for_longer_than_a_token_lasts(
     broker, unique, client, source, tmp_path, monkeypatch
 ):
