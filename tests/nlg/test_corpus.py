@@ -223,6 +223,11 @@ def test_names_in_braces_stay(tmp_path):
     assert (row.acts[0].items[0].value, row.text) == ("{from}", "From {from}?")
 
 
+def test_rnnlgs_quoted_none_is_not_known(tmp_path):
+    (path := tmp_path / "train.json").write_text("""[["inform(phone='none')", "no number"]]""")
+    assert read_rows(path)[0].acts[0].items[0].special
+
+
 def test_an_rnnlg_file_has_handcrafted_texts_too(tmp_path):
     path = write(tmp_path, '[["bye()", "see you", "goodbye"]]')
     assert pairs(read_rows(path, text_column=2)) == [("bye()", "goodbye")]

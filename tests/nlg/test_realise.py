@@ -29,6 +29,7 @@ def drafts(wording, value):
         ("it has <x> usb ports", "1", "It has 1 USB port."),
         ("it has <x> usb ports", "2", "It has 2 USB ports."),
         ("there are <x> buses", "1", "There is 1 bus."),
+        ("that 's <x> tickets", "1", "That's 1 ticket."),
         ("platform <x> closes", "1", "Platform 1 closes."),
         ("it lasts <x> -s", "4 hour", "It lasts 4 hours."),
         ("it leaves on <x>", "tomorrow", "It leaves tomorrow."),

@@ -71,9 +71,9 @@ def learn_phrases(examples: Sequence[Example], domain: Domain) -> Phrases:
         evidence[words].add(topic)
         if not domain.slot(topic.partition("=")[0]).constant:
             stands_for[words].add(frozenset([topic]))
-    for words, topic in _roles(table, domain):
-        if topic:
-            evidence[words].add(topic)
+    for words, role in _roles(table, domain):
+        if role:
+            evidence[words].add(role)
         else:
             stands_for[words] = {_NEVER}
     for words, topic in _markers(table, stands_for, domain):

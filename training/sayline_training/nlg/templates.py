@@ -29,7 +29,8 @@ from sayline_training.nlg.delexicalise import Example
 _PRAISE = (
     "nice, great, lovely, wonderful, fantastic, amazing, awesome, beautiful, charming, delicious, "
     "tasty, excellent, perfect, popular, impressive, superb, fine, decent, best, better, a good, "
-    "good <*>, well rated, highly"
+    "good <*>, well rated, highly, terrific, outstanding, gorgeous, attractive, stylish, sleek, "
+    "ideal, reliable, unbeatable, high quality, top quality"
 )
 _ADVICE = "recommend, recommended, suggest"
 _HEDGES = (

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from sayline.punctuation.features import (
     CUES,
@@ -25,6 +27,8 @@ from sayline.punctuation.features import (
 from sayline.punctuation.model import LONG_PAUSES, Case, Floats, Ids, Mask, Token
 from sayline_training.punctuation.recipe import Recipe
 from sayline_training.punctuation.transcript import NO_SPEAKER, Transcript
+
+Examples: TypeAlias = NDArray[np.int32]
 
 ROW = 64
 NO_LABEL = -100  # PyTorch's losses pass over it
@@ -60,7 +64,7 @@ _WITH_SHORTER_PAUSES = 0.3
 class Corpus:
     """Examples, [word, column], and the indices at which a sentence, turn or recording begins."""
 
-    examples: Ids
+    examples: Examples
     sentences: Ids
     turns: Ids
     recordings: Ids
@@ -96,7 +100,9 @@ def encode(text: Transcript, features: Features, marks: Sequence[str]) -> Corpus
     return Corpus(examples, *(np.flatnonzero(each) + 1 for each in ends))
 
 
-def batches(corpora: Sequence[Corpus], weights: Sequence[float], recipe: Recipe) -> Iterator[Ids]:
+def batches(
+    corpora: Sequence[Corpus], weights: Sequence[float], recipe: Recipe
+) -> Iterator[Examples]:
     """Yield endless batches, [ROW, recipe.rows, column], of speeches with edges between them."""
     random = np.random.default_rng(recipe.seed)
     sources = [_speeches(corpus, random) for corpus in corpora]
@@ -117,7 +123,7 @@ def batches(corpora: Sequence[Corpus], weights: Sequence[float], recipe: Recipe)
         yield from rows.reshape(count, recipe.rows, ROW, CASE + 1).swapaxes(1, 2)
 
 
-def _speeches(corpus: Corpus, random: Generator) -> Iterator[Ids]:
+def _speeches(corpus: Corpus, random: Generator) -> Iterator[Examples]:
     """Yield the corpus over and over, cut and shuffled anew each time.
 
     A speech is some sentences, or one turn, as a lone message would have it.
@@ -132,7 +138,7 @@ def _speeches(corpus: Corpus, random: Generator) -> Iterator[Ids]:
             yield corpus.examples[bounds[speech] : bounds[speech + 1]]
 
 
-def _take(speeches: Iterator[Ids], words: float) -> Iterator[Ids]:
+def _take(speeches: Iterator[Examples], words: float) -> Iterator[Examples]:
     while words > 0:
         speech = next(speeches)
         words -= len(speech)
@@ -142,18 +148,20 @@ def _take(speeches: Iterator[Ids], words: float) -> Iterator[Ids]:
 class _Recogniser:
     """Joins speeches, and spoils them as recognisers do, each kind of fault in some speeches."""
 
-    def __init__(self, speeches: Sequence[Ids], random: Generator) -> None:
-        self._examples = np.concatenate([part for speech in speeches for part in (speech, _EDGE)])
+    def __init__(self, speeches: Sequence[Examples], random: Generator) -> None:
+        self._examples: Examples = np.concatenate(
+            [part for speech in speeches for part in (speech, _EDGE)]
+        )
         self._random = random
 
-    def borrow_pauses(self, timed: Ids) -> None:
+    def borrow_pauses(self, timed: Examples) -> None:
         """Give untimed words the pauses that follow timed words with the same mark.
 
         Few texts have times. Without this, the network would take times as a sign of those
         texts' style, and would not learn to weigh a pause against other kinds of speech.
         """
 
-        def kinds(examples: Ids) -> Ids:
+        def kinds(examples: Examples) -> Ids:
             kind: Ids = 2 * examples[:, MARK] + (examples[:, SPEAKER] == _NEW)
             return kind
 
@@ -194,7 +202,7 @@ class _Recogniser:
         kept = np.delete(examples, lost, axis=0)
         self._examples = np.insert(kept, added - lost.searchsorted(added), extra, axis=0)
 
-    def with_cues(self) -> Ids:
+    def with_cues(self) -> Examples:
         """Return the examples with the rows of their cues, some of which are hidden.
 
         Some long pauses are given as a stream first hears of them: still going on, with nobody
@@ -223,7 +231,8 @@ class _Recogniser:
     def _for_each_speech(self) -> Floats:
         """Draw a number from 0 to 1 for each speech, and return it for each of its words."""
         speech = np.cumsum(self._examples[:, WORD] == EDGE)
-        return self._random.random(speech[-1] + 1)[speech]
+        draws: Floats = self._random.random(speech[-1] + 1)[speech]
+        return draws
 
     def _in_speeches(self, share: float) -> Mask:
         return (self._for_each_speech() < share) & self._in_words(1)

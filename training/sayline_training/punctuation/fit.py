@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from sayline.punctuation.model import Ids
-from sayline_training.punctuation.examples import BREAKS, CASE, FEATURES, MARK, ROW
+from sayline_training.punctuation.examples import BREAKS, CASE, FEATURES, MARK, ROW, Examples
 from sayline_training.punctuation.muon import Muon
 from sayline_training.punctuation.network import Network
 from sayline_training.punctuation.recipe import Recipe
@@ -18,7 +17,7 @@ _SPANS = (ROW, 16, ROW, 8)
 _WARM_UP = 0.02
 
 
-def fit(network: Network, batches: Iterable[tuple[float, Ids]], recipe: Recipe) -> None:
+def fit(network: Network, batches: Iterable[tuple[float, Examples]], recipe: Recipe) -> None:
     """Take a step for each batch, on a GPU if there is one.
 
     Each batch comes with the share of the training that is done. The rate rises, then falls to 0.

@@ -66,7 +66,8 @@ class Transcript:
 
     def columns(self) -> list[Column]:
         """Return the words as a recogniser would send them, with their times and speakers."""
-        starts, ends = (np.where(np.isnan(each), None, each) for each in (self.starts, self.ends))
+        times = (self.starts.tolist(), self.ends.tolist())
+        starts, ends = ([None if math.isnan(time) else time for time in each] for each in times)
         speakers = (None if each == NO_SPEAKER else str(each) for each in self.speakers)
         return [
             Column(arcs=((word, 1.0),), start=start, end=end, speaker=speaker)
@@ -89,7 +90,8 @@ class Transcript:
         return np.append(self.recordings[1:] != self.recordings[:-1], True)
 
     def ends_turn(self) -> Mask:
-        return np.append(self.speakers[1:] != self.speakers[:-1], True) | self.ends_recording()
+        changes: Mask = np.append(self.speakers[1:] != self.speakers[:-1], True)
+        return changes | self.ends_recording()
 
     def ends_sentence(self) -> Mask:
         return self.events([mark for mark in set(self.marks) if ends_sentence(mark)]) > 0

@@ -141,8 +141,10 @@ def _pairs(record: object, text_column: int) -> list[_Pair]:
     match record:
         case {"act": _, "text": _}:
             return [_Pair.model_validate(record)]
-        case list() if len(record) > text_column:
-            return [_Pair(act=record[0], text=record[text_column])]
+        case [act, *_] if len(record) > text_column:
+            # RNNLG quotes every value, even the one that means "not known".
+            unquoted = act.replace("='none'", "=none") if isinstance(act, str) else act
+            return [_Pair(act=unquoted, text=record[text_column])]
         case {"log": log} | ({"turns": _} as log):
             return [_Pair(act=acts, text=text) for acts, text in system_turns(log)]
     raise InputError('no act and text here; write {"act": "bye()", "text": "Goodbye."}')

@@ -199,7 +199,7 @@ def count_several(before: str, after: str) -> tuple[str, str]:
 
 def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
     """The one or two words after a number, if it counts them."""
-    previous = re.findall(r"([\w']+) $", before.lower())
+    previous = re.findall(r"(\w+)(?:['’]\w+)? $", before.lower())  # "that's 1" counts as "that" does
     nouns = _NOUNS.match(after)
     if not nouns or nouns[1] in FUNCTION_WORDS or not _BEFORE_A_COUNT.issuperset(previous):
         return None

@@ -204,8 +204,8 @@ class _Sentences:
         noun, conditions = self._noun(conditions)
         clauses = list(map(self._clause, conditions))
         if clauses and all(map(_is_predicate, clauses)):
-            return [_sentence(f"every {noun} {_where(clauses).removeprefix('that ')}"), *asides]
-        return [_sentence(f"for every {noun}, {_join(clauses) or 'that is so'}"), *asides]
+            return [_sentence(f"each {noun} {_where(clauses).removeprefix('that ')}"), *asides]
+        return [_sentence(f"for each {noun}, {_join(clauses) or 'that is so'}"), *asides]
 
     def _conditions(self, items: list[Item]) -> tuple[list[Item], list[str]]:
         """What a match must meet, and a sentence for each slot that does not matter."""
