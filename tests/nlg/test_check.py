@@ -93,6 +93,11 @@ def test_a_wording_that_the_corpus_vouches_for_passes(act, wording):
         ("inform(area=a)", "which area ? it is in the <area> area", "goes on after a question"),
         (TWO, "<name> does not allow dogs . <name> allows dogs", "stands for dogs=no"),
         (
+            "compare(name=x;price=3;name=y;price=4)",
+            "<name> is a quiet place . <price> is the price of <name> . it costs <price>",
+            "leaves out <price>",
+        ),
+        (
             DENIAL,
             "sorry , no place is in the <area> area . sorry , no place allows dogs",
             "over several sentences",

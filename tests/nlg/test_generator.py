@@ -191,3 +191,9 @@ def test_a_slip_in_the_domain_file_is_named(copy):
     (copy / "domain.json").write_text('{"slots": {"food": {"name": []}}}')
     with pytest.raises(InputError, match=r"domain.json: slots.food.name: Extra inputs"):
         Generator.load(copy)
+
+
+def test_a_bare_slot_in_a_statement_is_asked_for_in_the_networks_words():
+    said = Generator.load("restaurant").generate("inform(name=Zuni;pricerange=cheap;food)")
+    assert said.origins == ("networks", "networks")
+    assert said.text.endswith("?")

@@ -19,7 +19,7 @@ from sayline.nlg import english
 from sayline.nlg.check import evidence_due, told_from
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import COPIED, Words, placeholder, slot_of
-from sayline.nlg.phrases import LONGEST, START, Condition, Phrase, Phrases, phrases_in
+from sayline.nlg.phrases import LONGEST, START, STOPS, Condition, Phrase, Phrases, phrases_in
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.tokens import MARKS
 
@@ -144,6 +144,8 @@ def _conditions(
             implied[words] = frozenset([frozenset([slot])])
             continue
         implied[words] = implied[words[:-1]] | implied[words[1:]]
+        if words[-1] in STOPS:  # many acts may end on a word, though one does so most often
+            continue
         meets, base = eligible(implied[words])
         held = table.holds[[row for row in table.rows[words] if meets[row]]] & ~is_free
         if len(held) < 2 or not (columns := _alternatives(held, base)):

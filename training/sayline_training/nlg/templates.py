@@ -92,6 +92,8 @@ def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dic
     with_article = sum(("the", name) in pairwise(words) for words in named)
     if 0 < with_article < _LEAST_WITH_ARTICLE * len(named):
         bans[f"the {name}"] = ()
+    if (name, "-s") in check.phrases:  # a possessive that lost its apostrophe
+        bans[f"{name} -s"] = ()
     return bans
 
 

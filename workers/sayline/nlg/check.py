@@ -85,7 +85,8 @@ class Check:
         names = [at for at, word in enumerate(words) if word == subject]
         if len(things) > 1 and len(names) != len(things):
             return ["it does not name each thing once"]
-        starts = [0, *names[1 : len(things)], len(words) + 1]
+        turns = (_turn_to(words, *pair) for pair in pairwise(names[: len(things)]))
+        starts = [0, *turns, len(words) + 1]
         found = list(phrases_in(words, meaning.mark, self.longest))
         faults = []
         for thing, (start, end) in zip(things, pairwise(starts), strict=True):
@@ -199,6 +200,11 @@ def miscounted(words: Words, meaning: Meaning) -> list[str]:
     said = Counter(filter(slot_of, words))
     due = Counter(fact.placeholder for fact in meaning.facts if fact.placeholder)
     return [*(f"it leaves out {t}" for t in due - said), *(f"it adds {t}" for t in said - due)]
+
+
+def _turn_to(words: Words, name_before: int, name: int) -> int:
+    """Where a comparison turns to a thing: with its sentence, or at its name if it shares one."""
+    return max((at + 1 for at in range(name_before, name) if words[at] == "."), default=name)
 
 
 def _quoted(phrase: Words) -> str:

@@ -114,6 +114,12 @@ def _has_values(act: Act) -> bool:
     return any(item.value is not None for item in act.items)
 
 
+def as_request(act: Act) -> Act | None:
+    """What is left of a statement may be slots without values, which only ask."""
+    only_asks = function_of(act.type) == Function.STATEMENT and act.items and not _has_values(act)
+    return act.model_copy(update={"type": "request"}) if only_asks else None
+
+
 def halves(act: Act, domain: Domain) -> list[Act]:
     """Split an act in the middle. The name goes first, and never alone."""
     items = sorted(act.items, key=lambda item: key(item.slot) != domain.subject)

@@ -174,6 +174,8 @@ class Generator:
         If it `goes_on` about a thing that an earlier part brought up, it must not bring up another.
         """
         whole = self._by_networks([act])
+        if not whole and (request := compose.as_request(act)):
+            whole = self._by_networks([request])
         if whole := compose.referring_back(whole) if whole and goes_on else whole:
             return [whole]
         if len(pieces := self._pieces(act)) == 1:
