@@ -47,6 +47,7 @@ class _Utterance(BaseModel):
 
 class _Document(_Utterance):
     type: str | None = None
+    message_type: str | None = None  # of version 2, which users may have saved
     status: str | None = None
     error: str | None = None
     language_code: str | None = None
@@ -90,9 +91,10 @@ class _Connection:
         elif document.type == "Silence":
             yield Result(until=document.end_ms)
         elif document.type is None or document.words:
+            partial = document.message_type == "PartialTranscript"
             for each in document.utterances or [document]:
                 channel, language = each.channel or "", document.language_code
-                yield Result(each.columns(), channel=channel, language=language)
+                yield Result(each.columns(), partial, channel, language)
 
     def _turn(self, turn: _Document) -> Iterator[Result]:
         if self.waiting and self.waiting[0] != turn.turn_order:

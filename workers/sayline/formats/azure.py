@@ -21,6 +21,7 @@ from sayline_schemas.networks import Column
 
 _Ticks = Annotated[Time, AfterValidator(lambda ticks: ticks / 10_000_000)]
 _SIGNS = frozenset({"recognizedPhrases", "phrases", "RecognitionStatus", "Text", "DisplayText"})
+_FAILURES = frozenset({"Error", "BadRequest", "Forbidden", "TooManyRequests"})
 
 
 def _named(*names: str | AliasPath, default: object = None) -> Any:
@@ -74,7 +75,7 @@ def read_azure(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 
 def _results(document: _Document) -> Iterator[Result]:
-    if document.status == "Error":
+    if document.status in _FAILURES:
         raise failure("Azure")
     if document.phrases is None:
         yield Result(

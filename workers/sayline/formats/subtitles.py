@@ -19,7 +19,15 @@ _BROKEN_TIMING = re.compile(r"\d+:\d+:\d+[,.:]\d.*>|\d+:\d+\S*\s*-->")
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _WORD_TIME = re.compile(rf"<({_CLOCK})>")
 _VOICE = re.compile(r"<v(?:\.[\w.-]*+)?\s++([^<>]*+)>|^\[([^\[\]]++)\]:\s", re.MULTILINE)
-_TAG = re.compile(r"</?(?:[bcisuv]|font|lang|ruby|rt)(?:[.\s][^<>]*+)?>|\{\\[^{}]*+\}", re.I)
+_TAG = re.compile(
+    r"""
+      <rt(?:\.[\w.-]*+)?>[^<>]*+                                  # with its reading of the word
+    | </?(?:v|font|lang)(?:[.\s][^<>]*+)?>
+    | </?(?:[bcisu]|ruby|rt)(?:(?:\.|\s++[\w-]++=)[^<>]*+|\s*+)>  # but not `a <b and c> d`
+    | \{\\[^{}]*+\}
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _ENTITY = re.compile(r"&#?\w+;")
 # SubRip's players obey `<i>` and `{\an8}`, but many show `&lt;` as it is written.
 _SUBRIP_MARKUP = re.compile(r"<(?=\s*/?\s*[A-Za-z])|(?<=--)>|\{(?=\\|\w:)|&(?=#?\w+;)")
@@ -42,7 +50,8 @@ def read_subtitles(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]
     for block in _blocks(path, lines):
         # YouTube's automatic captions, which time their words, begin with the line before.
         rolls = rolls or any(map(_WORD_TIME.search, block.lines))
-        said = block.lines[rolls and _plain(block.lines[0]) == last_line :]
+        repeats = _plain(block.lines[0]) == last_line and not _WORD_TIME.search(block.lines[0])
+        said = block.lines[rolls and repeats :]
         last_line = _plain(block.lines[-1])
         with located(path, block.place):
             stretches, named = _stretches(block, "\n".join(said), named)
@@ -76,7 +85,10 @@ def _blocks(path: Path, lines: Iterable[str]) -> Iterator[_Block]:
     cue: _Block | None = None
     held: list[str] = []  # the lines since a blank one or a timing
     is_vtt = after_timing = False
-    for number, line in enumerate(map(str.strip, chain(lines, [""])), 1):
+    for number, written in enumerate(chain(lines, [""]), 1):
+        if written.isspace() and after_timing and not held:  # YouTube's empty upper line
+            continue
+        line = written.strip()
         timing = _TIMING.fullmatch(line)
         if line and not timing:
             if _BROKEN_TIMING.match(line):
@@ -109,7 +121,7 @@ def _stretches(block: _Block, text: str, named: str | None) -> tuple[list[Word],
     A name in the text holds until the next, and a voice tag to the end of its cue.
     """
     stretches, start, speaker = [], block.start, named
-    parts = _WORD_TIME.split(text)
+    parts = _split_at_times(text)
     for part, end in zip(parts[::2], [*map(_seconds, parts[1::2]), block.end], strict=True):
         first, *rest = _VOICE.split(part)
         turns = [(speaker, _plain(first))]
@@ -123,6 +135,20 @@ def _stretches(block: _Block, text: str, named: str | None) -> tuple[list[Word],
             start = until
         start = end
     return stretches, named
+
+
+def _split_at_times(text: str) -> list[str]:
+    """Return texts and the times between them, in turn. A time inside a word does not cut it."""
+    first, *rest = _WORD_TIME.split(text)
+    parts, last_shown = [first], _TAG.sub("", first)[-1:]
+    for time, part in zip(rest[::2], rest[1::2], strict=True):
+        shown = _TAG.sub("", part)
+        if last_shown.strip() and shown[:1].strip():
+            parts[-1] += part
+        else:
+            parts += [time, part]
+        last_shown = shown[-1:] or last_shown
+    return parts
 
 
 def _plain(text: str) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,12 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
 from sayline.formats.cleaning import unless_blank
 from sayline.formats.results import Label, Milliseconds, Result, Time, read_results
-from sayline.formats.transcripts import Word, joined, network
+from sayline.formats.transcripts import Word, joined, letters, network
 from sayline_schemas.messages import NetworkRequest
 
 _SECONDS_A_WORD = 0.4  # for Hugging Face's last chunk, which may have no end
 _MIN_WORD_SEGMENTS = 4  # so many segments of one word each are a list of words
+_PAUSE_BETWEEN_WORDS = 0.25  # seconds; the pieces of one word are closer
 
 
 class _Offsets(BaseModel):
@@ -121,9 +123,16 @@ def _whole_words(pieces: Iterable[Word]) -> list[Word]:
     listed = list(pieces)
     has_spaces = any(piece.text.startswith(" ") for piece in listed)
     return joined(
-        replace(piece, text=piece.text.strip(), attaches=has_spaces and piece.text[:1] != " ")
-        for piece in listed
+        replace(piece, text=piece.text.strip(), attaches=has_spaces and _goes_on(before, piece))
+        for before, piece in pairwise([Word(""), *listed])
     )
+
+
+def _goes_on(before: Word, piece: Word) -> bool:
+    """A space may be a piece of its own, and WhisperX leaves it out after its first segment."""
+    pause = 0 if before.end is None or piece.start is None else piece.start - before.end
+    is_apart = pause > _PAUSE_BETWEEN_WORDS and letters(piece.text)
+    return not (is_apart or before.text.endswith(" ") or piece.text.startswith(" "))
 
 
 def _during(segment: Word, words: list[Word]) -> list[Word]:
