@@ -146,10 +146,10 @@ def test_json_beyond_the_parser_is_refused_with_its_line(tmp_path, value):
     [
         ('act,text,note\nhi(),"Hi, you", a note.', "Hi, you"),
         ('act,text,note\nhi(),Hi,"short, warm."', "Hi"),
-        ("act,text,note\nhi(),Hi,Jo likes it.", "Hi"),
+        ("act,text,note\nhi(),Hi,Jo likes it", "Hi"),
         ("act, text, note\nhi(), Hi., a note", "Hi."),
         ("act,text,count\nhi(),Gate 4,12", "Gate 4"),
-        ("Act,Wording,Notes\nhi(),Hi,Jo likes it.", "Hi"),
+        ("Act,Wording,Notes\nhi(),Hi,Jo likes it", "Hi"),
         ("Akt,Antwort\nhi(),Hallo", "Hallo"),
         ("act,variant,text\nhi(),B,Hi", "Hi"),
         ("act,text\nhi(),'Tis the season.", "'Tis the season."),

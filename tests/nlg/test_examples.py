@@ -135,3 +135,71 @@ def test_training_on_a_few_rows_serves_every_one(tmp_path):
     run("sayline-train", "nlg", write(tmp_path, FERRIES), "--out", tmp_path / "m", check=True)
     generator = Generator.load(tmp_path / "m")
     assert [text for act, text in FERRIES if text not in texts(generator, act)] == []
+
+
+WIFI = [("inform(wlan=ja)", "Ja, es gibt WLAN."), ("inform(wlan=nein)", "Nein, es gibt kein WLAN.")]
+SEATS = [("inform(seats=0)", "Sorry, there are 0 seats."), ("inform(seats=5)", "It has 5 seats.")]
+BOATS = [
+    ("offer(name=Tern)|inform(fare=£4)", "The Tern is yours for £4."),
+    ("offer(name=Tern)", "How about the Tern?"),
+    ("inform(cabins=no)", "It has no cabins."),
+]
+
+
+@pytest.mark.parametrize(
+    ("rows", "act", "text"),
+    [
+        (WIFI, "inform(wlan=nein)", "Nein, es gibt kein WLAN."),
+        (WIFI, "inform(wlan=ja)", "Ja, es gibt WLAN."),
+        (SEATS, "inform(seats=7)", "It has 7 seats."),
+        (
+            BOATS,
+            "offer(name=Auk)|inform(fare=£1)|offer(name=Gull)|inform(fare=£2)",
+            "The Auk is yours for £1. The Gull is yours for £2.",
+        ),
+        (
+            BOATS,
+            "offer(name=Auk)|offer(name=Gull)|inform(fare=£2)",
+            "How about the Auk? The Gull is yours for £2.",
+        ),
+        (
+            BOATS,
+            "offer(name=Auk)|inform(fare=£1)|offer(name=Gull)|inform(cabins=no)",
+            "The Auk is yours for £1. How about the Gull? It has no cabins.",
+        ),
+        (
+            [
+                ("confirm(at=noon)", "At noon, and you accept the fee?"),
+                ("confirm(to=Coll)", "To Coll?"),
+            ],
+            "confirm(at=dawn;to=Iona)",
+            "At dawn, and you accept the fee? To Iona?",
+        ),
+        (
+            [
+                ("confirm(um=acht)", "Um acht, stimmt das?"),
+                ("confirm(ab=Kiel)", "Ab Kiel. Stimmt das?"),
+            ],
+            "confirm(um=neun;ab=Sylt)",
+            "Um neun. Ab Sylt. Stimmt das?",
+        ),
+        ([("inform(cars=1)", "There is 1 car.")], "inform(cars=5)", "It has 5 cars."),
+        (
+            [("inform(gate=1)", "Go to gate 1 now, please.")],
+            "inform(gate=5)",
+            "Go to gate 5 now, please.",
+        ),
+        (SEATS, "request(deck=upper)", "Do you want one where the deck is upper?"),
+    ],
+)
+def test_a_row_is_never_stretched_to_say_something_false(tmp_path, rows, act, text):
+    assert texts(Generator.load(write(tmp_path, rows)), act) == [text]
+
+
+@pytest.mark.parametrize(
+    "text", ["Es kostet 12,50 Euro", "Sorry,we are closed", "Go to Ayr,Pier 2."]
+)
+def test_a_text_that_runs_into_the_notes_is_refused(tmp_path, text):
+    (tmp_path / "own.csv").write_text(f"act,text,notes\nbye(),{text}\n")
+    with pytest.raises(InputError, match="line 2: the text seems to go on"):
+        Generator.load(tmp_path / "own.csv")

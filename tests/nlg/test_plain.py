@@ -35,6 +35,9 @@ SAID = {
     ),
     "inform(has_garden=no;is_open=yes)": "It has no garden. It is open.",
     "inform(price=none;area=none)": "I do not know the price or the area.",
+    "inform(count=3;dogs=dontcare)": (
+        "There are 3 inns. It does not matter whether they allow dogs."
+    ),
     "inform_all(stars=4)": "Each inn has 4 stars.",
     "inform_all(view=sea)": "For each inn, the view is sea.",
     "inform(price=none;area=dontcare)": "I do not know the price. The area does not matter.",

@@ -79,6 +79,10 @@ def things(act: Act, domain: Domain) -> list[Act]:
     return [with_items(act, act.items[start:end]) for start, end in bounds]
 
 
+def names_a_thing(act: Act, domain: Domain) -> bool:
+    return any(key(item.slot) == domain.subject and not stance(item) for item in act.items)
+
+
 def is_separable(act: Act, domain: Domain) -> bool:
     """Whether each of an act's items is still true when said without the others."""
     slots = {key(item.slot) for item in act.items}
@@ -142,12 +146,14 @@ def arrange(parts: Sequence[Part], acts: Sequence[Act], domain: Domain) -> list[
         rank = min(_FIRST.get(function_of(act.type), _MIDDLE) for act in part.acts)
         own = [places[id(item)] for act in part.acts for item in act.items]
         own += [places[key(act.type)] for act in part.acts if not act.items]
-        return _LAST if rank and _asks(part) else rank, sorted(own)
+        statements = (act for act in part.acts if function_of(act.type) == Function.STATEMENT)
+        leads = any(names_a_thing(act, domain) for act in statements)  # "How about the Comet?"
+        return _LAST if rank and _asks(part) and not leads else rank, sorted(own)
 
     ordered = sorted(parts, key=order)
     confirming = [at for at, part in enumerate(ordered) if _confirms(part)]
     for at in confirming[:-1]:
-        ordered[at] = _without_question(ordered[at])
+        ordered[at] = _without_question(ordered[at], ordered[confirming[-1]])
     return ordered
 
 
@@ -156,13 +162,23 @@ def referring_back(part: Part) -> Part | None:
     if function_of(part.acts[0].type) != Function.STATEMENT:
         return part
     kept = [at for at, draft in enumerate(part.drafts) if english.refers_back(draft.text[0])]
-    drafts, raw = ([each[at] for at in kept] for each in (part.drafts, part.raw))
-    return replace(part, drafts=drafts, raw=raw) if kept else None
+    return _with_wordings(part, kept) if kept else None
+
+
+def tersest(part: Part) -> Part:
+    """Keep the networks' wordings that have the fewest sentences, as a turn in parts has many."""
+    stops = ["".join(draft.text).count(". ") for draft in part.drafts]
+    return _with_wordings(part, [at for at, count in enumerate(stops) if count == min(stops)])
+
+
+def _with_wordings(part: Part, numbers: Sequence[int]) -> Part:
+    drafts, raw = ([each[at] for at in numbers] for each in (part.drafts, part.raw))
+    return replace(part, drafts=drafts, raw=raw)
 
 
 def confirms_twice(parts: Sequence[Part]) -> bool:
     """Whether a part before the last is a confirmation that cannot do without its question."""
-    return any(_confirms(part) and _asks(_without_question(part)) for part in parts[:-1])
+    return any(_confirms(p) and _asks(_without_question(p, parts[-1])) for p in parts[:-1])
 
 
 def _asks(part: Part) -> bool:
@@ -173,12 +189,21 @@ def _confirms(part: Part) -> bool:
     return all(function_of(act.type) == Function.CONFIRMATION for act in part.acts)
 
 
-def _without_question(part: Part) -> Part:
-    """Cut "Is that right?" off the end. Where a fact is put in words, it might be in the cut."""
+def _closing(draft: Draft) -> str:
+    found = _CLOSING_QUESTION.search(draft.text[-1])
+    return found[0][1:].strip().casefold() if found else ""
+
+
+def _without_question(part: Part, last: Part) -> Part:
+    """Cut "Is that right?" off the end, or any question that the `last` part will ask anyway.
+
+    Where a fact is put in words, it might be in the cut, so such a part stays whole.
+    """
     items = {id(item) for act in part.acts for item in act.items}
 
     def cut(draft: Draft) -> Draft:
-        if part.origin != "plain" and items != set(map(id, draft.items)):
+        is_idle = english.is_tag(_closing(draft)) or _closing(draft) in map(_closing, last.drafts)
+        if not is_idle or (part.origin != "plain" and items != set(map(id, draft.items))):
             return draft
         stop = "。" if draft.text[-1].endswith("？") else "."
         return Draft([*draft.text[:-1], _CLOSING_QUESTION.sub(stop, draft.text[-1])], draft.items)

@@ -24,10 +24,14 @@ FUNCTION_WORDS = frozenset().union(
 )
 _BEFORE_A_COUNT = FUNCTION_WORDS | _words(
     "want wants need needs like found find got book booked booking reserve reserved reserving "
-    "buy bought buying takes take makes includes features offers confirm costs"
+    "buy bought buying takes take makes includes features offers confirm costs lasts "
+    "stay stays staying"
 )
 _REFERRING = _words("it its the they their this you your")
-_TELLTALES = _words("the you your is are and what which there it that sorry please have does with")
+_TELLTALES = _words(
+    "the you your is are and what which there it that this sorry please have does with from would "
+    "how when where next goodbye thanks"
+)
 """Common in English, and rare in the languages that are written like it."""
 
 _SINGULARS = {"people": "person", "children": "child", "buses": "bus", "men": "man"}
@@ -91,7 +95,7 @@ _NOUNS = re.compile(r" ([a-z]+|[A-Z]{2,})(?: ([a-z]+))?\b")
 def is_english(texts: Sequence[str]) -> bool:
     """Whether texts are in English, going by how many have one of its commonest words."""
     telling = sum(not _TELLTALES.isdisjoint(re.findall(r"\w+", text.lower())) for text in texts)
-    return telling >= len(texts) / 2
+    return telling >= len(texts) / 3
 
 
 def article(following: str) -> str:
@@ -187,19 +191,16 @@ def _count_one(before: str, after: str) -> tuple[str, str]:
     return before, after
 
 
-def count_several(before: str, after: str) -> tuple[str, str]:
-    """Fit words that were written round the value 1 to a larger number."""
-    nouns = _nouns_counted(before, after)
-    if nouns is None or is_plural(nouns[1]) or len(nouns[1]) < 3:
-        return before, after
-    place = 2 if nouns[2] and nouns[2] not in FUNCTION_WORDS | {"available", "left"} else 1
-    after = after[: nouns.start(place)] + plural(nouns[place]) + after[nouns.end(place) :]
-    return re.sub(r"\b([Tt]here) is $", r"\1 are ", before), after
+def counts(before: str, after: str) -> bool:
+    """Whether a number between these words counts something, so that they must agree with it."""
+    return _nouns_counted(before, after) is not None
 
 
 def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
     """The one or two words after a number, if it counts them."""
-    previous = re.findall(r"(\w+)(?:['’]\w+)? $", before.lower())  # "that's 1" counts as "that" does
+    previous = re.findall(
+        r"(\w+)(?:['’]\w+)? $", before.lower()
+    )  # "that's 1" counts as "that" does
     nouns = _NOUNS.match(after)
     if not nouns or nouns[1] in FUNCTION_WORDS or not _BEFORE_A_COUNT.issuperset(previous):
         return None
@@ -209,6 +210,11 @@ def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
 def refers_back(opening: str) -> bool:
     """Whether a sentence opens as one does that goes on about a thing: "It is", "The price is"."""
     return not opening or opening.split()[0].lower() in _REFERRING
+
+
+def is_tag(question: str) -> bool:
+    """Whether a question only asks for a yes: "Is that right?"."""
+    return not _QUESTION_TAGS.isdisjoint(re.findall(r"\w+", question.lower())[-1:])
 
 
 def is_question(sentence: Sequence[str]) -> bool:

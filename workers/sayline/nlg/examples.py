@@ -8,11 +8,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import normalize
 
 from sayline.nlg import english
-from sayline.nlg.compose import Origin, Part, is_separable, merge, with_items
+from sayline.nlg.compose import Origin, Part, is_separable, merge, names_a_thing, with_items
 from sayline.nlg.corpus import Row
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import ASKED, NO, YES, key, special, stance
@@ -50,12 +51,20 @@ class _Pattern(NamedTuple):
 
 @dataclass(frozen=True)
 class Example:
-    """A row: its acts as patterns, and its text cut at the blanks. `ones` were sampled by 1."""
+    """A row: its acts as patterns, and its text cut at the blanks.
+
+    `samples` has each blank that a sample made: its name, the value, and the value as written.
+    """
 
     acts: tuple[tuple[str, tuple[_Pattern, ...]], ...]
     text: tuple[str, ...]
     blanks: tuple[str, ...]
-    ones: frozenset[str]
+    samples: tuple[tuple[str, str, str], ...]
+
+    @property
+    def ones(self) -> set[str]:
+        """The blanks whose sample is 1."""
+        return {name for name, value, _ in self.samples if value == "1"}
 
     @classmethod
     def read(cls, row: Row) -> "Example":
@@ -69,11 +78,13 @@ class Example:
         _find_samples(items, text, names, mentions)
         edges = [0, *(edge for span in sorted(mentions) for edge in span), len(text)]
         patterns = iter(map(_pattern, items, names))
+        written = {name: text[start:end] for (start, end), name in mentions.items()}
+        sampled = ((n, i.value or "") for n, i in zip(names, items, strict=True) if n)
         return cls(
             tuple((key(act.type), tuple(next(patterns) for _ in act.items)) for act in acts),
             tuple(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)),
             tuple(mentions[span] for span in sorted(mentions)),
-            frozenset(n for n, i in zip(names, items, strict=True) if n and i.value == "1"),
+            tuple((name, value, written[name]) for name, value in sampled if name[0] == "#"),
         )
 
 
@@ -112,7 +123,8 @@ def _find_samples(
     """Add the sample values that the text holds, longest first, where there is no doubt.
 
     A value that two items share cannot show which goes where. One that the text has twice may be
-    an ordinary word or number the second time, unless it is a name. Both stay fixed.
+    an ordinary word or number the second time, unless it is a name. Both stay fixed, and so
+    does 0, whose words seldom suit another number.
     """
     samples = {at: i.value for at, i in enumerate(items) if i.value and not names[at]}
     shared = Counter(value.casefold() for value in samples.values())
@@ -127,7 +139,7 @@ def _find_samples(
         spans = [m.span() for m in found if m[0] == value] or [m.span() for m in found]
         taken += spans
         is_clear = len(spans) == 1 or (spans and len(value) > 2 and value != value.lower())
-        if is_clear and shared[value.casefold()] == 1 and not special(value):
+        if is_clear and shared[value.casefold()] == 1 and not special(value) and value != "0":
             names[at] = f"#{at}"
             mentions |= dict.fromkeys(spans, f"#{at}")
 
@@ -143,7 +155,7 @@ class _Match(NamedTuple):
     """A row that says some of a turn: what it says, how closely it fits, and its words."""
 
     said: _Places
-    fit: tuple[int, int]
+    fit: tuple[int, ...]
     draft: Draft
 
 
@@ -195,10 +207,9 @@ class Examples:
             values: dict[str, Item] = {}
             for position, (act_type, patterns) in enumerate(example.acts):
                 used = {number for number, _ in said}
-                numbers = [n for n in range(len(acts)) if n not in used] if position else [start]
                 options = (
                     (number, self._fit(patterns, acts[number], values))
-                    for number in numbers
+                    for number in (self._companions(acts, used) if position else [start])
                     if key(acts[number].type) == act_type
                 )
                 number, places = next((o for o in options if o[1]), (0, []))
@@ -206,7 +217,17 @@ class Examples:
                     break
                 said.update((number, place) for place in places)
             else:
-                yield self._match(example, frozenset(said), values)
+                if match := self._match(example, frozenset(said), values):
+                    yield match
+
+    def _companions(self, acts: Sequence[Act], used: set[int]) -> Iterator[int]:
+        """The acts that a row may say with those `used`: of the same thing, or naming another."""
+        named = [names_a_thing(act, self._domain) for act in acts]
+        things = [max(count, 1) for count in accumulate(named)]
+        for number in range(len(acts)):
+            goes = any(things[n] == things[number] or named[n] & named[number] for n in used)
+            if goes and number not in used:
+                yield number
 
     def _fit(self, patterns: Sequence[_Pattern], act: Act, values: dict[str, Item]) -> list[int]:
         """The places of the items that the patterns say, if they may be said without the rest."""
@@ -231,16 +252,24 @@ class Examples:
         values |= bound
         return places
 
-    def _match(self, example: Example, said: _Places, values: dict[str, Item]) -> _Match:
-        """A row fits more closely for each fixed value, and where it agrees on what is 1."""
-        text = list(example.text)
+    def _match(self, example: Example, said: _Places, values: dict[str, Item]) -> _Match | None:
+        """A row fits more closely for each fixed value, and where it agrees on what is 1.
+
+        Then it fits better for each sample that is the turn's own value, since its other words may
+        depend on them: "We are closed, so call tomorrow."
+        """
         ones = {name for name, item in values.items() if item.value == "1"}
         for at, name in enumerate(example.blanks):
-            if self._in_english and name in example.ones - ones:
-                text[at : at + 2] = english.count_several(text[at], text[at + 1])
+            is_counted = self._in_english and english.counts(*example.text[at : at + 2])
+            if is_counted and name in example.ones - ones:
+                return None
+        alike = [(n, written) for n, value, written in example.samples if values[n].value == value]
+        for name, written in alike:
+            if written != values[name].value:
+                values[name] = values[name].model_copy(update={"value": written})
         fixed = sum(p.fixed is not None for _, patterns in example.acts for p in patterns)
-        draft = Draft(text, [values[name] for name in example.blanks])
-        return _Match(said, (fixed, -len(ones ^ example.ones)), draft)
+        draft = Draft(example.text, [values[name] for name in example.blanks])
+        return _Match(said, (fixed, -len(ones ^ example.ones), len(alike)), draft)
 
 
 def _owners(items: Sequence[Item], domain: Domain) -> set[tuple[int, int]]:

@@ -177,7 +177,7 @@ class Generator:
         if not whole and (request := compose.as_request(act)):
             whole = self._by_networks([request])
         if whole := compose.referring_back(whole) if whole and goes_on else whole:
-            return [whole]
+            return [compose.tersest(whole)]
         if len(pieces := self._pieces(act)) == 1:
             return [self._plainly(act)]
         first, second = pieces

@@ -148,7 +148,8 @@ class _Sentences:
             return self._deny(opening if is_open else f"{opening} for one", items)
         if name in ("informonlymatch", "canthelpexception"):
             return self._only(items)
-        if function == Function.CHOICE:
+        only_suggests = function == Function.REQUEST and len(items) == len(self._act.items)
+        if function == Function.CHOICE or only_suggests:
             return self._offer(items)
         if function == Function.CONFIRMATION:
             return [_sentence(f"just to confirm, {self._listed(items)}"), _STOCK["confirm"]]
@@ -233,7 +234,7 @@ class _Sentences:
             return [_sentence(matches), *(text for thing in things for text in _describe(thing))]
         conditions, asides = self._conditions(items)
         where = _where(list(map(self._clause, conditions)), plural=not one)
-        return [_sentence(f"{matches} {where}"), *asides]
+        return [_sentence(f"{matches} {where}"), *(asides if one else map(_of_several, asides))]
 
     def _offer(self, items: list[Item]) -> list[str]:
         """The options are the things, or else each repeated slot's values, or else all items."""
@@ -381,6 +382,13 @@ def _where(clauses: Sequence[str], plural: bool = False) -> str:
     if len(predicates) == len(clauses):
         return "that " + (" and ".join(predicates) if len(predicates) < 3 else _join(predicates))
     return "where " + _join([f"each{c[2:]}" if plural and _is_predicate(c) else c for c in clauses])
+
+
+def _of_several(sentence: str) -> str:
+    """Turn "whether it allows dogs" into "whether they allow dogs"."""
+    opening, _, predicate = sentence.partition(" it ")
+    plural = english.plural_predicate(predicate) if predicate else None
+    return f"{opening} they {plural}" if plural else sentence
 
 
 def _is_predicate(clause: str) -> bool:

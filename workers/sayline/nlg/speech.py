@@ -61,7 +61,7 @@ _KINDS = {
         ),
         (
             r"\b(amount|balance|cost|count|fare|fee|price|rating|total|score|ratio|duration|length"
-            r"|delay|elapsed|remaining|left|lap|pace|best|record|race)\b"
+            r"|delay|elapsed|taken|spent|remaining|left|lap|pace|best|record|race)\b"
             r"|\b(travel|journey|trip|flight|driv|walk|wait|hold|run|play|cook|prep|charg)\w*"
             r" ?time",
             _Kind.QUANTITY,

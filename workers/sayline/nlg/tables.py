@@ -153,8 +153,8 @@ def _is_cut_short(
     is_complete = bool(_SENTENCE_END.search(text))
     if after.startswith(" "):
         return not (spaced and is_complete)
-    ends_the_sentence = bool(_SENTENCE_END.search(rest)) and not rest[0].isupper()
-    return not is_complete and (ends_the_sentence or bool(_THOUSANDS.match(f"{text[-1]},{rest}")))
+    reads_on = _SENTENCE_END.search(rest) or (" " in rest and not rest[0].isupper())
+    return not is_complete and bool(reads_on or _THOUSANDS.match(f"{text[-1]},{rest}"))
 
 
 def read_workbook(path: Path, data: bytes) -> Iterator[Row]:
