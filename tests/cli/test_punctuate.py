@@ -137,6 +137,7 @@ def test_a_live_pipe_gets_its_last_cue_while_it_is_still_open():
         print(json.dumps(segment), file=process.stdin, flush=True)
         cue = [process.stdout.readline().strip(".\n") for _ in range(3)]
         assert process.poll() is None
+        process.communicate()
     assert cue == ["1", "00:00:01,000 --> 00:00:03,000", "And then we went to the"]
     assert process.returncode == 0
 

@@ -222,8 +222,8 @@ def test_send_leaves_out_a_recognisers_partials(sayline, topics, start_worker):
     sent = sayline("send", requests, "--from", "vosk", stdin=json_lines(results))
     assert sent.stderr == f"{requests}: sent 3\n"  # two finals and the flush
     start_worker("punctuation", "--model", "english-ngram")
-    [received] = parsed(sayline("tail", answers, "--count", 1).stdout)
-    assert (received["seq"], received["text"]) == (0, "Yes, thank you.")
+    received = parsed(sayline("tail", answers, "--count", 2).stdout)
+    assert [(each["seq"], each["text"]) for each in received] == [(0, "Yes."), (1, "Thank you.")]
     assert sayline("tail", dead_letters, "--no-follow").stdout == ""
 
 

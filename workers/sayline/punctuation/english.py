@@ -22,6 +22,8 @@ BEFORE_NUMBERS = _set("apr art ch fig jan jul jun mar no nos nr sec sep")
 """Words whose dot does not show it if a number follows."""
 
 FILLERS = _set("ah eh er erm hm hmm mhm mm mm-hmm uh uh-huh um")
+UNITS = _set("cm dl kg km mcg mg ml mmol ms")
+"""A capital would make another unit of these."""
 ORDINAL_ENDINGS = ("st", "nd", "rd", "th", "s")
 
 _UNITS = _set("one two three four five six seven eight nine")

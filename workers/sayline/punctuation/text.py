@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sayline.formats.labels import REDACTION_TAG
 from sayline.punctuation.consensus import Consensus
-from sayline.punctuation.english import FILLERS, ORDINAL_ENDINGS
+from sayline.punctuation.english import FILLERS, ORDINAL_ENDINGS, UNITS
 from sayline.punctuation.model import Case
 from sayline.punctuation.spelling import (
     FULL_STOP,
@@ -134,7 +134,7 @@ def _cased(entry: str, spoken: str, case: int, name: str | None, opens: bool) ->
         return _respelled(entry, name)
     if spoken[-1] == FULL_STOP and INITIALS.fullmatch(spoken):
         return entry.upper() if opens else entry
-    if spoken in FILLERS:
+    if spoken in FILLERS or spoken in UNITS:
         case = Case.AS_GIVEN
     if case == Case.UPPER:
         stem = POSSESSIVE.split(entry)[0]
