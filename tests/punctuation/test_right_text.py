@@ -105,6 +105,10 @@ def test_no_mark_falls_inside_a_number(written, number):
     assert written(punctuator, f"say {number} now") == f"Say {number}. Now."
 
 
+def test_a_unit_gets_no_capital(written):
+    assert written(scripted(cases={"mg": Case.CAPITALISED}), "take 5 mg") == "Take 5 mg."
+
+
 def test_a_count_is_no_number(written):
     assert written(scripted(one=COMMA, two=COMMA), "one two three") == "One, two, three."
 
