@@ -168,5 +168,7 @@ def owner(text, start, end, names):
     behind, ahead = text[preceding[-1][0] : start], text[end : following[0][0]]
     turn = r"[.;?]|\b(?:while|whereas|but|or|versus|vs|than|compared?|and the|to (?:the|a))\b"
     opens_ahead = re.search(turn, behind) and not re.search(rf"{turn}|,|\band\b", ahead)
+    fronted = re.search(r"\. with an? $", behind, re.I) and re.fullmatch(r"[\w ]*, the ", ahead)
+    opens_ahead = opens_ahead or fronted
     resumed = re.search(r"\bit\b", last_part(turn, behind))
     return (following[0] if opens_ahead and not resumed else preceding[-1])[1]

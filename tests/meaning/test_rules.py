@@ -73,6 +73,7 @@ laptop inform(name=Zed 5;driverange=small;batteryrating=good;isforbusinesscomput
 laptop ?compare(name=Zed 5;memory=4 gb;weight=2 kg;name=Yon 6;memory=8 gb;weight=3 kg)
 + Zed 5 has 4 gb of memory and weighs 2 kg. Yon 6 has 8 gb of memory and weighs 3 kg. Which one?
 + The 3 kg Yon 6 has 8 gb of memory, while the 2 kg Zed 5 has 4 gb.
++ Zed 5 has 4 gb of memory and weighs 2 kg. With a 3 kg weight, the Yon 6 has 8 gb of memory.
 - Zed 5 has 8 gb of memory and weighs 2 kg, while Yon 6 has 4 gb of memory and weighs 3 kg.
 laptop ?compare(name=Zed 5;isforbusinesscomputing=true;name=Yon 6;isforbusinesscomputing=false)
 + Zed 5 is for business computing, while Yon 6 is not.

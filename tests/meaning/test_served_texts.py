@@ -57,7 +57,7 @@ def test_the_benchmark(data, domain):
 @pytest.mark.parametrize("count", [100, pytest.param(2000, marks=slow)])
 @pytest.mark.parametrize("domain", LEAST_BLEU)
 def test_random_acts(data, domain, count):
-    judge(domain, Generator.load(domain), random_acts(domain, data, count, seed=1), 0.25)
+    judge(domain, Generator.load(domain), random_acts(domain, data, count, seed=1), 0.3)
 
 
 @slow
