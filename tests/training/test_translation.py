@@ -80,5 +80,5 @@ def test_a_name_that_is_copied_in_the_sources_pieces_is_decoded(marian, tmp_path
 
     make_model(str(marian[0]), "en", "deu", tmp_path, [], 1)
     engine = Translator.load(tmp_path).engine
-    assert engine._target_of([*"▁die", "▁Port", "land"], 0).text == "die Portland"
+    assert engine._target_of([[*"▁die", "▁Port", "land"]], 0).text == "die Portland"
     assert (engine.can_read("ferry"), engine.can_read("Łódź")) == (True, False)
