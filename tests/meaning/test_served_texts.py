@@ -70,7 +70,10 @@ def test_random_acts(data, domain, count):
 )
 def test_a_model_trained_on_another_corpus(data, tmp_path, domain, training, test):
     run("sayline-train", "nlg", data / training, "--out", tmp_path, timeout=1800, check=True)
-    judge(domain, Generator.load(tmp_path), [row.acts for row in read_rows(data / test)], 0.1)
+    most_plain = 0.1 if domain == "e2e" else 0.05
+    judge(
+        domain, Generator.load(tmp_path), [row.acts for row in read_rows(data / test)], most_plain
+    )
 
 
 @pytest.mark.parametrize("domain", LEAST_BLEU)

@@ -77,4 +77,5 @@ def hints(examples: Sequence[Example], domain: Domain) -> set[str]:
         evidence = hits * math.log(hits / tries / usual)
         return is_bound and usual <= _MOST_USUAL and evidence >= _LEAST_HINT_EVIDENCE
 
-    return {word for word, pair in values if is_hint(word, pair)}
+    needed = {word for slot in domain.slots.values() for v in slot.worded for word in words_of(v)}
+    return {word for word, pair in values if is_hint(word, pair)} - needed

@@ -1,5 +1,6 @@
 """The English that training adds to a domain: labels, template wordings and the usual bans."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -45,7 +46,7 @@ _ASSUMPTIONS = (
 """These claim something of a person, of an earlier turn or of the other matches."""
 _REPLIES = "^ sure, ^ okay, ^ ok, ^ alright, ^ of course, ^ yes, ^ well, ^ and, ^ so, ^ also"
 """These answer something, and would jar in the middle of a turn that is said in parts."""
-_SLIPS = {"your welcome": (), "^ can|could|would|do you ... .": ()}
+_SLIPS = {"your welcome": (), "^ can|could|would|do you ... .": (), "near of": (), "dontcare": ()}
 _LEAST_WITH_ARTICLE = 0.5
 _TELLING = 10
 
@@ -79,6 +80,7 @@ def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dic
     with_facts = {fact.act for example in examples for fact in example.meaning.facts}
     free = [f"{t}()" for t in sorted(types - with_facts) if function_of(t) == Function.OTHER]
     free = [topic for topic in free if "success" not in topic]
+    worded = {f"{name}={v}": v for name, slot in domain.slots.items() for v in slot.worded}
     bans: dict[str, Words] = dict(_SLIPS)
     for listed in (_PRAISE, _ADVICE, _HEDGES, _ASSUMPTIONS, _REPLIES):
         recommends = ["recommend()"] if listed == _ADVICE and "recommend" in types else []
@@ -86,6 +88,7 @@ def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dic
             words = tuple(word for word in ban.split() if word != "<*>")
             if words in check.phrases:
                 proves = sorted(check.phrases[words].evidence_of)
+                proves += [topic for topic, value in worded.items() if f" {ban} " in f" {value} "]
                 bans[ban] = tuple(dict.fromkeys([*free, *recommends, *proves]))
     name = placeholder(domain.subject or "")
     named = [example.words for example in examples if name in example.words]
@@ -95,6 +98,15 @@ def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dic
     if (name, "-s") in check.phrases:  # a possessive that lost its apostrophe
         bans[f"{name} -s"] = ()
     return bans
+
+
+def without_flourishes(text: str) -> str:
+    """Take out an opening "Sure," and the praise in "a nice place", which the bans would refuse."""
+    replies, praise = (each.replace("^ ", "").replace(", ", "|") for each in (_REPLIES, _PRAISE))
+    text = re.sub(rf"(?i)^(?:{replies}) ?, *(.)", lambda found: found[1].upper(), text)
+    return re.sub(
+        rf"\ban? (?:{praise}) (\w+)", lambda found: f"{english.article(found[1])} {found[1]}", text
+    )
 
 
 def learn_templates(

@@ -1,32 +1,45 @@
 """From a corpus to a model folder."""
 
 import io
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sayline.nlg import model
+from sayline.nlg.check import Check, miscounted
 from sayline.nlg.corpus import Row, write_table
 from sayline.nlg.domain import Domain
 from sayline.nlg.examples import Examples
+from sayline.nlg.generator import Generator
+from sayline.nlg.meaning import Meaning
 from sayline.nlg.networks import Gate
-from sayline.nlg.phrases import format_phrases
+from sayline.nlg.phrases import STOPS, format_phrases, phrases_in
 from sayline_schemas.acts import format_acts
 from sayline_schemas.manifest import Manifest, ModelFolder, TrainingData, write_model
+from sayline_training.nlg.delexicalise import Example, delexicalise
 from sayline_training.nlg.recipe import Recipe
 from sayline_training.nlg.study import Study
+from sayline_training.nlg.templates import without_flourishes
 
 MOST_EXAMPLES = 200
 """From no more rows than this, phrases prove nothing. The rows themselves are the model."""
-FILES = (model.DOMAIN, model.PHRASES, model.VOCABULARY, model.FORWARD, model.BACKWARD, model.READER)
+_LEAST_STOCK_ROWS = 10
+FILES = (
+    model.DOMAIN,
+    model.PHRASES,
+    model.VOCABULARY,
+    model.FORWARD,
+    model.BACKWARD,
+    model.READER,
+    model.EXAMPLES,
+)
 
 
 def keep_examples(rows: Sequence[Row], out: Path, data: TrainingData) -> ModelFolder:
     """Write a model folder that serves every row as it stands."""
     domain = Domain(subject="name")
     Examples(rows, "examples", domain)  # a bad row is refused now, by its place in the corpus
-    table = io.StringIO()
-    write_table(table, ("act", "text"), [(format_acts(row.acts), row.text) for row in rows])
-    files = {model.DOMAIN: _dump(domain), model.EXAMPLES: table.getvalue().encode()}
+    files = {model.DOMAIN: _dump(domain), model.EXAMPLES: _table(rows)}
     manifest = Manifest(
         kind=model.KIND, name=out.resolve().name, data=data, scores={"rows": len(rows)}
     )
@@ -71,7 +84,40 @@ def train(
         model.BACKWARD: export_generator(networks.backwards),
         model.READER: export_reader(networks.reader),
     }
-    return write_model(out, manifest, files, editable=[model.DOMAIN, model.PHRASES])
+    editable = [model.DOMAIN, model.PHRASES, model.EXAMPLES]
+    folder = write_model(out, manifest, files, editable)
+    if rows := list(stock_rows(studied, Generator.load(out.resolve()))):
+        return write_model(out, manifest, files | {model.EXAMPLES: _table(rows)}, editable)
+    return folder
+
+
+def stock_rows(studied: Study, generator: Generator) -> Iterator[Row]:
+    """A row for each meaning that the networks cannot say, and the corpus says in one stock way.
+
+    Logs of a live system have such wordings: a long greeting, or a question that lists answers.
+    """
+    by_meaning: defaultdict[Meaning, list[Example]] = defaultdict(list)
+    for example in (*studied.kept, *(example for example, _ in studied.left_out)):
+        by_meaning[example.meaning].append(example)
+    bans = Check(studied.phrases, studied.domain).bans
+    for meaning, examples in by_meaning.items():
+        [(words, count)] = Counter(example.words for example in examples).most_common(1)
+        if count < max(_LEAST_STOCK_ROWS, len(examples) / 2) or miscounted(words, meaning):
+            continue
+        row = next(example.row for example in examples if example.words == words)
+        text = without_flourishes(row.text).strip()
+        row = Row(row.acts, text if text[-1] in STOPS else text + meaning.mark, row.place)
+        [mended] = delexicalise([row], studied.domain)
+        phrases = (phrase for _, phrase in phrases_in(mended.words, meaning.mark))
+        is_banned = any(bans.short_in(phrases, meaning)) or any(bans.long_in(mended.words, meaning))
+        if not is_banned and "plain" in generator.say(row.acts, 0).origins:
+            yield row
+
+
+def _table(rows: Sequence[Row]) -> bytes:
+    table = io.StringIO()
+    write_table(table, ("act", "text"), [(format_acts(row.acts), row.text) for row in rows])
+    return table.getvalue().encode()
 
 
 def _dump(domain: Domain) -> bytes:
