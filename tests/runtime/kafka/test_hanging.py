@@ -9,11 +9,13 @@ from functools import partial
 import pytest
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import ConfigResource
+from kafka.errors import TransactionalIdAuthorizationFailedError
 from kafka.producer.transaction_manager import AddOffsetsToTxnHandler
 from kafka.protocol.metadata import ApiVersionsRequest
 from typer.testing import CliRunner
 
 from sayline.cli.app import app
+from sayline.runtime.kafka import hanging
 from sayline.runtime.kafka.delivery import pulse
 from sayline.runtime.kafka.delivery.transactions import (
     Transactions,
@@ -164,12 +166,28 @@ def test_a_strangers_transaction_is_ended_only_in_a_named_topic(admin, route, ha
     assert not held_back(admin, {route.output: 1})
 
 
+def test_an_old_transaction_that_its_coordinator_forgot_is_ended(
+    admin, route, hang, unblock, monkeypatch
+):
+    hang(route.group + ".stranger", commit=False)
+    monkeypatch.setattr(hanging, "LONGEST_SECONDS", -1)
+    monkeypatch.setattr(type(admin), "list_transactions", lambda *_, **__: {})
+    assert "aborted" in unblock(route.output)
+
+
 @pytest.mark.parametrize("hidden", [False, True], ids=["listed", "hidden by an ACL"])
 def test_a_live_transaction_is_left_alone(
     cluster, admin, route, clients, unblock, hidden, monkeypatch
 ):
+    def refuse(_, names):
+        if names:
+            raise TransactionalIdAuthorizationFailedError
+        return {}
+
+    monkeypatch.setattr(hanging, "LONGEST_SECONDS", -1)  # as if it were copying old records
     if hidden:
         monkeypatch.setattr(type(admin), "list_transactions", lambda *_, **__: {})
+        monkeypatch.setattr(type(admin), "describe_transactions", refuse)
     writer = clients(Transactions(cluster, new_member_name(route.group)))
     writer.begin()
     writer.send(route.output, b"a", b"answer")

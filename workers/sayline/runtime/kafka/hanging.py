@@ -10,12 +10,20 @@ coordinator says that it was or, once the producer has gone on, if its offsets w
 
 import time
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 from kafka import TopicPartition
 from kafka.admin import AbortTransactionSpec, OffsetTimestamp
-from kafka.errors import ClusterAuthorizationFailedError, UnknownTopicOrPartitionError, for_code
+from kafka.errors import (
+    ClusterAuthorizationFailedError,
+    TransactionalIdAuthorizationFailedError,
+    TransactionalIdNotFoundError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 from kafka.protocol.consumer import FetchRequest
 from kafka.record import MemoryRecords
 
@@ -79,12 +87,26 @@ def _find(admin: Any, places: list[Any]) -> Iterator[Hanging]:
     }
     for key, producer in _open_in(admin, places).items():
         place, producer_id, _ = key
-        # A coordinator also keeps quiet about a live one whose id we may not describe.
-        is_known = producer_id in names
+        if key not in before or (place, producer_id) in live:
+            continue
         is_old = time.time() - producer.last_timestamp / 1000 > LONGEST_SECONDS
-        if key in before and (place, producer_id) not in live and (is_known or is_old):
+        if producer_id in names or (is_old and _may_describe_any(admin)):
             committed = (producer_id, producer.producer_epoch) in commits
             yield Hanging(place, producer, names.get(producer_id, ""), committed)
+
+
+def _may_describe_any(admin: Any) -> bool:
+    """Whether we may describe a made-up transactional id, and so presumably all.
+
+    If not, a coordinator's silence may hide a live transaction. Its age cannot tell, since a
+    producer chooses its records' times.
+    """
+    try:
+        with suppress(TransactionalIdNotFoundError):
+            admin.describe_transactions([uuid4().hex])
+    except TransactionalIdAuthorizationFailedError:
+        return False
+    return True
 
 
 def _open_in(admin: Any, places: list[Any]) -> dict[tuple[Any, int, int], Any]:
