@@ -88,6 +88,7 @@ def test_a_wording_that_the_corpus_vouches_for_passes(act, wording):
             "dogs are no matter . it costs <price> in the area",
             "does not say that area does not matter",
         ),
+        ("no_match()|offer(area=a)", "no place is in the <area> area", "sentence of nomatch"),
         ("no_match(area=a)", "it is in the <area> area", "leaves out nomatch()"),
         ("inform(area=a)", "no place is in the <area> area", "stands for nomatch()"),
         ("inform(area=a)", "which area ? it is in the <area> area", "goes on after a question"),

@@ -41,7 +41,7 @@ _HEDGES = (
 )
 _ASSUMPTIONS = (
     "he, she, him, his, her, sir, madam, another, instead, again, cheapest, earliest, "
-    "closest, nearest, nearby, the first, the next, the last, today, tomorrow, tonight"
+    "closest, nearest, nearby, the first, the next, the last, today, tomorrow, tonight, my <*>"
 )
 """These claim something of a person, of an earlier turn or of the other matches."""
 _REPLIES = "^ sure, ^ okay, ^ ok, ^ alright, ^ of course, ^ yes, ^ well, ^ and, ^ so, ^ also"

@@ -120,12 +120,21 @@ class Check:
             yield "it goes on after a question"
         if "." in words:
             yield from self._scattered(words, meaning)
+        yield from self._false_denials(words, meaning)
         yield from self._strays(words, meaning)
         yield from self._out_of_scope(words, meaning)
         yield from self._repeats(found, meaning)
         if unlisted := [phrase for phrase in found if phrase not in self.phrases]:
             yield f"{_quoted(min(unlisted, key=len))} is not in the phrase list"
         yield from (f'"{ban}" is banned' for ban in self.bans.short_in(found, meaning))
+
+    def _false_denials(self, words: Words, meaning: Meaning) -> Iterator[str]:
+        """A failure that has no facts may share no sentence with a value, which it would deny."""
+        bare = set(meaning.acts) - {fact.act for fact in meaning.facts}
+        for act in (act for act in sorted(bare) if function_of(act) == Function.FAILURE):
+            for *said, mark in sentences(words, meaning.mark):
+                if any(map(slot_of, said)) and f"{act}()" in self.evidence_in((*said,), mark):
+                    yield f"it says a value in the sentence of {act}"
 
     def _strays(self, words: Words, meaning: Meaning) -> Iterator[str]:
         """A word that stands for one value may not lead up to another from out of a phrase's reach.
