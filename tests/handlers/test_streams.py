@@ -210,6 +210,22 @@ def test_a_chunk_that_is_sent_again_after_an_idle_flush_is_not_answered_twice(ag
     assert served(broker.topics["in"]).topics == broker.topics
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        pytest.param([message(seq=0, pause=0.1, more=True)], id="a pause"),
+        pytest.param([message(seq=0, columns=[{"arcs": [["", 1.0]]}], more=True)], id="silence"),
+        pytest.param([chunk(seq, "so") for seq in range(40)], id="long ago"),
+    ],
+)
+def test_nor_is_it_wherever_the_sender_starts_again(start):
+    broker, sent = MemoryBroker(), [*start, chunk(50, "good day")]
+    flushes(broker, [0, *sent], *[[0]] * len(sent), [5], [5])
+    once = outputs(broker)
+    flushes(broker, [6, *sent], *[[6]] * len(sent), [20], [20])
+    assert (outputs(broker), once[-1].lower().endswith("good day.")) == (once, True)
+
+
 def test_new_speech_after_an_idle_flush_may_count_from_0_again():
     broker = MemoryBroker()
     flushes(broker, [0, chunk(0, "good day")], [5], [5], [6, chunk(0, "hello")], [20], [20])
@@ -247,6 +263,11 @@ def test_a_retry_leaves_an_open_stream_as_it_is(seq):
     stale = [message(seq=seq, text="late"), message(flush=1), chunk(seq, "la", partial=True)]
     broker = served([chunk(1, "good"), *map(retried, stale), message(seq=2, text="day")])
     assert (outputs(broker), codes(broker)) == (["Late.", "Good day."], [])
+
+
+def test_a_retried_message_has_a_lone_messages_limit_while_a_stream_is_open():
+    broker = served([chunk(1, "good"), retried(message(seq=0, text="so " * 600))])
+    assert (len(outputs(broker)), codes(broker)) == (1, [])
 
 
 def test_a_speaker_who_sends_partials_is_not_idle():

@@ -18,7 +18,7 @@ from sayline.replay.in_process import replay, requests_of
 from sayline.replay.recorder import record
 from sayline.runtime.dead_letters import Selection
 from sayline.runtime.kafka.delivery import pulse, states
-from sayline.runtime.kafka.delivery.strays import Strays
+from sayline.runtime.kafka.delivery.strays import InputHistory
 from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
 from sayline.runtime.kafka.reader import read_topic
 from sayline.runtime.kafka.tools.retries import Retry
@@ -175,6 +175,40 @@ def test_a_stream_that_another_member_has_is_not_overtaken(cluster, route, join,
     assert [each["code"] for each in letters(cluster, route.dead_letters)] == ["out_of_order"] * 2
 
 
+@pytest.mark.parametrize("restarts", [False, True])
+def test_no_sentence_is_joined_across_a_chunk_that_went_to_another_partition(
+    cluster, route, join, say, restarts
+):
+    member = join()
+    say(0, seq=0, text="we should", more=True)
+    say(1, seq=1, text="never", more=True)
+    work(member, route, 2)
+    if restarts:
+        member.close()
+        member = join()
+    say(0, seq=2, text="take both pills")
+    work(member, route, 1)
+    assert texts(cluster, route.output) == ["We should.", "Take both pills."]
+
+
+def test_a_stream_may_skip_numbers(cluster, route, join, say):
+    for seq, text in [(0, "good"), (10, "day")]:
+        say(seq=seq, text=text, more=not seq)
+    work(join(), route, 2)
+    assert texts(cluster, route.output) == ["Good day."]
+
+
+def test_a_state_is_kept_beside_its_stream_whatever_else_its_key_sent(cluster, route, join, say):
+    for partition in (0, 2):
+        say(partition, partial=True, text="go")
+    say(1, seq=0, text="good", more=True)
+    member = join()
+    member.put_back(sorted(receive(member, 3), key=lambda each: each.partition == 1))
+    member._came_on.clear()
+    work(member, route, 3)
+    assert [each.partition for each in read_topic(cluster, route.state, follow=False)] == [1]
+
+
 @pytest.mark.slow
 def test_a_session_may_move_once_its_stream_has_ended(cluster, route, join, say, monkeypatch):
     monkeypatch.setattr("sayline.runtime.kafka.delivery.strays.FLUSH_SECONDS", 0)
@@ -189,7 +223,7 @@ def test_a_session_may_move_once_its_stream_has_ended(cluster, route, join, say,
 
 
 def test_sessions_that_count_from_0_on_one_partition_cost_no_look_up(route, join, say, monkeypatch):
-    monkeypatch.setattr(Strays, "_look_up", lambda *_: pytest.fail("a session was looked up"))
+    monkeypatch.setattr(InputHistory, "look_up", lambda *_: pytest.fail("it was looked up"))
     for seq, more in enumerate([False, True, True, False, False]):
         say(seq=seq, text="so", more=more)
     work(member := join(), route, 5)

@@ -22,7 +22,7 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
 from sayline_schemas.streams import Held, IdleFlush, Retried, StreamState
 
-_REMEMBERED = 16  # a stream's last messages, which are known again if they are repeated
+_REMEMBERED = 128  # of a stream's messages, to know a repeat: Kafka's clients resend for 2 minutes
 
 log = structlog.get_logger()
 
@@ -53,7 +53,8 @@ class PunctuationHandler:
 
     def check(self, request: NetworkRequest, streams: Streams) -> bool:
         """Only short lone messages are light. They gain from one pass through the model."""
-        if request.needs_stream or streams.get(request.session):
+        in_stream = request.needs_stream or streams.get(request.session)
+        if in_stream and not isinstance(request, Retried):
             check_chunk(request, self._finder.max_words)
             return False
         return check_lone(request)
@@ -73,7 +74,9 @@ class PunctuationHandler:
             state = streams.get(request.session)
             if ended := streams.get_ended(request.session):
                 _after_the_end(request, ended, streams)
-            if state or request.needs_stream:
+            if ended and request.more and _is_only_a_pause(request):
+                answers[index] = []  # to open a stream for it would forget the ended one
+            elif state or request.needs_stream:
                 answers[index] = list(self._in_stream(request, state, streams))
             else:
                 lone[index] = [request]
@@ -174,6 +177,8 @@ def _take(
         streams.end(request.session)
         return sentences + finder.finish(held)
     recent = state.recent if state else ()
+    if not _is_only_a_pause(request):
+        recent = (*recent, _checksum(request))[-_REMEMBERED:]
     streams.put(
         StreamState(
             session=request.session,
@@ -183,7 +188,7 @@ def _take(
             language=language,
             # A recogniser that reports silence often would otherwise overtake every flush.
             spoke_at=state.last_spoken if state and not request.has_speech else None,
-            recent=(*recent, _checksum(request))[-_REMEMBERED:] if request.has_speech else recent,
+            recent=recent,
         )
     )
     return sentences
@@ -211,6 +216,10 @@ def _after_the_end(request: NetworkRequest, ended: StreamState, streams: Streams
             f"seq: {request.seq} repeats a message that was answered before its stream fell idle; "
             "give new speech a new seq",
         )
+
+
+def _is_only_a_pause(request: NetworkRequest) -> bool:
+    return (request.columns, request.nbest, request.text, request.flush) == (None,) * 4
 
 
 def _checksum(request: NetworkRequest) -> int:

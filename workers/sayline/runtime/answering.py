@@ -13,7 +13,7 @@ from sayline.runtime.handler import Handler
 from sayline.runtime.limits import MAX_ANSWER_BYTES, MAX_BATCH_ANSWER_BYTES, MAX_RECORD_BYTES
 from sayline.runtime.monitoring.tracing import trace_fields, trace_headers
 from sayline.runtime.refusal import RefusedError
-from sayline.runtime.streams import Streams
+from sayline.runtime.streams import Streams, as_marked
 from sayline.runtime.transport import Received, Record, record_of
 from sayline_schemas.codec import Encoding, decode, unpack
 from sayline_schemas.errors import InputError
@@ -111,7 +111,7 @@ class Answering:
         """Decode a message, and refuse it if it is over a limit."""
         if _is_oversize(received):
             raise _too_large(f"the message is over {MAX_RECORD_BYTES:,} bytes, uncompressed")
-        request = decode(self.handler.request_type, received.record.value)
+        request = as_marked(decode(self.handler.request_type, received.record.value), received)
         return _Checked(received, request, self.handler.check(request, self.streams))
 
     def _tried(self, run: Sequence[_Checked]) -> list[Outcome]:

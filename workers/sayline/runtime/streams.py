@@ -75,7 +75,7 @@ class Streams:
 
         Only its session as the key brings a message to the partition that has its stream.
         """
-        admitted = list(map(_as_marked, requests, batch))
+        admitted = list(requests)
         streaming = {request.session for request in admitted if request.needs_stream}
         for request, received in zip(admitted, batch, strict=True):
             session = request.session
@@ -88,6 +88,8 @@ class Streams:
                     )
             elif received.refusal:
                 raise received.refusal
+            elif received.follows_gap and (state := self.get(session)):
+                self.put(state.model_copy(update={"input_lost": True}))
         return admitted
 
     @contextmanager
@@ -104,7 +106,7 @@ class Streams:
         return self.changes.get(session, self._stored.get(session))
 
 
-def _as_marked(request: Message, received: Received) -> Message:
+def as_marked(request: Message, received: Received) -> Message:
     if not isinstance(request, NetworkRequest):
         return request
     if mark_on(received.record, RETRY_OF) is not None:

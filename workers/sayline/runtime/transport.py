@@ -34,6 +34,7 @@ class Received:
     """A record, its place in its topic, and when it was written, in seconds since 1970.
 
     `refusal` is the transport's reason, if it has one, why the message may not join a stream.
+    `follows_gap` says that a message of its stream, just before it, went astray.
     """
 
     record: Record
@@ -41,6 +42,7 @@ class Received:
     offset: int
     time: float = 0.0
     refusal: RefusedError | None = None
+    follows_gap: bool = False
 
 
 def record_of(

@@ -1,18 +1,15 @@
-"""Finding the messages that came on another partition than the open stream of their session.
+"""The last minute of the input topic, to tell on which partitions a session has been.
 
-That happens when a topic gets more partitions, or when a sender does not place keys by their hash.
-Kafka keeps no order between partitions, so such a message could be answered before the words
-that its stream holds. Another worker may have that stream, or may not have read it yet, so the
-evidence is the input topic itself.
-
-A session is looked up only when it turns up on a partition with a `seq` above 0 that does not
-follow the last one seen there. Senders that count from 0 cause no look-ups in a steady group.
+Another worker may have a session's stream, or may not have read it yet. So the evidence is the
+input topic itself.
 """
 
 import time
-from collections import OrderedDict, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import structlog
@@ -22,7 +19,7 @@ from sayline.runtime.kafka.connection.cluster import Cluster, trying_to
 from sayline.runtime.kafka.delivery.route import Route
 from sayline.runtime.kafka.reader import open_consumer, poll
 from sayline.runtime.limits import MAX_RECORD_BYTES
-from sayline.runtime.marks import GROUP, RETRY_OF, is_for_another, mark_on
+from sayline.runtime.marks import END, GROUP, IDLE, RETRY_OF, is_for_another, mark_on
 from sayline.runtime.transport import Received
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
@@ -30,7 +27,6 @@ from sayline_schemas.errors import InputError
 LOOK_BACK_SECONDS = 60  # a message after a longer silence begins a new speech
 FLUSH_SECONDS = 1  # for a flush to be handled, once it is written
 MAX_RECORDS = 20_000  # to read in one look-up: the latest of each partition
-MAX_SESSIONS = 20_000  # to remember
 LOOK_SECONDS = 3  # the most that look-ups may take in a row
 LOOK_SHARE = 0.1  # of a worker's time, in the long run
 
@@ -47,6 +43,7 @@ class Step(NamedTuple):
     more: bool
     partial: bool
     flush: bool
+    idle: bool  # a flush that a worker wrote, because the stream was open there
 
     @classmethod
     def of(cls, received: Received) -> "Step | None":
@@ -60,76 +57,49 @@ class Step(NamedTuple):
             if isinstance(seq := fields.get("flush" if flush else "seq", 0), int):
                 more, partial = bool(fields.get("more")), bool(fields.get("partial"))
                 place = received.partition, received.offset, received.time
-                return cls(*place, seq, more, partial, flush)
+                return cls(*place, seq, more, partial, flush, mark_on(record, IDLE) == END)
         return None
 
 
-class Strays:
-    """One member's view of where its sessions have been."""
+class InputHistory:
+    """What the input topic's recent messages did to their streams, on every partition."""
 
     def __init__(self, cluster: Cluster, route: Route) -> None:
+        self.is_whole = True  # the last look-up read all that it wanted to
         self._cluster, self._route = cluster, route
         self._consumer: Any = None
-        self._last: OrderedDict[int, tuple[int, int]] = OrderedDict()  # partition, seq
-        self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # both by the key's hash
+        self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # by the key's hash
         self._read: dict[int, range] = {}  # the offsets that `_steps` covers
         self._count = 0  # of the steps
         self._rested_at = 0.0  # when the time for look-ups is whole again
         self._warned = False
 
-    def among(
-        self, steps: Sequence[tuple[bytes, Step]], settled: Collection[Step], partitions: int
-    ) -> dict[Step, int]:
-        """Return the strays among these keyed messages, each with its stream's partition.
+    def elsewhere(self, key: bytes, step: Step) -> list[Step]:
+        """Return the session's earlier steps on other partitions, in order.
 
-        The `settled` messages need no look-up, since their streams are known.
+        Those before an idle flush on this partition are left out. The stream was here, so they
+        were refused.
         """
-        doubtful = [
-            (key, step)
-            for key, step in steps
-            if not self._follows(key, step) and step not in settled
-        ]
-        if not doubtful or partitions == 1:
-            return {}
-        with trying_to(f"look for open streams in {self._route.input}"):
-            self._look_up([step.time for _, step in doubtful], partitions)
-        keys, strays = {key for key, _ in doubtful}, {}
-        for key, step in steps:
-            if key in keys and (home := self._open_elsewhere(key, step)) is not None:
-                strays[step] = home
-                self._last.pop(hash(key), None)
-        return strays
+        known = [each for each in self._steps.get(hash(key), ()) if each.time <= step.time]
+        flushes = (each.time for each in known if each.idle and each.partition == step.partition)
+        since = max([step.time - LOOK_BACK_SECONDS, *flushes])
+        return sorted(its for its in known if its.partition != step.partition and its.time >= since)
 
-    def close(self) -> None:
-        if self._consumer:
-            self._consumer.close()
-
-    def _follows(self, key: bytes, step: Step) -> bool:
-        """Note the message. Say if it begins its session, or comes straight after the last."""
-        last = self._last.pop(hash(key), None)
-        self._last[hash(key)] = step.partition, step.seq
-        if len(self._last) > MAX_SESSIONS:
-            self._last.popitem(last=False)
-        return not step.seq or last in ((step.partition, step.seq - 1), (step.partition, step.seq))
-
-    def _open_elsewhere(self, key: bytes, step: Step) -> int | None:
-        """The other partition, if any, where the session's stream was open at the time."""
-        since = step.time - LOOK_BACK_SECONDS
-        known = self._steps.get(hash(key), [])
-        earlier = sorted(each for each in known if since <= each.time <= step.time)
-        for partition in sorted({each.partition for each in earlier} - {step.partition}):
+    def open_elsewhere(self, key: bytes, step: Step) -> int | None:
+        """Return the other partition, if any, where the session's stream was open at the time."""
+        for partition, steps in groupby(self.elsewhere(key, step), attrgetter("partition")):
             open_at = None
-            for each in (each for each in earlier if each.partition == partition):
+            for each in steps:
                 if each.flush:
                     if each.seq == open_at and each.time + FLUSH_SECONDS <= step.time:
                         open_at = None
                 elif not each.partial:
                     open_at = each.seq if each.more else None
             if open_at is not None and open_at < step.seq:
-                return partition
+                return int(partition)
         return None
 
-    def _look_up(self, times: Collection[float], partitions: int) -> None:
+    def look_up(self, times: Collection[float], partitions: int) -> None:
         """Read what came shortly before these times, unless look-ups have used up their time."""
         began = time.monotonic()
         rested_at = max(began, self._rested_at)
@@ -137,18 +107,23 @@ class Strays:
         if deadline - began < LOOK_SECONDS / 2:
             if not self._warned:
                 log.warning("too many sessions to look up; number each session's messages from 0")
-            self._warned = True
+            self._warned, self.is_whole = True, False
             return
         if not self._consumer:
             # Uncommitted, or an open transaction would hide all that was written after it began.
             self._consumer = open_consumer(self._cluster, "read_uncommitted", fetch_max_wait_ms=10)
-        for received in self._records(self._unread(times, partitions), deadline):
-            key = received.record.key
-            ours = not is_for_another(received.record, GROUP, self._route.group)
-            if key and ours and (step := Step.of(received)):
-                self._steps[hash(key)].append(step)
-                self._count += 1
+        with trying_to(f"look for open streams in {self._route.input}"):
+            for received in self._records(self._unread(times, partitions), deadline):
+                key = received.record.key
+                ours = not is_for_another(received.record, GROUP, self._route.group)
+                if key and ours and (step := Step.of(received)):
+                    self._steps[hash(key)].append(step)
+                    self._count += 1
         self._rested_at = rested_at + (time.monotonic() - began) / LOOK_SHARE
+
+    def close(self) -> None:
+        if self._consumer:
+            self._consumer.close()
 
     def _unread(self, times: Collection[float], partitions: int) -> dict[int, range]:
         """The offsets of that time which are yet to be read, by partition."""
@@ -166,6 +141,7 @@ class Strays:
             number: range(max(start, stop - MAX_RECORDS // partitions), stop)
             for number, (start, stop) in enumerate(zip(starts, stops, strict=True))
         }
+        self.is_whole = all(wanted[number].start == start for number, start in enumerate(starts))
         goes_back = any(wanted[number].start < read.start for number, read in self._read.items())
         if goes_back or self._count > 2 * MAX_RECORDS:
             self._steps, self._read, self._count = defaultdict(list), {}, 0
@@ -188,4 +164,5 @@ class Strays:
                 if position >= left[place].stop:
                     consumer.pause(place)
                     del left[place]
+        self.is_whole &= not left
         consumer.assign([])

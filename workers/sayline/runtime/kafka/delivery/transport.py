@@ -20,6 +20,7 @@ from sayline.runtime.kafka.delivery.placement import Placement
 from sayline.runtime.kafka.delivery.pulse import Pulse
 from sayline.runtime.kafka.delivery.route import Route, check_route
 from sayline.runtime.kafka.delivery.states import StoredStates
+from sayline.runtime.kafka.delivery.strays import Step
 from sayline.runtime.kafka.delivery.transactions import (
     Transactions,
     end_own_hanging,
@@ -250,8 +251,12 @@ class ExactlyOnce(KafkaTransport):
     def receive(self) -> Sequence[Received]:
         batch = super().receive()
         for each in batch:
-            if each.record.key and not each.refusal and mark_on(each.record, GROUP) is None:
-                self._came_on.setdefault(each.record.key, each.partition)
+            if each.record.key and not each.refusal:
+                step = Step.of(each) if self._route.state else None
+                if each.record.key not in self._came_on or (
+                    step and step.more and not step.partial
+                ):
+                    self._came_on[each.record.key] = each.partition
         return batch
 
     def write(self, records: Sequence[Record]) -> None:
