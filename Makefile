@@ -32,7 +32,7 @@ lint: .venv/.everything
 	$(BIN)/lint-imports
 
 schemas: .venv/.everything  ## schemas/asyncapi.yaml and schemas/json, from the message classes
-	$(BIN)/python schemas/generate.py
+	$(BIN)/python tools/write_schemas.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

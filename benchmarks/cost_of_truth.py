@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline.models import open_model
 from sayline.nlg.corpus import read_rows
 from sayline.nlg.generator import Generator

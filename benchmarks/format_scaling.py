@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline.files import read_lines
 from sayline.formats import network_of, read, write
 from sayline.formats.nbest import align

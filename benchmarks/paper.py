@@ -9,7 +9,7 @@ import typer
 from reproduction.plots import draw
 from reproduction.pool import run_experiments
 from reproduction.tables import markdown
-from sayline.cli.exits import run
+from sayline.cli.running import run
 
 app = typer.Typer(add_completion=False)
 

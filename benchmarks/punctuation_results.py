@@ -12,7 +12,7 @@ import typer
 
 from rig.tables import table
 from sayline import Punctuator, Stream
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline.files import read_lines
 from sayline.punctuation.limits import DEFAULT_LOOKAHEAD
 from sayline.punctuation.model import LONG_PAUSES

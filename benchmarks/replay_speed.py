@@ -12,11 +12,11 @@ from typing import Annotated
 
 import typer
 
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline.replay.recording import read_recording, saving
 from sayline.replay.sessions import renamed
-from sayline.runtime.dead_letters import session_of
-from sayline.runtime.transport import Received
+from sayline.worker.dead_letters_dead_letters import session_of
+from sayline.worker.transport import Received
 
 app = typer.Typer(add_completion=False)
 

@@ -13,7 +13,7 @@ import typer
 from rig.metered import Reading, Worker, worker
 from rig.processes import broker
 from rig.traffic import CHUNKS_A_STREAM, Traffic, acts, networks, streams
-from sayline.cli.exits import run
+from sayline.cli.running import run
 
 FIRST, BACKLOG = 1_000, 5_000  # messages
 IDLE_SECONDS = 20

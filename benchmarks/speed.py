@@ -15,7 +15,7 @@ import typer
 from rig import backlog, growth, plot, round_trip, start
 from rig.plan import Plan
 from rig.tables import put, verdicts
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline_schemas.errors import InputError
 
 PEERS = Path(__file__).parent.parent / "build/peers/bin/python"

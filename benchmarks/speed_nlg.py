@@ -17,7 +17,7 @@ import typer
 from eager_networks import load_eager
 from rig.tables import Row, verdicts
 from sayline import Generator
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline.files import read_lines
 from sayline.nlg.corpus import read_rows, system_turns
 from sayline.nlg.meaning import Meaning

@@ -16,18 +16,18 @@ from typing import Annotated, TypeVar, cast
 import typer
 
 from rig.tables import Row, verdicts
-from sayline.cli.exits import run
+from sayline.cli.running import run
 from sayline.files import read_lines
 from sayline.formats import read
-from sayline.handlers.punctuation import PunctuationHandler
-from sayline.handlers.settings import HandlerSettings
 from sayline.punctuation.consensus import consensus
 from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import split_mark
 from sayline.punctuation.stream import SentenceFinder
-from sayline.runtime.streams import Streams
+from sayline.worker.processor_streams import Streams
+from sayline.worker.punctuation import PunctuationHandler
+from sayline.worker.settings_settings import HandlerSettings
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest
 

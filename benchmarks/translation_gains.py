@@ -14,7 +14,7 @@ from gains.ntrex import read_ntrex
 from gains.questions import Study
 from gains.speech import Recogniser
 from sayline import Punctuator, Translator
-from sayline.cli.exits import run
+from sayline.cli.running import run
 
 app = typer.Typer(add_completion=False)
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import settings
 from kafka import KafkaAdminClient
 
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.delivery.route import Route
-from sayline.runtime.kafka.topics import create_topic
-from sayline.runtime.kafka.writer import Writer
+from sayline.kafka.admin import create_topic
+from sayline.kafka.admin_route import Route
+from sayline.kafka.config import Cluster
+from sayline.kafka.writer import Writer
 from tests.brokers import running_broker
 from tests.support import missing
 

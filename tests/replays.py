@@ -3,10 +3,10 @@
 from collections import defaultdict
 from functools import cache
 
-from sayline.handlers.kinds import KINDS, load_handlers
-from sayline.handlers.settings import HandlerSettings
-from sayline.replay.in_process import replay
-from sayline.runtime.transport import Received
+from sayline.replay.run import replay
+from sayline.worker.handlers_kinds import KINDS, load_handlers
+from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.transport import Received
 
 
 @cache

@@ -11,7 +11,7 @@ from pocketsphinx import Decoder
 
 from gains.ntrex import Sentence
 from sayline.formats import network_of, read
-from sayline.formats.cleaning import spoken
+from sayline.formats.reading import spoken
 from sayline_schemas.networks import Column
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

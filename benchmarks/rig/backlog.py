@@ -12,9 +12,9 @@ from rig.plan import Plan
 from rig.processes import Process, broker, paused
 from rig.tables import Row
 from rig.traffic import networks
-from sayline.replay.bench.load import Load
-from sayline.replay.bench.tally import Tally
-from sayline.runtime.transport import Record
+from sayline.replay.bench import Load
+from sayline.replay.bench_tally import Tally
+from sayline.worker.transport import Record
 
 WARM, BACKLOG = 500, 4_000
 

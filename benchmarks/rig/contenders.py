@@ -10,13 +10,13 @@ from rig.loops.job import Job
 from rig.plan import Plan
 from rig.processes import SAYLINE, Process, TrialError, running
 from rig.wire import PARTITIONS, LightWire
-from sayline.handlers.kinds import KINDS
-from sayline.replay.bench.load import Load, lone_requests
-from sayline.replay.bench.tally import Tally
+from sayline.kafka.admin import create_topic
+from sayline.kafka.config import Cluster
+from sayline.replay.bench import Load, lone_requests
+from sayline.replay.bench_tally import Tally
 from sayline.replay.demo import RECORDING
 from sayline.replay.recording import read_recording
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.topics import create_topic
+from sayline.worker.handlers_kinds import KINDS
 
 OURS, BARE, FASTSTREAM, QUIX = "Sayline", "Bare loop", "FastStream", "Quix Streams"
 CLIENTS = PYTHON, NATIVE = "kafka-python", "librdkafka"

@@ -13,8 +13,8 @@ from rig.processes import TrialError, broker
 from rig.tables import Row, at_most
 from rig.traffic import Traffic, acts, networks, streams
 from sayline.cli.replay import SHIPPED_DOMAINS
-from sayline.handlers.kinds import KINDS
-from sayline.runtime.transport import Record, record_of
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.transport import Record, record_of
 from sayline_schemas.messages import NetworkRequest
 
 MEGABYTES, FLAT = 200, 1.2

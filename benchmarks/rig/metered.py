@@ -11,10 +11,10 @@ from urllib.request import ProxyHandler, build_opener
 from prometheus_client.parser import text_string_to_metric_families
 
 from rig.processes import HOST, SAYLINE, Process, TrialError, free_port, paused, running
-from sayline.runtime.kafka.clients.librdkafka import LIBRDKAFKA
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.transport import Record
+from sayline.kafka.config import Cluster
+from sayline.kafka.librdkafka_client import LIBRDKAFKA
+from sayline.kafka.writer import Writer
+from sayline.worker.transport import Record
 
 PATIENCE_SECONDS = 600
 

@@ -6,9 +6,9 @@ from itertools import groupby
 from pathlib import Path
 
 from sayline.formats import read
-from sayline.handlers.kinds import KINDS
 from sayline.nlg.corpus import read_rows
-from sayline.runtime.transport import Record, record_of
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.transport import Record, record_of
 from sayline_schemas.messages import ActRequest, NetworkRequest
 
 CHUNKS_A_STREAM = 10

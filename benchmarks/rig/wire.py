@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from rig.loops.job import LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, Job
 from rig.processes import TrialError
-from sayline.runtime.transport import Record
+from sayline.worker.transport import Record
 
 PARTITIONS = 12
 

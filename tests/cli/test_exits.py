@@ -5,9 +5,9 @@ import typer
 import yaml
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.cli import exits
+from sayline.cli import running as exits
 from sayline.cli.app import main
-from sayline.runtime.transport import TransportError
+from sayline.worker.transport import TransportError
 from tests.support import ROOT, run
 
 
@@ -87,7 +87,7 @@ def test_a_command_whose_broker_fails_leaves_standard_output_alone(monkeypatch, 
     def fail(*_):
         raise TransportError("could not look the topics up")
 
-    monkeypatch.setattr("sayline.runtime.kafka.reader.count_partitions", fail)
+    monkeypatch.setattr("sayline.kafka.reader.count_partitions", fail)
     monkeypatch.setenv("SAYLINE_BOOTSTRAP_SERVERS", f"{HOST}:{free_ports(1)[0]}")
     monkeypatch.setattr("sys.argv", ["sayline", "tail", "topic"])
     with pytest.raises(SystemExit, match="could not look the topics up"):

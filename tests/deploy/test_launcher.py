@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from deploy.broker import launcher
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.reader import read_topic
-from sayline.runtime.kafka.topics import create_topic
-from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.transport import Record
+from sayline.kafka.admin import create_topic
+from sayline.kafka.config import Cluster
+from sayline.kafka.reader import read_topic
+from sayline.kafka.writer import Writer
+from sayline.worker.transport import Record
 from tests.brokers import running_broker
 from tests.support import ROOT, missing
 

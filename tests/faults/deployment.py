@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, dataclass, replace
 from itertools import count
 
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.topics import create_topic
+from sayline.kafka.admin import create_topic
+from sayline.kafka.config import Cluster
 from tests.brokers import patiently
 from tests.faults.load import PARTITIONS, Load
 from tests.faults.process import WorkerProcess

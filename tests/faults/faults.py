@@ -5,7 +5,7 @@ import subprocess
 import time
 import uuid
 
-from sayline.runtime.limits import MAX_RECORD_BYTES
+from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline_schemas.codec import pack
 from tests.brokers import PATIENCE_SECONDS
 from tests.faults import kcat

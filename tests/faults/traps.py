@@ -14,9 +14,9 @@ from pathlib import Path
 from kafka import KafkaProducer
 
 from sayline.cli.app import main
-from sayline.runtime.kafka.clients.librdkafka import sender
-from sayline.runtime.kafka.delivery import transport
-from sayline.runtime.kafka.delivery.transport import AtLeastOnce, ExactlyOnce
+from sayline.kafka import exactly_once as transport
+from sayline.kafka import librdkafka_sender as sender
+from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
 
 
 class Moment(StrEnum):

@@ -4,12 +4,12 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from sayline.handlers.kinds import KINDS
-from sayline.handlers.settings import HandlerSettings
-from sayline.runtime.marks import GROUP
-from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.transport import Record
-from sayline.runtime.worker import Worker
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.loop import Worker
+from sayline.worker.memory import MemoryBroker, MemoryTransport
+from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.transport import Record
+from sayline.worker.transport_marks import GROUP
 from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
 

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from sayline.formats import FORMATS, lattice, read, write
-from sayline.formats.cleaning import spoken
+from sayline.formats.reading import spoken
 from sayline_schemas.errors import InputError
 from tests.support import run
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayline.formats import FORMATS, read, write
-from sayline.formats.cleaning import column_of, spoken
+from sayline.formats.reading import column_of, spoken
 from sayline.punctuation.punctuator import Punctuated
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sayline.handlers.kinds import KINDS
-from sayline.handlers.settings import HandlerSettings
-from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.monitoring.logs import configure_logs
-from sayline.runtime.service import spare_the_garbage_collector
-from sayline.runtime.transport import Record
-from sayline.runtime.worker import Worker
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.loop import Worker
+from sayline.worker.loop_service import spare_the_garbage_collector
+from sayline.worker.memory import MemoryBroker, MemoryTransport
+from sayline.worker.monitoring_logs import configure_logs
+from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.transport import Record
 from tests.support import ROOT, missing
 
 STATUS = Path("/proc/self/status")

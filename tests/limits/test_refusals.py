@@ -9,17 +9,17 @@ import pytest
 from pydantic import ValidationError
 
 from sayline.formats import nbest
-from sayline.handlers.nlg import MAX_TURN_ITEMS, NlgHandler
-from sayline.handlers.punctuation import PunctuationHandler
-from sayline.handlers.settings import HandlerSettings
-from sayline.handlers.speech_limits import MAX_CHUNK_WORDS, MAX_LONE_WORDS
 from sayline.nlg.generator import Generator
 from sayline.punctuation.punctuator import Punctuator
-from sayline.runtime import answering
-from sayline.runtime.failures import notes_on
-from sayline.runtime.memory import MemoryBroker, MemoryTransport
-from sayline.runtime.transport import Record
-from sayline.runtime.worker import Worker
+from sayline.worker import processor as answering
+from sayline.worker.dead_letters import notes_on
+from sayline.worker.handlers import MAX_TURN_ITEMS, NlgHandler
+from sayline.worker.loop import Worker
+from sayline.worker.memory import MemoryBroker, MemoryTransport
+from sayline.worker.punctuation import PunctuationHandler
+from sayline.worker.punctuation_speech_limits import MAX_CHUNK_WORDS, MAX_LONE_WORDS
+from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.transport import Record
 from sayline_schemas.codec import decode, pack, unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, Hypothesis, NetworkRequest, PunctuatedNetwork

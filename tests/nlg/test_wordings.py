@@ -5,7 +5,7 @@ import io
 
 from sayline import Generator
 from sayline.replay.recording import RecordingWriter
-from sayline.runtime.transport import Received, Record
+from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack
 from tests.support import run
 

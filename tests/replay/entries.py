@@ -1,8 +1,8 @@
 """Making small recordings."""
 
-from sayline.replay.in_process import replay
 from sayline.replay.recording import saving
-from sayline.runtime.transport import Received, Record
+from sayline.replay.run import replay
+from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack
 from tests.replays import default_handlers
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from sayline.handlers.punctuation import PunctuationHandler
 from sayline.punctuation.stream import SentenceFinder
-from sayline.replay.comparison.compare import compare
-from sayline.replay.comparison.summary import Summary
-from sayline.runtime.transport import Received, Record
+from sayline.replay.compare import compare
+from sayline.replay.compare_summary import Summary
+from sayline.worker.punctuation import PunctuationHandler
+from sayline.worker.transport import Received, Record
 from tests.punctuation.scripted import STOP, scripted
 from tests.replay.entries import act, answered, entry, heard
 

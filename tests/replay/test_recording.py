@@ -9,7 +9,7 @@ from structlog.testing import capture_logs
 
 from sayline.replay.lines import entry_of, line_of
 from sayline.replay.recording import RecordingWriter, is_blank, read_recording, saving
-from sayline.runtime.transport import Received, Record
+from sayline.worker.transport import Received, Record
 from sayline_schemas.errors import InputError
 from tests.replay.entries import act, heard, saved
 

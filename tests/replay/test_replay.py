@@ -6,10 +6,10 @@ import pytest
 from sayline.replay import pace
 from sayline.replay.demo import RECORDING
 from sayline.replay.importing import imported
-from sayline.replay.in_process import replay
 from sayline.replay.recording import read_recording
+from sayline.replay.run import replay
 from sayline.replay.sessions import multiplied, renamed
-from sayline.runtime.transport import Received, Record
+from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import unpack
 from tests.replay.entries import act, answered, heard, saved
 from tests.replays import default_handlers

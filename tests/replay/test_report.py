@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sayline.replay.comparison.changes import Change
-from sayline.replay.comparison.compare import Session, Turn
-from sayline.replay.comparison.summary import Summary
-from sayline.replay.comparison.turns import Answer, Place
+from sayline.replay.compare import Session, Turn
+from sayline.replay.compare_changes import Change
+from sayline.replay.compare_summary import Summary
 from sayline.replay.report import Report
+from sayline.replay.turns import Answer, Place
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure
 from sayline_schemas.networks import Column
@@ -149,7 +149,7 @@ def test_a_long_speech_is_drawn_as_it_is_scrolled(page, show):
 
 
 def test_past_the_limit_changed_sessions_are_kept_first(page, show, monkeypatch):
-    monkeypatch.setattr("sayline.replay.report.page.MAX_BYTES", 35_000)
+    monkeypatch.setattr("sayline.replay.report.MAX_BYTES", 35_000)
     same, changed = (said("Hi.", text, asked="x" * 10_000) for text in ("Hi.", "Ho."))
     turns = {"s1": same, "s2": same, "c1": changed, "s3": same, "c2": changed}
     show(*(Session(name, [turn]) for name, turn in turns.items()))

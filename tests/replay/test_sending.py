@@ -4,7 +4,7 @@ import pytest
 
 from sayline.replay.importing import imported
 from sayline.replay.sending import message_records, speech_records
-from sayline.runtime.json_lines import json_line
+from sayline.worker.dead_letters_json_lines import json_line
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
 

@@ -9,15 +9,15 @@ import yaml
 from jsonschema import Draft7Validator
 from referencing import Registry
 
-from sayline.handlers.kinds import DEAD_LETTER_TOPIC, KINDS, default_topics
-from sayline.runtime.streams import Streams
-from sayline.runtime.transport import Record
+from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS, default_topics
+from sayline.worker.processor_streams import Streams
+from sayline.worker.transport import Record
 from sayline_schemas.codec import encode, pack, unpack, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, NetworkRequest, Translation
-from schemas.generate import files
 from tests.replays import default_handlers, topics_after
 from tests.support import ROOT
+from tools.write_schemas import files
 
 FOLDER = ROOT / "schemas"
 DOCUMENT = yaml.safe_load((FOLDER / "asyncapi.yaml").read_text("utf-8"))

@@ -11,11 +11,11 @@ import pytest
 
 from sayline import InputError, Punctuator, Translator
 from sayline.formats.captions import cues_of
-from sayline.handlers.translation import TranslationHandler
 from sayline.punctuation.punctuator import Punctuated
-from sayline.replay.comparison.compare import compare
+from sayline.replay.compare import compare
 from sayline.translation.networks import timed_sentences
 from sayline.translation.translator import Weights
+from sayline.worker.handlers_translation import TranslationHandler
 from sayline_schemas.codec import unpack
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column

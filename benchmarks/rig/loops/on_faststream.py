@@ -11,7 +11,7 @@ from faststream import AckPolicy, FastStream
 from faststream.kafka import KafkaBroker
 
 from rig.loops.job import Job
-from sayline.runtime.limits import DEFAULT_MAX_BATCH
+from sayline.worker.settings import DEFAULT_MAX_BATCH
 
 
 def serve(job: Job) -> None:

@@ -4,9 +4,9 @@ from importlib.metadata import version
 
 import pytest
 
-from sayline.handlers.kinds import KINDS, STATE_TOPIC, default_topics
-from sayline.runtime.kafka.topics import COMPACTED
-from sayline.runtime.limits import CALL_SECONDS
+from sayline.kafka.admin import COMPACTED
+from sayline.worker.handlers_kinds import KINDS, STATE_TOPIC, default_topics
+from sayline.worker.settings import CALL_SECONDS
 from tests.deploy.helm.chart import (
     CHART,
     STRIMZI,

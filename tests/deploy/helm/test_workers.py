@@ -8,14 +8,14 @@ import pytest
 from kafka import KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.runtime.kafka.topics import high_watermarks
+from sayline.kafka.admin import high_watermarks
 from tests.brokers import PATIENCE_SECONDS, patiently
 from tests.deploy.helm import chart
 from tests.deploy.helm.chart import pod_of, render, spec_of
 from tests.deploy.helm.pods import running
 from tests.deploy.helm.queries import scraped_metrics
 from tests.faults.progress import open_admin
-from tests.runtime.kafka.secured import make_files, secured_broker
+from tests.kafka.secured import make_files, secured_broker
 
 pytestmark = pytest.mark.deploy
 

@@ -6,8 +6,8 @@ import torch
 
 from sayline.nlg.vocabulary import pad
 from sayline.onnx_graph import Graph
-from sayline_training.nlg.export import export_generator, export_reader
-from sayline_training.nlg.networks import Networks
+from sayline_training.nlg.networks import export_generator, export_reader
+from sayline_training.nlg.networks_networks import Networks
 from sayline_training.nlg.recipe import RECIPES
 
 WORDS, FEATURES = 30, 7

@@ -2,7 +2,7 @@
 
 import re
 
-from sayline_training.benchmark.rewrites import REWRITES, join_suffixes
+from sayline_training.benchmark.texts import REWRITES, join_suffixes
 
 
 def corpus_form(text: str) -> str:

@@ -16,7 +16,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from sayline.nlg.networks import Gate
 from sayline.nlg.vocabulary import Floats, Ints, Vocabulary, pad, predicted, previous, reverse
 from sayline_training.nlg.delexicalise import Example
-from sayline_training.nlg.networks import Networks, RecurrentGenerator
+from sayline_training.nlg.networks_networks import Networks, RecurrentGenerator
 from sayline_training.nlg.recipe import Recipe
 from sayline_training.progress import progress_bars
 

@@ -14,9 +14,9 @@ from sayline.nlg.vocabulary import Vocabulary
 from sayline_schemas.errors import InputError
 from sayline_training.nlg.corpus import Corpus, split
 from sayline_training.nlg.delexicalise import Example, delexicalise, describe_slots
-from sayline_training.nlg.parts import Parts
+from sayline_training.nlg.parts import asking_types, mark_sentences, settle_questions
+from sayline_training.nlg.parts_parts import Parts
 from sayline_training.nlg.phrases import learn_phrases, list_openings, list_phrases
-from sayline_training.nlg.questions import asking_types, mark_sentences, settle_questions
 from sayline_training.nlg.spelled import SpelledValues, hints
 from sayline_training.nlg.templates import learn_labels, learn_templates, usual_bans
 from sayline_training.nlg.vocabulary import build_vocabulary

@@ -52,10 +52,10 @@ def train(
     """Fit the three networks, and write them with all that was studied."""
     import torch  # a folder of examples needs none of these
 
-    from sayline_training.nlg.export import export_generator, export_reader
     from sayline_training.nlg.fit import fit
     from sayline_training.nlg.glove import load_vectors
-    from sayline_training.nlg.networks import Networks
+    from sayline_training.nlg.networks import export_generator, export_reader
+    from sayline_training.nlg.networks_networks import Networks
 
     domain, vocabulary, decoding = studied.domain, studied.vocabulary, recipe.decoding
     vectors = load_vectors(glove, vocabulary) if glove else {}

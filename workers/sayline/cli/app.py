@@ -6,12 +6,12 @@ from sayline.cli.bench import bench
 from sayline.cli.dead_letters import dead_letters
 from sayline.cli.demo import demo
 from sayline.cli.diff import diff
-from sayline.cli.exits import run
 from sayline.cli.generate import generate, wordings
-from sayline.cli.punctuate import punctuate
 from sayline.cli.record import import_logs, record
 from sayline.cli.replay import replay
+from sayline.cli.running import run
 from sayline.cli.send import send
+from sayline.cli.speech import punctuate
 from sayline.cli.tail import tail
 from sayline.cli.topics import topics
 from sayline.cli.translate import translate

@@ -12,7 +12,7 @@ from sayline.cli.groups import with_groups
 from sayline.cli.recordings import TopicOptions
 
 if TYPE_CHECKING:
-    from sayline.replay.bench.tally import Tally
+    from sayline.replay.bench_tally import Tally
 
 PERCENTILES = {"p50": 50, "p99": 99, "max": 100}
 
@@ -36,9 +36,9 @@ def bench(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Load running workers at a fixed rate, and time their answers. Status 1 if any failed."""
-    from sayline.handlers.kinds import kind_named
-    from sayline.replay.bench.deployment import measure, requests_for
-    from sayline.runtime.monitoring.logs import configure_logs
+    from sayline.replay.bench_deployment import measure, requests_for
+    from sayline.worker.handlers_kinds import kind_named
+    from sayline.worker.monitoring_logs import configure_logs
 
     configure_logs("error")
     kind = kind_named(name)

@@ -13,8 +13,8 @@ import typer
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.runtime.kafka.connection.cluster import Cluster
-    from sayline.runtime.kafka.connection.security import Sasl, Tls
+    from sayline.kafka.config import Cluster
+    from sayline.kafka.security import Sasl, Tls
 
 
 class Mechanism(StrEnum):
@@ -130,9 +130,9 @@ EncodingOption = Annotated[
 @contextmanager
 def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
     """End the command with one line: status 2 if no broker answers, 1 if the cluster fails it."""
-    from sayline.runtime.kafka.connection.client_settings import parse_client_settings
-    from sayline.runtime.kafka.connection.cluster import Cluster
-    from sayline.runtime.transport import TransportError, UnreachableError
+    from sayline.kafka.config import Cluster
+    from sayline.kafka.config_client_settings import parse_client_settings
+    from sayline.worker.transport import TransportError, UnreachableError
 
     tls = _tls(options)
     try:
@@ -149,7 +149,7 @@ def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
 
 
 def _tls(options: ClusterOptions) -> "Tls | None":
-    from sayline.runtime.kafka.connection.security import Tls
+    from sayline.kafka.security import Tls
 
     files = options.tls_ca, options.tls_cert, options.tls_key, options.tls_key_password_file
     implied = any(files) or options.tls_lenient or options.sasl_mechanism is Mechanism.AWS_MSK_IAM
@@ -157,7 +157,7 @@ def _tls(options: ClusterOptions) -> "Tls | None":
 
 
 def _sasl(options: ClusterOptions, tls: "Tls | None") -> "Sasl | None":
-    from sayline.runtime.kafka.connection.logins import Login, OAuth
+    from sayline.kafka.security_logins import Login, OAuth
 
     login = Login(
         options.sasl_mechanism and options.sasl_mechanism.upper(),

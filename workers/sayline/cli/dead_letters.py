@@ -13,13 +13,13 @@ from rich.text import Text
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
-from sayline.cli.settings import setting
+from sayline.cli.options import setting
 from sayline.terminal import printable, show
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.runtime.dead_letters import Letter
-    from sayline.runtime.kafka.connection.cluster import Cluster
+    from sayline.kafka.config import Cluster
+    from sayline.worker.dead_letters_dead_letters import Letter
 
 MAX_CELL_WIDTH = 300  # a refused session's id can be a megabyte long
 
@@ -48,7 +48,7 @@ def list_letters(
     ] = False,
 ) -> None:
     """Show the dead letters, oldest first."""
-    from sayline.runtime.json_lines import json_line
+    from sayline.worker.dead_letters_json_lines import json_line
 
     with using_cluster(brokers) as cluster:
         letters = _read(cluster, which)
@@ -73,7 +73,7 @@ def retry(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Send dead letters' messages back to the topics that they came from."""
-    from sayline.runtime.kafka.tools.retries import Retry
+    from sayline.kafka.retries import Retry
 
     if not (ids or everything or which.code or which.session or which.topic):
         raise InputError("no letters are chosen; give ids, --code, --session, --topic or --all")
@@ -89,9 +89,9 @@ def retry(
 
 
 def _read(cluster: "Cluster", which: LetterOptions, ids: Sequence[str] = ()) -> list["Letter"]:
-    from sayline.handlers.kinds import DEAD_LETTER_TOPIC
-    from sayline.runtime.dead_letters import Selection, choices_among
-    from sayline.runtime.kafka.reader import read_topic
+    from sayline.kafka.reader import read_topic
+    from sayline.worker.dead_letters_dead_letters import Selection, choices_among
+    from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC
 
     topic = which.dead_letter_topic or DEAD_LETTER_TOPIC
     selection = Selection(ids, which.code, which.session, which.topic)

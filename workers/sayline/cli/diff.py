@@ -10,14 +10,14 @@ import typer
 from sayline.cli.groups import with_groups
 from sayline.cli.progress import counted
 from sayline.cli.recordings import Sessions, refuse_to_overwrite
-from sayline.replay.comparison.changes import DEFAULT_MAX_SHIFT, Change
+from sayline.replay.compare_changes import DEFAULT_MAX_SHIFT, Change
 from sayline.terminal import printable
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.replay.comparison.compare import Session, Turn
-    from sayline.replay.comparison.summary import Summary, Totals
-    from sayline.replay.comparison.turns import Answer
+    from sayline.replay.compare import Session, Turn
+    from sayline.replay.compare_summary import Summary, Totals
+    from sayline.replay.turns import Answer
 
 DIFFERENT = 1
 TURNS_SHOWN = 20
@@ -56,10 +56,10 @@ def diff(
     report: ReportFile = None,
 ) -> None:
     """Compare two recordings turn by turn. The status is 1 if they differ."""
-    from sayline.replay.comparison.compare import compare
+    from sayline.replay.compare import compare
     from sayline.replay.recording import read_recording
     from sayline.replay.sessions import only
-    from sayline.runtime.monitoring.logs import configure_logs
+    from sayline.worker.monitoring_logs import configure_logs
 
     configure_logs("warning")
     refuse_to_overwrite([a, b], [report])
@@ -73,7 +73,7 @@ def judge(
     sessions: Iterable["Session"], names: Sequence[str], gate: Gate, path: Path | None
 ) -> None:
     """Print the first changed turns and a summary, and exit with the verdict."""
-    from sayline.replay.comparison.summary import Summary
+    from sayline.replay.compare_summary import Summary
     from sayline.replay.report import Report
 
     summary, report, shown = Summary(gate.ignore or ()), Report(names), 0

@@ -138,8 +138,8 @@ def _recorded_turns(recording: Path, domain: str) -> list[tuple["Act", ...]]:
     """The turns that a model of this domain would answer. A bad request has no wording."""
     from contextlib import suppress
 
-    from sayline.handlers.kinds import KINDS
     from sayline.replay.recording import read_recording
+    from sayline.worker.handlers_kinds import KINDS
     from sayline_schemas.codec import decode
     from sayline_schemas.messages import ActRequest
 

@@ -11,9 +11,9 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.groups import with_groups
+from sayline.cli.options import WordTable
 from sayline.cli.progress import counted
 from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
-from sayline.cli.settings import WordTable
 from sayline.terminal import tell
 from sayline_schemas.errors import InputError
 
@@ -30,17 +30,17 @@ def record(
     sessions: Sessions = None,
 ) -> None:
     """Save what goes in and out of the workers, without disturbing them."""
-    from sayline.runtime.signals import catch_stop_signals
+    from sayline.cli.running_signals import catch_stop_signals
 
     now, stop_asked = time.time(), catch_stop_signals()
     start, end = _time("--since", since, now), _time("--until", until, now) if until else math.inf
     if start >= end:
         raise InputError("--until is not after --since; to record the past, give --since start")
 
-    from sayline.replay import recorder
+    from sayline.replay import record as recorder
     from sayline.replay.recording import RecordingWriter, is_blank
     from sayline.replay.sessions import only
-    from sayline.runtime.monitoring.logs import configure_logs
+    from sayline.worker.monitoring_logs import configure_logs
 
     configure_logs("error")
     if not is_blank(file):

@@ -9,7 +9,7 @@ import typer
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from sayline.runtime.kafka.connection.cluster import Cluster
+    from sayline.kafka.config import Cluster
 
 Sessions = Annotated[
     list[str] | None, typer.Option("--session", help="Only this session. Repeat it for more.")

@@ -12,14 +12,14 @@ from sayline.cli.cluster import ClusterOptions, using_cluster
 from sayline.cli.diff import Gate, ReportFile, judge
 from sayline.cli.flags import refuse, typed
 from sayline.cli.groups import with_groups
+from sayline.cli.options import HandlerOptions
 from sayline.cli.progress import counted
 from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
-from sayline.cli.settings import HandlerOptions
 from sayline.terminal import show
 
 if TYPE_CHECKING:
-    from sayline.runtime.handler import Handler
-    from sayline.runtime.transport import Received
+    from sayline.worker.processor_handler import Handler
+    from sayline.worker.transport import Received
 
 SHIPPED_DOMAINS = ("restaurant", "hotel", "laptop", "tv")
 
@@ -40,7 +40,7 @@ class Models:
     ] = None
 
     def handlers(self, options: HandlerOptions) -> dict[str, "Handler[Any]"]:
-        from sayline.handlers.kinds import load_handlers
+        from sayline.worker.handlers_kinds import load_handlers
 
         given = {
             "nlg": self.nlg_model or SHIPPED_DOMAINS,
@@ -75,13 +75,13 @@ def replay(
     report: ReportFile = None,
 ) -> None:
     """Run a recording through the workers, in process unless --bootstrap-servers is given."""
-    from sayline.replay import in_process
-    from sayline.replay.comparison.compare import compare
+    from sayline.replay import run as in_process
+    from sayline.replay.compare import compare
     from sayline.replay.overview import overview
     from sayline.replay.pace import paced
     from sayline.replay.recording import read_recording, saving
     from sayline.replay.sessions import multiplied, only
-    from sayline.runtime.monitoring.logs import configure_logs
+    from sayline.worker.monitoring_logs import configure_logs
 
     def recorded() -> Iterator["Received"]:
         return multiplied(only(read_recording(file), sessions or ()), copies)

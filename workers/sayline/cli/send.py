@@ -8,7 +8,7 @@ import typer
 from sayline.cli.cluster import ClusterOptions, EncodingName, EncodingOption, using_cluster
 from sayline.cli.flags import refuse
 from sayline.cli.groups import with_groups
-from sayline.cli.settings import WordTable
+from sayline.cli.options import WordTable
 from sayline.files import STDIN
 from sayline.terminal import tell
 

@@ -19,8 +19,8 @@ def tail(
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
 ) -> None:
     """Print a topic from its beginning, one JSON object a line, without joining a group."""
-    from sayline.runtime.json_lines import json_line
-    from sayline.runtime.kafka.reader import read_topic
+    from sayline.kafka.reader import read_topic
+    from sayline.worker.dead_letters_json_lines import json_line
 
     with (
         suppress(KeyboardInterrupt),

@@ -28,8 +28,8 @@ def create(
     ] = False,
 ) -> None:
     """Create the topics that are missing, with the broker's replication factor."""
-    from sayline.handlers.kinds import STATE_TOPIC, default_topics
-    from sayline.runtime.kafka.topics import count_partitions, create_topic
+    from sayline.kafka.admin import count_partitions, create_topic
+    from sayline.worker.handlers_kinds import STATE_TOPIC, default_topics
 
     if compact and not names:
         raise InputError(f"--compact: name the topics that it is for; {STATE_TOPIC} needs no flag")
@@ -52,7 +52,7 @@ def unblock(
     ] = None,
 ) -> None:
     """End the hanging transactions that stall readers: workers', and any in a named topic."""
-    from sayline.runtime.kafka.tools.groups import unblock_topics
+    from sayline.kafka.groups import unblock_topics
 
     with using_cluster(brokers) as cluster:
         found = False

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayline.cli.flags import refuse
-from sayline.cli.settings import K, Repunctuate, SpellingList, WordTable
-from sayline.cli.speech import FlushAfter, show_answers, warn
+from sayline.cli.options import K, Repunctuate, SpellingList, WordTable
+from sayline.cli.speech_speech import FlushAfter, show_answers, warn
 from sayline.files import STDIN, is_live
-from sayline.handlers.settings import HandlerSettings
-from sayline.runtime.limits import DEFAULT_FLUSH_AFTER
 from sayline.terminal import show
+from sayline.worker.settings import DEFAULT_FLUSH_AFTER
+from sayline.worker.settings_settings import HandlerSettings
 
 if TYPE_CHECKING:
     from sayline.translation.translator import Translated, Translator
@@ -54,11 +54,11 @@ def translate(
 ) -> None:
     """Translate punctuated text, merged networks, or a recogniser's transcript or captions."""
     from sayline.formats import FORMATS, read
-    from sayline.handlers.in_order import answer_in_order
-    from sayline.handlers.punctuation import PunctuationHandler
-    from sayline.handlers.translation import translation_of
     from sayline.translation.networks import read_networks, timed_sentences
     from sayline.translation.translator import Translator
+    from sayline.worker.handlers_translation import translation_of
+    from sayline.worker.in_order import answer_in_order
+    from sayline.worker.punctuation import PunctuationHandler
     from sayline_schemas.codec import encode
 
     translator, live = Translator.load(model, k), is_live(file)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, FiniteFloat
 
-from sayline.formats.cleaning import spoken
 from sayline.formats.places import located, numbered
+from sayline.formats.reading import spoken
 from sayline.formats.results import Time
 from sayline.formats.transcripts import Word, network
 from sayline_schemas.errors import InputError
@@ -70,14 +70,14 @@ def _entries(path: Path, lines: Iterable[str]) -> Iterator[_Entry]:
         if (fields := text.split())[0].startswith(";;"):
             continue
         with located(path, place):
-            columns = _take(fields, rivals)
+            columns = _take_words(fields, rivals)
         yield from (_Entry(place, "/".join(fields[:2]), column) for column in columns)
     if rivals:
         with located(path, place):
             raise InputError(f"{_BEGIN} without its {_END}; is the file cut short?")
 
 
-def _take(fields: Sequence[str], rivals: list[list[_Line]]) -> Sequence[Column]:
+def _take_words(fields: Sequence[str], rivals: list[list[_Line]]) -> Sequence[Column]:
     """Return the columns that a line completes."""
     if not 5 <= len(fields) <= 8:
         raise InputError("not a line of CTM; give recording, channel, start, duration and word")

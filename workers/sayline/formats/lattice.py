@@ -13,7 +13,7 @@ from graphlib import CycleError, TopologicalSorter
 from operator import attrgetter, itemgetter
 from typing import Self
 
-from sayline.formats.cleaning import column_of
+from sayline.formats.reading import column_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import EMPTY, Column
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sayline.formats.cleaning import normalised, weights_of
+from sayline.formats.reading import normalised, weights_of
 from sayline.formats.text import words_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Hypothesis

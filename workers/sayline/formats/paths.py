@@ -8,7 +8,7 @@ from decimal import Decimal
 from heapq import nlargest
 from operator import itemgetter
 
-from sayline.formats.cleaning import normalised
+from sayline.formats.reading import normalised
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import EMPTY, Arc, Column

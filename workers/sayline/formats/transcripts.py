@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sayline.formats.cleaning import unless_blank
 from sayline.formats.labels import TRANSCRIPT_TOKEN
 from sayline.formats.nbest import align
+from sayline.formats.reading import unless_blank
 from sayline.formats.text import words_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import MAX_HYPOTHESES, Hypothesis

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validator
 
-from sayline.formats.cleaning import spoken
+from sayline.formats.reading import spoken
 from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, read_results
 from sayline.formats.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest

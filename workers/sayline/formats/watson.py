@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, model_validator
 
-from sayline.formats.cleaning import column_of
+from sayline.formats.reading import column_of
 from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, failure, read_results
 from sayline.formats.transcripts import Word, letters, network
 from sayline_schemas.messages import NetworkRequest

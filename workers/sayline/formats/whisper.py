@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.cleaning import unless_blank
+from sayline.formats.reading import unless_blank
 from sayline.formats.results import Label, Milliseconds, Result, Time, read_results
 from sayline.formats.transcripts import Word, joined, letters, network
 from sayline_schemas.messages import NetworkRequest

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sayline.formats.requests import count_words, network_of
-from sayline.handlers.speech_limits import MAX_CHUNK_WORDS
+from sayline.worker.punctuation_speech_limits import MAX_CHUNK_WORDS
 from sayline_schemas.messages import NetworkRequest
 
 

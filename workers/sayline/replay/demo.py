@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayline.handlers.kinds import KINDS, load_handlers
-from sayline.handlers.settings import HandlerSettings
-from sayline.replay.in_process import replay
 from sayline.replay.recording import read_recording
+from sayline.replay.run import replay
+from sayline.worker.handlers_kinds import KINDS, load_handlers
+from sayline.worker.settings_settings import HandlerSettings
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import ActRequest, NetworkRequest, PunctuatedNetwork, Response
 

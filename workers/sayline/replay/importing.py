@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sayline.formats import read
 from sayline.formats.dstc2 import read_dstc2_calls
-from sayline.handlers.kinds import KINDS
 from sayline.replay.chunks import chunks_of
-from sayline.runtime.transport import Received, record_of
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.transport import Received, record_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, NetworkRequest
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Base64Bytes, BaseModel, Field, FiniteFloat, PlainValidator, model_validator
 
 from sayline.replay.fields import fields_of
-from sayline.runtime.transport import Received, Record
+from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack, unpack
 from sayline_schemas.errors import InputError
 

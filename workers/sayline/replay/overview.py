@@ -4,10 +4,10 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from pathlib import Path
 
-from sayline.replay.comparison.compare import sessions_of
-from sayline.replay.comparison.summary import Summary
+from sayline.replay.compare import sessions_of
+from sayline.replay.compare_summary import Summary
 from sayline.replay.report import Report
-from sayline.runtime.transport import Received
+from sayline.worker.transport import Received
 from sayline_schemas.errors import InputError
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from sayline.runtime.transport import Received
+from sayline.worker.transport import Received
 
 MAX_SILENCE_SECONDS = 60
 

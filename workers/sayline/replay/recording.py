@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from sayline.files import OPENERS
 from sayline.formats.places import located
 from sayline.replay.lines import HEADER, check_header, entry_of, line_of
-from sayline.runtime.transport import Received
+from sayline.worker.transport import Received
 from sayline_schemas.errors import InputError
 
 MAX_LINE_BYTES = 100_000_000

@@ -9,12 +9,12 @@ from sayline.files import name_of
 from sayline.formats import FORMATS, read
 from sayline.formats.places import located, numbered_lines, recording_of
 from sayline.formats.text import fields_in
+from sayline.kafka.admin import count_partitions
+from sayline.kafka.config import Cluster
+from sayline.kafka.writer import Writer
 from sayline.replay.chunks import chunks_of
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.topics import count_partitions
-from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.limits import MAX_RECORD_BYTES
-from sayline.runtime.transport import Record, record_of
+from sayline.worker.settings import MAX_RECORD_BYTES
+from sayline.worker.transport import Record, record_of
 from sayline_schemas.codec import Encoding, pack, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Message, NetworkRequest
@@ -42,11 +42,11 @@ def speech_records(
     joins = name in FORMATS and FORMATS[name].is_continuous and not separate
     requests = read(file, name, words=words, pauses=joins)
     wanted = (request for request in requests if name == "json" or not request.partial)
-    sent = _as_streams(wanted) if joins else wanted
+    sent = _as_live_streams(wanted) if joins else wanted
     return (record_of(request, topic, encoding) for request in sent)
 
 
-def _as_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequest]:
+def _as_live_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequest]:
     """Make a stream of each channel, and flush it when its recording ends."""
     for _, segments in groupby(requests, lambda request: recording_of(request.session)):
         last: dict[str, int] = {}

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from sayline.handlers.kinds import KINDS
-from sayline.handlers.nlg import default_seed
 from sayline.replay.fields import fields_of
-from sayline.runtime.dead_letters import session_of
-from sayline.runtime.transport import Received, Record
+from sayline.worker.dead_letters_dead_letters import session_of
+from sayline.worker.handlers import default_seed
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack
 from sayline_schemas.errors import InputError
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 
 import structlog
 
-from sayline.handlers.kinds import KINDS
-from sayline.replay.recorder import SKEW_SECONDS
+from sayline.kafka.config import Cluster
+from sayline.kafka.groups import wait_for_workers
+from sayline.kafka.reader_timeline import Timeline
+from sayline.kafka.writer import Writer
+from sayline.replay.record import SKEW_SECONDS
 from sayline.replay.sessions import renamed
 from sayline.replay.topics import name_in_cluster, under_default_names
-from sayline.runtime.dead_letters import session_of
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.tools.groups import wait_for_workers
-from sayline.runtime.kafka.tools.timeline import Timeline
-from sayline.runtime.kafka.writer import Writer
-from sayline.runtime.limits import MAX_RECORD_BYTES
-from sayline.runtime.marks import GROUP, OUTPUT
-from sayline.runtime.transport import Received, Record
+from sayline.worker.dead_letters_dead_letters import session_of
+from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.settings import MAX_RECORD_BYTES
+from sayline.worker.transport import Received, Record
+from sayline.worker.transport_marks import GROUP, OUTPUT
 
 MARK = "sayline-replay"
 # Or a replay would join a live call's trace, and its flushes would act on no group here.

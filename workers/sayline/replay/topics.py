@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from sayline.handlers.kinds import KINDS, STATE_TOPIC, default_topics
-from sayline.runtime.failures import HEADER_PREFIX
-from sayline.runtime.kafka.connection.cluster import Cluster
-from sayline.runtime.kafka.topics import count_partitions, existing_topics
-from sayline.runtime.marks import OUTPUT, is_for_another
-from sayline.runtime.transport import Received
+from sayline.kafka.admin import count_partitions, existing_topics
+from sayline.kafka.config import Cluster
+from sayline.worker.dead_letters import HEADER_PREFIX
+from sayline.worker.handlers_kinds import KINDS, STATE_TOPIC, default_topics
+from sayline.worker.transport import Received
+from sayline.worker.transport_marks import OUTPUT, is_for_another
 from sayline_schemas.errors import InputError
 
 _SOURCE = HEADER_PREFIX + "topic"

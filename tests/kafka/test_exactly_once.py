@@ -1,0 +1,190 @@
+"""The rules that exactly-once delivery rests on, one to a test."""
+
+from contextlib import closing
+
+import pytest
+from kafka.admin import MemberToRemove
+from structlog.testing import capture_logs
+
+from sayline.kafka import exactly_once as transport
+from sayline.kafka.admin import high_watermarks
+from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+from sayline.kafka.kafka_python import KAFKA_PYTHON
+from sayline.kafka.reader import read_topic
+from sayline.kafka.transactions import (
+    Transactions,
+    fence_the_dead,
+    new_member_name,
+)
+from sayline.kafka.writer import Writer
+from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES
+from sayline.worker.transport import NotCommittedError, Record
+from sayline.worker.transport_marks import END, IDLE
+from sayline_schemas.errors import InputError
+from tests.brokers import committed, patiently, receive
+from tests.worker.echo import state
+
+
+def values(cluster, topic):
+    return [each.record.value for each in read_topic(cluster, topic, follow=False)]
+
+
+def expel(admin, group):
+    members = admin.describe_groups([group])[group]["members"]
+    admin.remove_group_members(group, [MemberToRemove(each["member_id"]) for each in members])
+
+
+def leave_open(writer, topic, partition=None):
+    writer.begin()
+    writer.send(topic, b"key", b"never committed", partition=partition)
+    writer.confirm()
+
+
+def store(member, send, states):
+    send([Record(member.topic, session.encode(), b"") for session in states])
+    receive(member, len(states))
+    member.commit(states)
+
+
+def test_a_member_that_was_expelled_in_mid_batch_commits_nothing_and_starts_over(
+    cluster, admin, route, join, send
+):
+    member = join()
+    store(member, send, {"a": state("a", 0)})
+    send([Record(route.input, b"a", b"second")])
+    receive(member, 1)
+    member.write([Record(route.output, b"a", b"stale")])
+    expel(admin, route.group)
+    with pytest.raises(NotCommittedError):
+        member.commit({"a": state("a", 1)})
+    with capture_logs() as events:
+        assert [each.record.value for each in receive(member, 1)] == [b"second"]
+    assert member.states == {"a": state("a", 0)}
+    assert "restored" not in [each["event"] for each in events]
+    member.write([Record(route.output, b"a", b"fresh")])
+    member.commit({})
+    assert values(cluster, route.output) == [b"fresh"]
+
+
+@pytest.mark.parametrize("kind", [AtLeastOnce, ExactlyOnce])
+def test_a_member_that_wakes_up_goes_on_from_where_its_successor_stopped(
+    admin, route, join, send, kind, monkeypatch
+):
+    monkeypatch.setattr(transport, "COMMIT_SECONDS", 0)
+    sleeper = join(kind)
+    store(sleeper, send, {"a": state("a", 0)})
+    send([Record(route.input, b"a", b"second")])
+    receive(sleeper, 1)
+    expel(admin, route.group)
+    successor = join(kind)
+    receive(successor, 1)
+    successor.commit({"a": state("a", 1)})
+    successor.close()
+    with pytest.raises(NotCommittedError):
+        sleeper.commit({"a": state("a", 9)})
+    send([Record(route.input, b"a", b"third")])
+    assert [each.record.value for each in receive(sleeper, 1)] == [b"third"]
+    assert sleeper.states == successor.states
+
+
+@pytest.mark.parametrize("client", [KAFKA_PYTHON], ids=["kafka-python"])
+def test_an_aborted_transactions_offsets_do_not_leak_into_the_next(admin, route, join, send):
+    member = join()
+    send([Record(route.input, b"key-%d" % n, b"") for n in range(20)])
+    receive(member, 20)
+    expel(admin, route.group)
+    with pytest.raises(NotCommittedError):
+        member.commit({})
+    member._member._max_batch = 1
+    receive(member, 1)
+    member.commit({})
+    assert next(filter(None, (committed(admin, route.group) for _ in patiently()))) == 1
+
+
+def test_what_is_cut_from_a_large_batch_comes_next_and_is_not_committed(route, join, send):
+    sent = [Record(route.input, b"k", b"%d" % n * (MAX_BATCH_BYTES // 2)) for n in range(6)]
+    send(sent)
+    received = []
+    while len(received) < len(sent):
+        with closing(join()) as member:
+            received += receive(member, min(3, len(sent) - len(received)))
+            member.commit({})
+    assert [each.record for each in received] == sent
+
+
+def test_messages_that_unpack_to_much_are_not_all_held_at_once(cluster, route, join):
+    large = Record(route.input, b"k", bytes(MAX_POLL_BYTES + 1))
+    sizes = {"max_request_size": 2 * MAX_POLL_BYTES, "compression_type": "gzip"}
+    with closing(Writer(cluster, **sizes)) as writer:
+        writer.write([large] * 5)
+    member, offsets = join(), []
+    while len(offsets) < 5:
+        offsets += [each.offset for each in receive(member, 1)]
+        assert (member._member._waiting, member._member.caught_up) == ([], False)
+    assert offsets == [*range(5)]
+
+
+def test_only_the_groups_own_former_members_are_fenced(cluster, admin, route, join, clients, send):
+    alive = join()
+    store(alive, send, {"a": state("a", 0)})
+    alive.write([Record(route.output, b"a", b"")])
+    dead, other = new_member_name(route.group), new_member_name(route.group + "-blue")
+    for name in (dead, other):
+        leave_open(clients(Transactions(cluster, name)), route.output)
+    with capture_logs() as events:
+        fence_the_dead(cluster, admin, route.group)
+    assert [each["member"] for each in events] == [dead]
+    alive.commit({})
+
+
+def test_a_restore_waits_for_what_an_open_transaction_hides(cluster, route, join, clients, send):
+    stranger, first = clients(Transactions(cluster, route.group + ".stranger")), join()
+    store(first, send, {"a": state("a", 0)})
+    for partition in range(3):
+        leave_open(stranger, route.state, partition)
+    store(first, send, {"a": state("a", 1)})
+    first.close()
+    send([Record(route.input, b"a", b"")])
+    successor = join()
+    assert any(successor.receive() or successor._member.in_place for _ in patiently())
+    assert not any(successor.receive() for _ in range(10))
+    stranger.producer.abort_transaction()
+    receive(successor, 1)
+    assert successor.states == {"a": state("a", 1)}
+
+
+def test_groups_that_share_the_state_topic_keep_their_own_streams(route, join, send):
+    store(join(), send, {"a": state("a", 0)})
+    other = join(group=route.group + "2")
+    receive(other, 1)
+    assert other.states == {}
+
+
+def test_a_state_from_a_later_release_stops_the_worker(route, join, send):
+    first = join()
+    store(first, send, {"a": b'{"v": 2, "session": "a"}'})
+    first.close()
+    with pytest.raises(InputError, match="upgrade"):
+        receive(join(), 1)
+
+
+def test_a_flush_follows_its_stream_and_leaves_no_lag(cluster, admin, route, join, clients):
+    member, sender = join(), clients(Writer(cluster))
+    for partition in range(3):  # as a client with another partitioner would
+        session = f"on-{partition}"
+        sender.send(route.input, session.encode(), b"", partition=partition)
+        sender.confirm()
+        receive(member, 1)
+        member.commit({session: state(session, 0)})
+    marks = ((IDLE, END),)
+    member.write([Record(route.input, each.encode(), b"flush", marks) for each in member.states])
+    member.commit({})
+    flushes = receive(member, 3)
+    assert {(each.record.key, each.partition) for each in flushes} == {
+        (b"on-%d" % number, number) for number in range(3)
+    }
+    ends = high_watermarks(admin, route.input, range(3))
+    for _ in patiently():
+        member.commit({}), member.receive()
+        if committed(admin, route.group) == sum(ends.values()):
+            break

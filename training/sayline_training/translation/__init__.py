@@ -1,1 +1,0 @@
-"""Converting an existing translator, and tuning how its candidates are weighed."""

@@ -1,1 +1,0 @@
-"""One small adapter from messages to each engine."""

@@ -1,0 +1,139 @@
+"""Creating topics, and looking them up."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from difflib import get_close_matches
+from typing import Any
+
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import ConfigResource, OffsetSpec
+from kafka.errors import (
+    InvalidConfigurationError,
+    PolicyViolationError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    UnsupportedVersionError,
+    for_code,
+)
+
+from sayline.kafka.config import Cluster, trying_to
+from sayline_schemas.errors import InputError
+
+COMPACTED = {
+    "cleanup.policy": "compact",
+    # A restore reads all that is not compacted yet, and the open segment never is.
+    "segment.ms": "60000",
+    "delete.retention.ms": "3600000",
+}
+LONGER_SEGMENTS_MS = (600_000, 3_600_000, 14_400_000)
+
+
+def create_topic(cluster: Cluster, name: str, partitions: int, compact: bool = False) -> bool:
+    """Create a topic with the broker's replication factor. Return False if it was there."""
+    _check_name(name)
+    refusals = (InvalidConfigurationError.errno, PolicyViolationError.errno)
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to(f"create {name}"):
+        for configs in _choices(compact):
+            topic = {"num_partitions": partitions, "configs": configs}
+            [outcome] = admin.create_topics({name: topic}, raise_errors=False)["topics"]
+            if outcome["error_code"] not in refusals:
+                break
+        if outcome["error_code"] == TopicAlreadyExistsError.errno:
+            return False
+        if outcome["error_code"]:
+            raise InputError(f"{name}: the broker refused it: {outcome['error_message']}")
+        admin.wait_for_topics([name])
+    return True
+
+
+def count_partitions(cluster: Cluster, names: Sequence[str]) -> dict[str, int]:
+    """Each topic's partitions. A missing topic is an error: a consumer would only wait."""
+    with closing(cluster.connect(KafkaAdminClient)) as admin:
+        return partitions_of(admin, names)
+
+
+def existing_topics(cluster: Cluster) -> set[str]:
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("look the topics up"):
+        return set(admin.list_topics())
+
+
+def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ()) -> dict[str, int]:
+    """Each topic's partitions, by a client at hand. The `compact` topics have their own remedy."""
+    for name in (*names, *compact):
+        _check_name(name)
+    with trying_to("look the topics up"):
+        topics = admin.describe_topics([*{*names, *compact}])
+    errors = {each["name"]: for_code(each["error_code"]) for each in topics if each["error_code"]}
+    counts = {each["name"]: len(each["partitions"]) for each in topics}
+    missing = [n for n in (*names, *compact) if errors.get(n) is UnknownTopicOrPartitionError]
+    if missing:
+        remedy = _creating(missing, compact, counts[names[0]])
+        with trying_to("look the topics up"):
+            alike = get_close_matches(missing[0], admin.list_topics(), n=1, cutoff=0.9)
+        hint = f" (but it has {alike[0]})" if alike else ""
+        raise InputError(f"the cluster has no topic {' or '.join(missing)}{hint}; run: {remedy}")
+    for name, error in errors.items():
+        with trying_to("look the topics up"):
+            raise error(name)
+    return counts
+
+
+def high_watermarks(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
+    """Where the partitions end, open transactions included. A consumer is told less."""
+    return _offsets(admin, topic, partitions, OffsetSpec.LATEST)
+
+
+def first_offsets(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
+    """Where the partitions begin, after what retention has deleted."""
+    return _offsets(admin, topic, partitions, OffsetSpec.EARLIEST)
+
+
+def held_back(admin: Any, counts: Mapping[str, int]) -> set[tuple[str, int, int]]:
+    """Each topic, partition and offset where an open transaction stops readers."""
+    places = (TopicPartition(topic, n) for topic, count in counts.items() for n in range(count))
+    wanted = dict.fromkeys(places, OffsetSpec.LATEST)
+    written = admin.list_partition_offsets(wanted)
+    stable = admin.list_partition_offsets(wanted, isolation_level="read_committed")
+    return {(*at, end.offset) for at, end in stable.items() if end.offset < written[at].offset}
+
+
+def settings_of(admin: Any, names: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Each topic's settings, the broker's defaults included. Some services tell none."""
+    resources = [ConfigResource("TOPIC", name) for name in {*names}]
+    with trying_to("read the topics' settings"):
+        try:
+            topics = admin.describe_configs(resources, config_filter="all")["topic"]
+        except UnsupportedVersionError:
+            return {name: {} for name in names}
+    for name, settings in topics.items():
+        if not settings:  # the client drops the error
+            raise InputError(f"{name}: the broker withheld its settings; allow DescribeConfigs")
+    return {name: {key: each["value"] for key, each in its.items()} for name, its in topics.items()}
+
+
+def _offsets(admin: Any, topic: str, partitions: Collection[int], spec: Any) -> dict[int, int]:
+    wanted = {TopicPartition(topic, partition): spec for partition in partitions}
+    found = admin.list_partition_offsets(wanted)
+    return {place.partition: each.offset for place, each in found.items()}
+
+
+def _choices(compact: bool) -> list[dict[str, str]]:
+    """The settings to ask for, best first. A hosted service may set a minimum, or refuse a name."""
+    if not compact:
+        return [{}]
+    longer = [COMPACTED | {"segment.ms": str(each)} for each in LONGER_SEGMENTS_MS]
+    return [COMPACTED, *longer, {"cleanup.policy": "compact"}]
+
+
+def _creating(missing: Sequence[str], compact: Sequence[str], partitions: int) -> str:
+    plain = " ".join(name for name in missing if name not in compact)
+    compacted = " ".join(name for name in missing if name in compact)
+    count = f" --partitions {partitions}" if partitions else ""
+    commands = [plain, compacted and f"{compacted} --compact"]
+    return " && ".join(f"sayline topics create {each}{count}" for each in commands if each)
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[\w.-]{1,249}", name, re.ASCII) or name in (".", ".."):
+        raise InputError(f"{name!r} is not a topic's name; use up to 249 of A-Z a-z 0-9 . _ -")

@@ -1,0 +1,72 @@
+"""Watching, from outside, how far the workers on a topic have got, and freeing stalled ones."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from kafka import KafkaAdminClient
+from kafka.errors import RetriableError
+
+from sayline.kafka.admin import high_watermarks, partitions_of
+from sayline.kafka.config import Cluster, trying_to
+from sayline.kafka.hanging import Hanging, end_hanging
+from sayline.kafka.transactions import is_member_name
+from sayline.worker.settings import SILENT_SECONDS
+from sayline_schemas.errors import InputError
+
+LOOK_SECONDS = 0.2
+
+
+def wait_for_workers(cluster: Cluster, topic: str, *, required: bool) -> None:
+    """Return once the workers that read a topic have committed all that it holds now."""
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("watch the workers"):
+        ends = high_watermarks(admin, topic, range(partitions_of(admin, [topic])[topic]))
+        groups: set[str] = set()
+        least, moved_at = None, time.monotonic()
+        while time.monotonic() - moved_at < SILENT_SECONDS:
+            with suppress(RetriableError):  # such as a coordinator that is still loading
+                groups = groups or _groups_on(admin, topic)
+                lag = sum(_lag(admin, group, topic, ends) for group in groups)
+                if not lag and (groups or not required):
+                    return
+                if lag != least:
+                    least, moved_at = lag, time.monotonic()
+            time.sleep(LOOK_SECONDS)
+    raise InputError(
+        f"{topic}: no worker has taken a message for {SILENT_SECONDS} s; start one, and try again"
+    )
+
+
+def unblock_topics(cluster: Cluster, names: Sequence[str]) -> Iterator[tuple[Hanging, str]]:
+    """End the workers' hanging transactions in these topics or in all, and anyone's in these."""
+    with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("look the topics up"):
+        yield from end_hanging(
+            admin,
+            names or admin.list_topics(),
+            lambda hanging: is_member_name(hanging.name) or hanging.place.topic in names,
+        )
+
+
+def _groups_on(admin: Any, topic: str) -> set[str]:
+    names = [
+        each["group_id"] for each in admin.list_groups() if each["protocol_type"] == "consumer"
+    ]
+    return {
+        group
+        for group, described in (admin.describe_groups(names) if names else {}).items()
+        for member in described["members"]
+        if is_member_name(member["client_id"], group) and topic in _topics_of(member)
+    }
+
+
+def _topics_of(member: dict[str, Any]) -> list[str]:
+    """During a rebalance the broker tells of no subscription."""
+    subscription = member["member_metadata"]
+    return list(subscription["topics"]) if subscription else []
+
+
+def _lag(admin: Any, group: str, topic: str, ends: dict[int, int]) -> int:
+    offsets = admin.list_group_offsets(group)[group]
+    done = {at.partition: each.offset for at, each in offsets.items() if at.topic == topic}
+    return sum(max(0, end - done.get(partition, 0)) for partition, end in ends.items())

@@ -1,0 +1,129 @@
+"""Workarounds for defects of kafka-python 3.0, each under a test that fails without it."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from threading import Thread
+from typing import Any, TypeVar
+
+from kafka.cluster import ClusterMetadata
+from kafka.consumer.fetcher import Fetcher
+from kafka.errors import KafkaTimeoutError
+from kafka.producer.transaction_manager import TransactionalRequestResult
+from kafka.record.default_records import DefaultRecordBatch
+
+from sayline.worker.settings import CALL_SECONDS, MAX_POLL_BYTES
+
+T = TypeVar("T")
+
+_append = Fetcher._append
+_contains_abort_marker = Fetcher.PartitionRecords._contains_abort_marker
+_read_msg = DefaultRecordBatch._read_msg
+_wait = TransactionalRequestResult.wait
+
+
+def mend_the_library() -> None:
+    # The clients never pass this setting on, and would bring a deleted topic back, unfit for use.
+    ClusterMetadata.DEFAULT_CONFIG["allow_auto_create_topics"] = False
+    # Either of these would stop a partition for good.
+    Fetcher.PartitionRecords._contains_abort_marker = _emptied_control_batch_is_no_abort
+    DefaultRecordBatch._read_msg = _header_names_need_not_be_utf8
+    Fetcher._append = _a_poll_has_a_size
+    TransactionalRequestResult.wait = _no_transaction_waits_for_ever
+
+
+def within(seconds: float, call: Callable[[], T]) -> T:
+    """Give up on a call that has no timeout. Its client is then unfit for further use."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except Exception as error:
+            result.set_exception(error)
+
+    # A pool would not do: the interpreter waits for its threads at exit.
+    Thread(target=run, name="kafka-call", daemon=True).start()
+    try:
+        return result.result(seconds)
+    except TimeoutError:
+        raise KafkaTimeoutError(f"no answer in {seconds:g} s") from None
+
+
+def fresh_committed_offset(consumer: Any, partition: Any, seconds: float) -> int | None:
+    """The consumer keeps the late reply to a request that timed out, and gives it to the next."""
+    consumer.committed(partition, timeout_ms=seconds * 1000)
+    offset: int | None = consumer.committed(partition, timeout_ms=seconds * 1000)
+    return offset
+
+
+def forget_coordinators(admin: Any) -> None:
+    """The admin client asks a group's first coordinator for ever, even once that broker is lost."""
+    admin._manager.cluster._coordinators.clear()
+
+
+def close_at_once(producer: Any) -> None:
+    """`close` flushes first and, should that time out, leaves the producer running."""
+    with suppress(KafkaTimeoutError):
+        producer.close(timeout=0)
+    producer._sender.force_close()
+
+
+def _no_transaction_waits_for_ever(result: Any, timeout_ms: float | None = None) -> bool:
+    """A refused connection drops a transaction's request, and nothing else would end the wait."""
+    if timeout_ms is not None:
+        return bool(_wait(result, timeout_ms))
+    if not _wait(result, CALL_SECONDS * 1000):
+        raise KafkaTimeoutError(f"no answer in {CALL_SECONDS} s")
+    return True
+
+
+def _a_poll_has_a_size(
+    fetcher: Any, drained: Any, part: Any, max_records: int, update_offsets: bool
+) -> int:
+    """The client limits a poll by its records alone, and a small fetch can unpack to gigabytes.
+
+    This returns how many records it took. To say `max_records` ends the poll.
+    """
+    size = sum(each.serialized_value_size for records in drained.values() for each in records)
+    records = part.record_iterator if part else None
+
+    def until_full() -> Iterator[Any]:
+        nonlocal size
+        while size <= MAX_POLL_BYTES and (record := next(records or iter(()), None)):
+            size += record.serialized_value_size
+            yield record
+
+    if records:
+        part.record_iterator = until_full()
+    try:
+        count: int = _append(fetcher, drained, part, max_records, update_offsets)
+    finally:
+        if records and part.record_iterator is not None:  # None once it has been drained
+            part.record_iterator = records
+    return max_records if size > MAX_POLL_BYTES else count
+
+
+def _emptied_control_batch_is_no_abort(records: Any, batch: Any) -> bool:
+    """Compaction empties control batches, and the client takes each to hold a record."""
+    with suppress(StopIteration):
+        return bool(_contains_abort_marker(records, batch))
+    return False
+
+
+def _header_names_need_not_be_utf8(batch: Any) -> Any:
+    """The client decodes header names strictly, and can never get past such a record."""
+    try:
+        return _read_msg(batch)
+    except UnicodeDecodeError:
+        batch._buffer = _LenientBytes(batch._buffer)
+        return _read_msg(batch)
+
+
+class _LenientBytes(bytearray):
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        return _LenientBytes(part) if isinstance(index, slice) else part
+
+    def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
+        return super().decode(encoding, errors)

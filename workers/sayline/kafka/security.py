@@ -1,0 +1,121 @@
+"""TLS and SASL. Files are read for each connection, so that a rotated secret is picked up."""
+
+import ssl
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sayline.kafka.credentials import Tokens
+from sayline.kafka.credentials_secrets import Password, is_loopback, read_file, sasl_password
+from sayline_schemas.errors import InputError
+
+OAUTHBEARER = "OAUTHBEARER"
+
+
+@dataclass(frozen=True)
+class Tls:
+    """Whom to trust and, for mutual TLS, who we are. The files are PEM.
+
+    `lenient` turns off the strict checks of a certificate's form that Python 3.13 brought in.
+    """
+
+    ca: Path | None = None
+    certificate: Path | None = None
+    key: Path | None = None
+    key_password_file: Path | None = None
+    lenient: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.key or self.key_password_file) and not self.certificate:
+            raise InputError("a TLS key is of no use without its certificate; give --tls-cert")
+
+    def context(self) -> ssl.SSLContext:
+        """TLS 1.2 or later, checking the broker's certificate and its host name."""
+        # OpenSSL's own error does not say which file it could not open.
+        files = {"--tls-ca": self.ca, "--tls-cert": self.certificate, "--tls-key": self.key}
+        for flag, file in files.items():
+            if file:
+                read_file(flag, file)
+        try:
+            context = ssl.create_default_context(cafile=self.ca)
+        except ssl.SSLError:
+            raise InputError(
+                f"--tls-ca {self.ca}: it holds no certificate; give the CA's, as PEM"
+            ) from None
+        if self.lenient:
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        if self.certificate:
+            self._identify(context, self.certificate)
+        return context
+
+    def context_with_system_cas(self) -> ssl.SSLContext:
+        """For an OAuth server, whose certificate may come from either."""
+        context = self.context()
+        context.load_default_certs()
+        return context
+
+    def key_password(self) -> str:
+        variable, flag = "SAYLINE_TLS_KEY_PASSWORD", "--tls-key-password-file"
+        return Password(variable, flag, self.key_password_file).read()
+
+    def _identify(self, context: ssl.SSLContext, certificate: Path) -> None:
+        try:
+            # OpenSSL calls this only for an encrypted key. Given nothing, it would prompt.
+            context.load_cert_chain(certificate, self.key, self.key_password)
+        except ssl.SSLError as error:
+            if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
+                cause = "the key belongs to another certificate; give this one's as --tls-key"
+            else:
+                cause = (
+                    "it or its key could not be read; check that both are PEM, "
+                    "that --tls-key is given if the key is apart, and the key's password"
+                )
+            raise InputError(f"--tls-cert {certificate}: {cause}") from None
+
+
+@dataclass(frozen=True)
+class Sasl:
+    """A user's name and password, or else tokens. `mechanism` is spelt as Kafka spells it.
+
+    `cleartext` allows a secret to cross a network without TLS.
+    """
+
+    mechanism: str
+    username: str | None = None
+    password_file: Path | None = None
+    tokens: Tokens | None = None
+    cleartext: bool = False
+
+    def password(self) -> str | None:
+        return None if self.tokens else sasl_password(self.password_file).read()
+
+    def check_without_tls(self, hosts: Iterable[str]) -> None:
+        """Refuse to send these hosts the secret itself. SCRAM sends only a proof of it."""
+        if self.cleartext or self.mechanism.startswith("SCRAM"):
+            return
+        for host in hosts:
+            if not is_loopback(host):
+                raise InputError(
+                    f"{host}: {self.mechanism} without TLS would send the secret in the clear; "
+                    "give --tls, or --allow-cleartext-login if the network is encrypted"
+                )
+
+
+def security_protocol(tls: Tls | None, sasl: Sasl | None) -> str:
+    protocol = "SSL" if tls else "PLAINTEXT"
+    return f"SASL_{protocol}" if sasl else protocol
+
+
+def security_settings(tls: Tls | None, sasl: Sasl | None) -> dict[str, Any]:
+    """What kafka-python needs, the password among it: never log the result."""
+    if sasl and sasl.tokens:
+        sasl.tokens.renew()
+    return {
+        "security_protocol": security_protocol(tls, sasl),
+        "ssl_context": tls and tls.context(),
+        "sasl_mechanism": sasl and sasl.mechanism,
+        "sasl_plain_username": sasl and sasl.username,
+        "sasl_plain_password": sasl and sasl.password(),
+        "sasl_oauth_token_provider": sasl and sasl.tokens,
+    }

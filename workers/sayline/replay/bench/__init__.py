@@ -1,1 +1,0 @@
-"""Timing running workers under a steady load."""

@@ -1,0 +1,90 @@
+"""Recording from a cluster. It reads committed, and joins no group."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+
+import structlog
+
+from sayline.kafka.config import Cluster
+from sayline.kafka.reader_timeline import Timeline
+from sayline.replay.fields import fields_of
+from sayline.replay.topics import under_default_names
+from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS
+from sayline.worker.transport import Received, TransportError
+
+GRACE_SECONDS = 2  # after the end, for the answers to the last requests
+SKEW_SECONDS = 60  # by which senders' clocks may disagree
+LULL_SECONDS = 0.25
+
+_ANSWER_TOPICS = {DEAD_LETTER_TOPIC, *(kind.output_topic for kind in KINDS.values())}
+
+log = structlog.get_logger()
+
+
+def record(
+    cluster: Cluster,
+    topics: Mapping[str, str],
+    since: float,
+    until: float = math.inf,
+    stop_asked: Callable[[], bool] = lambda: False,
+    on_lull: Callable[[], None] = lambda: None,
+) -> Iterator[Received]:
+    """Yield the messages of a time range as they come. A stop ends the range then and there.
+
+    `topics` maps each default name, which is what is recorded, to the name in this cluster.
+    """
+    last: deque[Received] = deque()
+    looked_at, settled = -math.inf, False
+    with closing(Timeline(cluster, list(topics.values()), since)) as timeline:
+        with suppress(TransportError):  # what is hidden now would be merged out of its order
+            timeline.wait_for_transactions()
+        while True:
+            now = time.time()
+            until = min(until, now) if stop_asked() else until
+            # What is seen to arrive within the range belongs to it, whatever its sender's clock.
+            live, looked_at = since <= looked_at and now <= until, now
+            entries = timeline.catch_up(until + SKEW_SECONDS)
+            entries = _up_to_an_outage(entries) if now <= until else entries
+            for entry in under_default_names(entries, topics):
+                if stop_asked() and not live and entry.time < now - SKEW_SECONDS:
+                    return  # a backlog may take hours
+                if live or since <= entry.time <= until:
+                    _keep_recent(last, entry)
+                    yield entry
+                elif until < entry.time < until + GRACE_SECONDS and _answers_any(entry, last):
+                    yield entry
+            if settled:
+                return
+            on_lull()
+            if settled := now > until + GRACE_SECONDS:
+                timeline.wait_for_transactions()
+            else:
+                time.sleep(LULL_SECONDS)
+
+
+def _up_to_an_outage(entries: Iterable[Received]) -> Iterator[Received]:
+    try:
+        yield from entries
+    except TransportError as error:
+        log.error("the recording will go on when the broker is back", reason=str(error))
+
+
+def _keep_recent(entries: deque[Received], entry: Received) -> None:
+    entries.append(entry)
+    while abs(entry.time - entries[0].time) > GRACE_SECONDS:
+        entries.popleft()
+
+
+def _answers_any(entry: Received, earlier: Iterable[Received]) -> bool:
+    if entry.record.topic not in _ANSWER_TOPICS:
+        return False
+    its_session = (each for each in earlier if each.record.key in (entry.record.key, None))
+    return _identity(entry) in map(_identity, its_session)
+
+
+def _identity(entry: Received) -> tuple[object, ...]:
+    fields = fields_of(entry.record.value)
+    return fields.get("session"), fields.get("turn"), fields.get("seq", 0)

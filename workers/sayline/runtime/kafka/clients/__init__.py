@@ -1,1 +1,0 @@
-"""The hot path on each client library. `client.py` says what both provide."""

@@ -1,1 +1,0 @@
-"""Reaching a cluster: its addresses, the user's settings and logins, and why they fail."""

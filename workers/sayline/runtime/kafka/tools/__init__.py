@@ -1,1 +1,0 @@
-"""What the commands around the workers need: recording, replay, retries and load."""

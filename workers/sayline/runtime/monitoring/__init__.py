@@ -1,1 +1,0 @@
-"""What a worker tells its operator: probes, metrics, logs and traces."""

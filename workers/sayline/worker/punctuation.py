@@ -1,0 +1,226 @@
+"""Confusion networks in, the same networks with punctuation columns out."""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, Self
+
+import structlog
+
+from sayline.files import read_lines
+from sayline.formats.requests import network_of
+from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
+from sayline.punctuation.stream import Sentence, SentenceFinder
+from sayline.worker.processor_streams import Streams
+from sayline.worker.punctuation_speech_limits import check_chunk, check_lone
+from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.transport_refusal import RefusedError
+from sayline_schemas.codec import encode
+from sayline_schemas.errors import InputError
+from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
+from sayline_schemas.streams import Held, IdleFlush, Retried, StreamState
+
+_REMEMBERED = 128  # of a stream's messages, to know a repeat: Kafka's clients resend for 2 minutes
+
+log = structlog.get_logger()
+
+
+class PunctuationHandler:
+    """Punctuates a lone message as a whole text, and a stream sentence by sentence."""
+
+    request_type = NetworkRequest
+
+    def __init__(self, finder: SentenceFinder, warn: Callable[[str], object] = log.warning) -> None:
+        self.models = [finder.punctuator.id]
+        self._finder = finder
+        self._warn_once = lru_cache(maxsize=100)(warn)
+
+    @classmethod
+    def load(cls, settings: HandlerSettings, warn: Callable[[str], object] = log.warning) -> Self:
+        if len(settings.models) > 1:
+            raise InputError("a punctuation worker runs one model; start a worker for each")
+        punctuator = Punctuator.load(
+            settings.models[0],
+            settings.min_probability,
+            settings.hypotheses,
+            repunctuate=settings.repunctuate,
+            spellings=read_lines(settings.spellings) if settings.spellings else (),
+        )
+        punctuator.punctuate("warm up")  # a first run is slow, and no caller should wait for it
+        return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words), warn)
+
+    def check(self, request: NetworkRequest, streams: Streams) -> bool:
+        """Only short lone messages are light. They gain from one pass through the model."""
+        in_stream = request.needs_stream or streams.get(request.session)
+        if in_stream and not isinstance(request, Retried):
+            check_chunk(request, self._finder.max_words)
+            return False
+        return check_lone(request)
+
+    def answer(
+        self, requests: Sequence[NetworkRequest], streams: Streams
+    ) -> list[list[PunctuatedNetwork]]:
+        """The lone messages wait for the end, to go through the model in one pass."""
+        answers: dict[int, list[PunctuatedNetwork]] = {}
+        lone: dict[int, Sequence[NetworkRequest]] = {}
+        for index, request in enumerate(requests):
+            if isinstance(request, Retried):  # too late for its stream, but its words still count
+                answers[index] = []
+                if request.has_speech and not request.partial:
+                    lone[index] = [request]
+                continue
+            state = streams.get(request.session)
+            if ended := streams.get_ended(request.session):
+                _after_the_end(request, ended, streams)
+            if ended and request.more and _is_only_a_pause(request):
+                answers[index] = []  # to open a stream for it would forget the ended one
+            elif state or request.needs_stream:
+                answers[index] = list(self._in_stream(request, state, streams))
+            else:
+                lone[index] = [request]
+        for index, [its] in zip(lone, self.answer_speeches(list(lone.values())), strict=True):
+            answers[index] = its
+        return [answers[index] for index in range(len(requests))]
+
+    def answer_speeches(
+        self, speeches: Sequence[Sequence[NetworkRequest]]
+    ) -> Iterator[list[list[PunctuatedNetwork]]]:
+        """Punctuate each speech as a whole, and yield the answers to each of its segments.
+
+        A segment has one answer, or one for each speaker in it.
+        """
+        for language, run in groupby(speeches, lambda segments: segments[0].language):
+            batch = list(run)
+            networks = [list(map(network_of, segments)) for segments in batch]
+            results = self._punctuator(language).in_parts(networks)
+            for segments, parts in zip(batch, results, strict=True):
+                answers: list[list[PunctuatedNetwork]] = [[] for _ in segments]
+                for index, column, part in parts:
+                    request = segments[index]
+                    whole = Punctuated(with_own_spaces(part.text, request.text), part.columns)
+                    answers[index].append(self._message(request, whole, request.seq, column))
+                yield answers
+
+    def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
+        """Nobody waits on a network, so its dead letter is enough."""
+        return []
+
+    def _punctuator(self, language: str | None) -> Punctuator:
+        punctuator = self._finder.punctuator.for_language(language)
+        if punctuator.leaves_alone:
+            self._warn_once(
+                f"the speech is in {language!r} and the model is for {punctuator.language!r}, "
+                "so it is left as it came; give a --model for its language"
+            )
+        return punctuator
+
+    def _in_stream(
+        self, request: NetworkRequest, state: StreamState | None, streams: Streams
+    ) -> Iterator[PunctuatedNetwork]:
+        held = state.held if state else Held()
+        cause: Message = request
+        finder, sentences = self._finder, []
+        if language := request.language or (state.language if state else None):
+            finder = replace(finder, punctuator=self._punctuator(language))
+        if request.flush is not None:
+            if state and state.last_spoken <= request.flush <= state.seq:
+                _end(state, streams, remember=isinstance(request, IdleFlush))
+                cause, sentences = state if request.meta is None else request, finder.finish(held)
+        elif state and request.seq <= state.seq:
+            raise RefusedError(
+                "out_of_order", f"seq: {request.seq} follows {state.seq}; it must rise in a stream"
+            )
+        elif request.partial:
+            held = Held() if state and state.input_lost else held
+            sentences = finder.preview(held, request.seq, network_of(request))
+        else:
+            sentences = _take(finder, request, state, language, streams)
+        partial = request.partial and request.flush is None
+        return (self._message(cause, each, each.seq, each.column, partial) for each in sentences)
+
+    def _message(
+        self, cause: Message, result: Punctuated, seq: int, column: int, partial: bool = False
+    ) -> PunctuatedNetwork:
+        answer = PunctuatedNetwork(
+            session=cause.session,
+            seq=seq,
+            column=column,
+            model=self._finder.punctuator.id,
+            text=result.text,
+            columns=result.columns,
+            partial=partial,
+            speaker=result.speaker,
+            start=result.start,
+            end=result.end,
+        )
+        # `meta` is valid already. Checking it again for each of many answers would be slow.
+        return answer if cause.meta is None else answer.model_copy(update={"meta": cause.meta})
+
+
+def _take(
+    finder: SentenceFinder,
+    request: NetworkRequest,
+    state: StreamState | None,
+    language: str | None,
+    streams: Streams,
+) -> list[Sentence]:
+    pause = request.pause if request.more else None  # the end of speech says more than a pause
+    held = state.held if state else Held()
+    earlier: list[Sentence] = []
+    if state and state.input_lost:  # to join the words on both sides could change their meaning
+        earlier, held = finder.finish(held), Held()
+    sentences, held = finder.advance(held, request.seq, network_of(request), pause)
+    sentences = earlier + sentences
+    if not request.more:
+        streams.end(request.session)
+        return sentences + finder.finish(held)
+    recent = state.recent if state else ()
+    if not _is_only_a_pause(request):
+        recent = (*recent, _checksum(request))[-_REMEMBERED:]
+    streams.put(
+        StreamState(
+            session=request.session,
+            meta=request.meta,
+            seq=request.seq,
+            held=held,
+            language=language,
+            # A recogniser that reports silence often would otherwise overtake every flush.
+            spoke_at=state.last_spoken if state and not request.has_speech else None,
+            recent=recent,
+        )
+    )
+    return sentences
+
+
+def _end(state: StreamState, streams: Streams, *, remember: bool) -> None:
+    """End a stream. To `remember` it keeps no words, only what it takes to tell a repeat."""
+    if remember and state.recent:
+        streams.put(
+            StreamState(
+                session=state.session, seq=state.seq, held=Held(), recent=state.recent, ended=True
+            )
+        )
+    else:
+        streams.end(state.session)
+
+
+def _after_the_end(request: NetworkRequest, ended: StreamState, streams: Streams) -> None:
+    """Refuse a repeat of what the ended stream has answered. Its own flush forgets the stream."""
+    if request.flush == ended.seq and not isinstance(request, IdleFlush):
+        streams.end(request.session)
+    elif request.more and _checksum(request) in ended.recent:
+        raise RefusedError(
+            "out_of_order",
+            f"seq: {request.seq} repeats a message that was answered before its stream fell idle; "
+            "give new speech a new seq",
+        )
+
+
+def _is_only_a_pause(request: NetworkRequest) -> bool:
+    return (request.columns, request.nbest, request.text, request.flush) == (None,) * 4
+
+
+def _checksum(request: NetworkRequest) -> int:
+    return zlib.crc32(encode(request))
