@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from sayline import Generator
-from sayline_training.nlg.networks_networks import SentenceModel
+from sayline_training.nlg.networks import SentenceModel
 from sayline_training.nlg.recipe import Recipe
 
 Array = NDArray[Any]

@@ -11,9 +11,9 @@ import typer
 
 from rig.tables import table
 from sayline.cli.running import run
-from sayline.worker.processor_streams import Streams
+from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.settings import HandlerSettings
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from speed_punctuation import spoken_words

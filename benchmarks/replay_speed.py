@@ -14,8 +14,8 @@ import typer
 
 from sayline.cli.running import run
 from sayline.replay.recording import read_recording, saving
-from sayline.replay.sessions import renamed
-from sayline.worker.dead_letters_dead_letters import session_of
+from sayline.replay.run import renamed
+from sayline.worker.dead_letters import session_of
 from sayline.worker.transport import Received
 
 app = typer.Typer(add_completion=False)

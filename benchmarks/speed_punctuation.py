@@ -25,9 +25,9 @@ from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import split_mark
 from sayline.punctuation.stream import SentenceFinder
-from sayline.worker.processor_streams import Streams
+from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest
 

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import settings
 from kafka import KafkaAdminClient
 
-from sayline.kafka.admin import create_topic
-from sayline.kafka.admin_route import Route
+from sayline.kafka.admin import Route, create_topic
 from sayline.kafka.config import Cluster
 from sayline.kafka.writer import Writer
 from tests.brokers import running_broker

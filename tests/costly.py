@@ -9,7 +9,7 @@ from random import Random
 
 from sayline.formats.nbest import MAX_CELLS, MAX_LIST_WORDS
 from sayline.worker.handlers import MAX_TURN_ITEMS
-from sayline.worker.punctuation_speech_limits import MAX_CHUNK_WORDS, MAX_LONE_WORDS
+from sayline.worker.punctuation import MAX_CHUNK_WORDS, MAX_LONE_WORDS
 from sayline_schemas.acts import MAX_ACTS, MAX_ITEMS, MAX_NOTATION_LENGTH
 from sayline_schemas.codec import pack
 from tests.faults.traffic import SPEECH

@@ -4,8 +4,8 @@ from collections import defaultdict
 from functools import cache
 
 from sayline.replay.run import replay
-from sayline.worker.handlers_kinds import KINDS, load_handlers
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.handlers import KINDS, load_handlers
+from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Received
 
 

@@ -11,7 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import core_schema
 
 from sayline.worker.dead_letters import HEADER_PREFIX
-from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC
 from sayline_schemas.acts import Item
 from sayline_schemas.messages import (
     FORMAT_VERSION,

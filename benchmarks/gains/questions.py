@@ -12,7 +12,7 @@ from sayline import Punctuator
 from sayline.formats import Result
 from sayline.punctuation.punctuator import Punctuated
 from sayline.translation.translator import Translated, Translator, Weights, choose
-from sayline_training.translation_tune import tune
+from sayline_training.translation import tune
 
 KS = (1, 2, 4, 8)
 TIMED_NETWORKS = 40

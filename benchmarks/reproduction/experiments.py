@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sayline.nlg.rerank import Weights
+from sayline.nlg.model import Weights
 
 Baseline = Literal["handcrafted", "nearest neighbour", "class n-grams"]
 

@@ -11,7 +11,7 @@ from sayline.nlg.realise import fill, frame
 from sayline_schemas.acts import Act, Item
 from sayline_training.benchmark import TOP
 from sayline_training.benchmark.baselines import System
-from sayline_training.benchmark.frames import PLACEHOLDER
+from sayline_training.benchmark.texts import PLACEHOLDER
 
 
 def unchecked(model: Model, ranking: Ranking) -> System:

@@ -12,8 +12,7 @@ from rig.plan import Plan
 from rig.processes import Process, broker, paused
 from rig.tables import Row
 from rig.traffic import networks
-from sayline.replay.bench import Load
-from sayline.replay.bench_tally import Tally
+from sayline.replay.bench import Load, Tally
 from sayline.worker.transport import Record
 
 WARM, BACKLOG = 500, 4_000

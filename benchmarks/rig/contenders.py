@@ -12,11 +12,10 @@ from rig.processes import SAYLINE, Process, TrialError, running
 from rig.wire import PARTITIONS, LightWire
 from sayline.kafka.admin import create_topic
 from sayline.kafka.config import Cluster
-from sayline.replay.bench import Load, lone_requests
-from sayline.replay.bench_tally import Tally
+from sayline.replay.bench import Load, Tally, lone_requests
 from sayline.replay.demo import RECORDING
 from sayline.replay.recording import read_recording
-from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.handlers import KINDS
 
 OURS, BARE, FASTSTREAM, QUIX = "Sayline", "Bare loop", "FastStream", "Quix Streams"
 CLIENTS = PYTHON, NATIVE = "kafka-python", "librdkafka"

@@ -13,7 +13,7 @@ from rig.processes import TrialError, broker
 from rig.tables import Row, at_most
 from rig.traffic import Traffic, acts, networks, streams
 from sayline.cli.replay import SHIPPED_DOMAINS
-from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.handlers import KINDS
 from sayline.worker.transport import Record, record_of
 from sayline_schemas.messages import NetworkRequest
 

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rig.processes import HOST, SAYLINE, Process, TrialError, free_port, paused, running
 from sayline.kafka.config import Cluster
-from sayline.kafka.librdkafka_client import LIBRDKAFKA
+from sayline.kafka.librdkafka import LIBRDKAFKA
 from sayline.kafka.writer import Writer
 from sayline.worker.transport import Record
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sayline.formats import read
 from sayline.nlg.corpus import read_rows
-from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.handlers import KINDS
 from sayline.worker.transport import Record, record_of
 from sayline_schemas.messages import ActRequest, NetworkRequest
 

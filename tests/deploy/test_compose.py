@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from deploy.broker.launcher import HOST, POM, MissingError, Node, free_ports, new_cluster_id
-from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.handlers import KINDS
 from tests.brokers import patiently
 from tests.support import BIN, ROOT, missing, run
 

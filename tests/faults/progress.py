@@ -7,7 +7,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import KafkaError
 
-from sayline.worker.transport_marks import IDLE
+from sayline.worker.transport import IDLE
 from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
 from tests.faults.load import PARTITIONS

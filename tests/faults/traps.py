@@ -15,7 +15,7 @@ from kafka import KafkaProducer
 
 from sayline.cli.app import main
 from sayline.kafka import exactly_once as transport
-from sayline.kafka import librdkafka_sender as sender
+from sayline.kafka import librdkafka as sender
 from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
 
 

@@ -4,12 +4,11 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.handlers import KINDS
 from sayline.worker.loop import Worker
 from sayline.worker.memory import MemoryBroker, MemoryTransport
-from sayline.worker.settings_settings import HandlerSettings
-from sayline.worker.transport import Record
-from sayline.worker.transport_marks import GROUP
+from sayline.worker.settings import HandlerSettings
+from sayline.worker.transport import GROUP, Record
 from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
 

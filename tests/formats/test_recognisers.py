@@ -289,7 +289,7 @@ def test_a_bad_line_of_ctm_is_named(reading, line, cause):
 
 
 def test_input_past_a_limit_is_refused(reading, monkeypatch):
-    monkeypatch.setattr("sayline.formats.documents.MAX_DOCUMENT_LENGTH", 9)
+    monkeypatch.setattr("sayline.formats.reading.MAX_DOCUMENT_LENGTH", 9)
     with pytest.raises(InputError, match="line 1: a document of over 9 characters"):
         reading("vosk", vosk("a"))
 

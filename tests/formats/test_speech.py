@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sayline.formats import read
-from sayline.formats.labels import is_sound_label
+from sayline.formats.text import is_sound_label
 from sayline.formats.transcripts import Word, with_times
 from sayline.punctuation.consensus import best_entry
 from sayline_schemas.errors import InputError

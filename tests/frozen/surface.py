@@ -15,12 +15,10 @@ import sayline
 from deploy.broker.launcher import HOST, free_ports
 from sayline import formats, models
 from sayline.cli.app import app
-from sayline.worker.handlers_kinds import default_topics
-from sayline.worker.monitoring import Metrics
-from sayline.worker.monitoring_endpoints import serving_endpoints
-from sayline.worker.monitoring_vitals import Vitals
+from sayline.worker.handlers import default_topics
+from sayline.worker.monitoring import Metrics, Vitals, serving_endpoints
 from sayline_schemas import messages, streams
-from sayline_training.cli_app import app as training_app
+from sayline_training.cli import app as training_app
 from tests.support import ROOT, get
 
 CALLABLES = {

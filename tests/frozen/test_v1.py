@@ -10,10 +10,10 @@ import pytest
 from deploy.broker.launcher import HOST, free_ports
 from sayline import Generator, Punctuator, Translator
 from sayline.replay.recording import read_recording
-from sayline.worker.dead_letters_dead_letters import Letter, Origin
-from sayline.worker.processor_streams import Streams
+from sayline.worker.dead_letters import Letter, Origin
+from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import (

@@ -6,7 +6,7 @@ import pytest
 
 from sayline.kafka.exactly_once import ExactlyOnce
 from sayline.kafka.kafka_python import KAFKA_PYTHON
-from sayline.kafka.librdkafka_client import LIBRDKAFKA
+from sayline.kafka.librdkafka import LIBRDKAFKA
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import typer
 
 from deploy.broker.launcher import HOST
 from sayline.cli.cluster import ClusterOptions, using_cluster
-from sayline.cli.groups import with_groups
+from sayline.cli.options import with_groups
 from tests.kafka.secured import PASSWORD
 
 

@@ -18,8 +18,7 @@ from sayline.kafka.transactions import (
 )
 from sayline.kafka.writer import Writer
 from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES
-from sayline.worker.transport import NotCommittedError, Record
-from sayline.worker.transport_marks import END, IDLE
+from sayline.worker.transport import END, IDLE, NotCommittedError, Record
 from sayline_schemas.errors import InputError
 from tests.brokers import committed, patiently, receive
 from tests.worker.echo import state

@@ -24,7 +24,7 @@ from sayline.kafka.transactions import (
     Transactions,
     new_member_name,
 )
-from sayline.worker.monitoring_vitals import Vitals
+from sayline.worker.monitoring import Vitals
 from sayline.worker.transport import TransportError
 from tests.brokers import committed, patiently, receive
 from tests.kafka.speech import speak
@@ -117,7 +117,7 @@ def test_a_member_ends_its_groups_transaction_as_its_offsets_ended(
 def test_offsets_that_hang_fail_readiness_and_their_input_is_answered_again(
     cluster, admin, route, client, hang, monkeypatch
 ):
-    for module in ("kafka_python", "librdkafka.subscription"):
+    for module in ("kafka_python", "librdkafka"):
         monkeypatch.setattr(f"sayline.kafka.{module}.CALL_SECONDS", 1)
     monkeypatch.setattr(pulse, "STALL_SECONDS", 3_600)
     speak(cluster, route.input, 0, text="so")

@@ -8,11 +8,10 @@ from dataclasses import replace
 import pytest
 from kafka import TopicPartition
 
-from sayline.kafka.config_client_settings import parse_client_settings
+from sayline.kafka.config import parse_client_settings
 from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
 from sayline.kafka.kafka_python import KAFKA_PYTHON
-from sayline.kafka.librdkafka_client import LIBRDKAFKA
-from sayline.kafka.librdkafka_settings import consumer_settings, producer_settings
+from sayline.kafka.librdkafka import LIBRDKAFKA, consumer_settings, producer_settings
 from sayline.kafka.reader import open_consumer
 from sayline.kafka.transactions import Transactions
 from sayline.kafka.writer import Writer

@@ -6,7 +6,7 @@ from itertools import chain
 
 import pytest
 
-from sayline.kafka.admin_route import check_route
+from sayline.kafka.admin import check_route
 from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
 from sayline.kafka.reader import read_topic
 from sayline.worker.dead_letters import notes_on

@@ -16,13 +16,13 @@ from structlog.testing import capture_logs
 from sayline.kafka import monitor as pulse
 from sayline.kafka import state_store as states
 from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
-from sayline.kafka.placement_strays import InputHistory
+from sayline.kafka.placement import InputHistory
 from sayline.kafka.reader import read_topic
 from sayline.kafka.retries import Retry
 from sayline.replay.record import record
 from sayline.replay.run import replay, requests_of
-from sayline.worker.dead_letters_dead_letters import Selection
-from sayline.worker.handlers_kinds import KINDS
+from sayline.worker.dead_letters import Selection
+from sayline.worker.handlers import KINDS
 from sayline.worker.monitoring import Metrics
 from sayline.worker.transport import Record, TransportError
 from sayline_schemas.codec import unpack
@@ -212,7 +212,7 @@ def test_a_state_is_kept_beside_its_stream_whatever_else_its_key_sent(cluster, r
 
 @pytest.mark.slow
 def test_a_session_may_move_once_its_stream_has_ended(cluster, route, join, say, monkeypatch):
-    monkeypatch.setattr("sayline.kafka.placement_strays.FLUSH_SECONDS", 0)
+    monkeypatch.setattr("sayline.kafka.placement.FLUSH_SECONDS", 0)
     say(2, seq=0, text="good day", more=True)
     with closing(join()) as first:
         work(first, route, 2, flush_after=0.1)

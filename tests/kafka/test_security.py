@@ -11,11 +11,10 @@ import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.kafka.admin import create_topic
-from sayline.kafka.admin_route import Route
+from sayline.kafka.admin import Route, create_topic
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.exactly_once import ExactlyOnce
-from sayline.kafka.librdkafka_client import LIBRDKAFKA
+from sayline.kafka.librdkafka import LIBRDKAFKA
 from sayline.kafka.security import Sasl, Tls
 from sayline.kafka.writer import Writer
 from sayline.worker.transport import Record, TransportError, UnreachableError
@@ -118,7 +117,7 @@ def test_librdkafka_is_admitted_with_the_same_flags(broker, unique, monkeypatch,
 def test_librdkafka_checks_for_itself_and_logs_no_password(
     broker, monkeypatch, caplog, host, flags, logged
 ):
-    monkeypatch.setattr("sayline.kafka.librdkafka_sender.CALL_SECONDS", 0.2)
+    monkeypatch.setattr("sayline.kafka.librdkafka.CALL_SECONDS", 0.2)
     cluster = cluster_from(broker.servers["SASL"].replace(HOST, host), flags)
     with closing(Writer(cluster, LIBRDKAFKA)) as writer:
         for _ in patiently():
@@ -223,7 +222,7 @@ def test_nor_does_one_go_to_the_brokers_that_a_loopback_server_names(nowhere, mo
 def test_oauth_serves_a_member_for_longer_than_a_token_lasts(
     broker, unique, client, source, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("sayline.kafka.librdkafka_settings.TOKEN_SECONDS", 1)
+    monkeypatch.setattr("sayline.kafka.librdkafka.TOKEN_SECONDS", 1)
     file = tmp_path / "token"
     file.write_text(jwt(seconds=4) + "\n")
     with oauth_server(seconds=4) as server:

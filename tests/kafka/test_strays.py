@@ -6,13 +6,11 @@ import time
 import pytest
 from structlog.testing import capture_logs
 
-from sayline.kafka import placement_strays as module
-from sayline.kafka.placement import Placement
-from sayline.kafka.placement_strays import LOOK_BACK_SECONDS, InputHistory
+from sayline.kafka import placement as module
+from sayline.kafka.placement import LOOK_BACK_SECONDS, InputHistory, Placement
 from sayline.kafka.state_store import StoredStates
 from sayline.kafka.writer import Writer
-from sayline.worker.transport import Received, Record
-from sayline.worker.transport_marks import END, GROUP, IDLE, RETRY_OF
+from sayline.worker.transport import END, GROUP, IDLE, RETRY_OF, Received, Record
 
 START = round(time.time()) - 600
 

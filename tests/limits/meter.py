@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sayline.worker.handlers_kinds import KINDS
-from sayline.worker.loop import Worker
-from sayline.worker.loop_service import spare_the_garbage_collector
+from sayline.worker.handlers import KINDS
+from sayline.worker.loop import Worker, spare_the_garbage_collector
 from sayline.worker.memory import MemoryBroker, MemoryTransport
-from sayline.worker.monitoring_logs import configure_logs
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.monitoring import configure_logs
+from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from tests.support import ROOT, missing
 

@@ -16,9 +16,8 @@ from sayline.worker.dead_letters import notes_on
 from sayline.worker.handlers import MAX_TURN_ITEMS, NlgHandler
 from sayline.worker.loop import Worker
 from sayline.worker.memory import MemoryBroker, MemoryTransport
-from sayline.worker.punctuation import PunctuationHandler
-from sayline.worker.punctuation_speech_limits import MAX_CHUNK_WORDS, MAX_LONE_WORDS
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.punctuation import MAX_CHUNK_WORDS, MAX_LONE_WORDS, PunctuationHandler
+from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from sayline_schemas.codec import decode, pack, unpack
 from sayline_schemas.errors import InputError

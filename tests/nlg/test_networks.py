@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from sayline.nlg.networks import Gate
-from sayline.nlg.vocabulary import RESERVED, Vocabulary
+from sayline.nlg.networks import RESERVED, Gate, Vocabulary
 
 VOCABULARY = Vocabulary(
     words=(*RESERVED, "<area>", "or", "dogs"),

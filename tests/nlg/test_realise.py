@@ -1,8 +1,8 @@
 import pytest
 
 from sayline.nlg.english import article
+from sayline.nlg.networks import Vocabulary
 from sayline.nlg.realise import Draft, fill, frame, join, tokenised
-from sayline.nlg.vocabulary import Vocabulary
 from sayline_schemas.acts import Item
 
 VOCABULARY = Vocabulary(

@@ -5,10 +5,9 @@ import pytest
 
 from sayline.models import open_model
 from sayline.nlg.check import miscounted
-from sayline.nlg.model import KIND, Model, read_domain
+from sayline.nlg.model import KIND, Model, read_domain, unusualness
+from sayline.nlg.networks import pad
 from sayline.nlg.phrases import phrases_in
-from sayline.nlg.rerank import unusualness
-from sayline.nlg.vocabulary import pad
 from sayline_schemas.acts import parse_acts
 
 ACTS = ["inform(name=A;area=B;phone=C;kidsallowed=no)", "?request(food)", "goodbye()"]

@@ -10,10 +10,9 @@ from queue import Empty, SimpleQueue
 import pytest
 
 from sayline.kafka.reader import read_topic
-from sayline.replay.bench import Load, lone_requests
-from sayline.replay.bench_tally import Tally
-from sayline.worker.dead_letters_dead_letters import session_of
-from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC
+from sayline.replay.bench import Load, Tally, lone_requests
+from sayline.worker.dead_letters import session_of
+from sayline.worker.handlers import DEAD_LETTER_TOPIC
 from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack
 from sayline_schemas.errors import InputError

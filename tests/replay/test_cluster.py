@@ -14,15 +14,14 @@ import pytest
 
 from sayline.cli.app import main
 from sayline.kafka import groups
-from sayline.kafka.reader import read_topic
-from sayline.kafka.reader_timeline import Timeline
+from sayline.kafka.reader import Timeline, read_topic
 from sayline.kafka.transactions import Transactions
 from sayline.kafka.writer import Writer
 from sayline.replay.demo import RECORDING
 from sayline.replay.record import record
 from sayline.replay.recording import read_recording
-from sayline.worker.dead_letters_dead_letters import session_of
-from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC
+from sayline.worker.dead_letters import session_of
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC
 from sayline.worker.transport import Received, Record, TransportError
 from tests.brokers import PATIENCE_SECONDS, patiently
 from tests.replay.entries import act, answered, entry, saved
@@ -80,7 +79,7 @@ def test_a_replay_sends_nothing_where_no_worker_would_take_it(
     topic, calls = new_topic(ACTS), saved([act(0)], tmp_path / "calls.jsonl")
     flags = ["--bootstrap-servers", cluster.bootstrap_servers, "--topic-prefix", unique("")]
     monkeypatch.setattr(groups, "SILENT_SECONDS", 1)
-    monkeypatch.setattr("sayline.worker.monitoring_logs.configure_logs", lambda level: None)
+    monkeypatch.setattr("sayline.worker.monitoring.configure_logs", lambda level: None)
     monkeypatch.setattr("sys.argv", ["sayline", "replay", str(calls), *flags])
     with pytest.raises(SystemExit, match="2"):
         main()

@@ -3,8 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sayline.punctuation.stream import SentenceFinder
-from sayline.replay.compare import compare
-from sayline.replay.compare_summary import Summary
+from sayline.replay.compare import Summary, compare
 from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.transport import Received, Record
 from tests.punctuation.scripted import STOP, scripted

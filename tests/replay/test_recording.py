@@ -7,8 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
-from sayline.replay.lines import entry_of, line_of
-from sayline.replay.recording import RecordingWriter, is_blank, read_recording, saving
+from sayline.replay.recording import (
+    RecordingWriter,
+    entry_of,
+    is_blank,
+    line_of,
+    read_recording,
+    saving,
+)
 from sayline.worker.transport import Received, Record
 from sayline_schemas.errors import InputError
 from tests.replay.entries import act, heard, saved

@@ -3,12 +3,11 @@ from itertools import count, islice
 
 import pytest
 
-from sayline.replay import pace
+from sayline.replay import run as pace
 from sayline.replay.demo import RECORDING
 from sayline.replay.importing import imported
 from sayline.replay.recording import read_recording
-from sayline.replay.run import replay
-from sayline.replay.sessions import multiplied, renamed
+from sayline.replay.run import multiplied, renamed, replay
 from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import unpack
 from tests.replay.entries import act, answered, heard, saved

@@ -9,8 +9,8 @@ import yaml
 from jsonschema import Draft7Validator
 from referencing import Registry
 
-from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS, default_topics
-from sayline.worker.processor_streams import Streams
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, default_topics
+from sayline.worker.processor import Streams
 from sayline.worker.transport import Record
 from sayline_schemas.codec import encode, pack, unpack, validate
 from sayline_schemas.errors import InputError

@@ -49,7 +49,7 @@ def marian(tmp_path_factory):
 def test_the_converted_model_is_fed_and_scores_as_the_original(marian, tmp_path):
     import torch
 
-    from sayline_training.translation_make import make_model
+    from sayline_training.translation import make_model
 
     folder, tokenizer, network = marian
     make_model(str(folder), "en", "deu", tmp_path, [], 1)
@@ -68,7 +68,7 @@ def test_the_converted_model_is_fed_and_scores_as_the_original(marian, tmp_path)
 
 
 def test_a_target_that_the_model_lacks_is_named(marian, tmp_path):
-    from sayline_training.translation_make import make_model
+    from sayline_training.translation import make_model
 
     with pytest.raises(InputError, match="its targets are deu, nld"):
         make_model(str(marian[0]), "en", "de", tmp_path, [], 1)
@@ -76,7 +76,7 @@ def test_a_target_that_the_model_lacks_is_named(marian, tmp_path):
 
 def test_a_name_that_is_copied_in_the_sources_pieces_is_decoded(marian, tmp_path):
     """OPUS-MT has one vocabulary for both sides, and a SentencePiece model for each."""
-    from sayline_training.translation_make import make_model
+    from sayline_training.translation import make_model
 
     make_model(str(marian[0]), "en", "deu", tmp_path, [], 1)
     engine = Translator.load(tmp_path).engine

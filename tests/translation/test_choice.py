@@ -3,7 +3,7 @@ import pytest
 from sayline.translation.engine import Target
 from sayline.translation.sources import Source
 from sayline.translation.translator import Candidate, Weights, choose
-from sayline_training.translation_tune import tune
+from sayline_training.translation import tune
 
 LIKELY = Candidate(Source("Wreck a nice beach.", -0.5), Target("Einen Strand ruinieren.", -6))
 FLUENT = Candidate(Source("Recognise speech.", -1.5), Target("Sprache erkennen.", -2))

@@ -15,7 +15,7 @@ from sayline.punctuation.punctuator import Punctuated
 from sayline.replay.compare import compare
 from sayline.translation.networks import timed_sentences
 from sayline.translation.translator import Weights
-from sayline.worker.handlers_translation import TranslationHandler
+from sayline.worker.handlers import TranslationHandler
 from sayline_schemas.codec import unpack
 from sayline_schemas.messages import PunctuatedNetwork
 from sayline_schemas.networks import Column

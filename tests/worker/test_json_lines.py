@@ -1,7 +1,6 @@
 import json
 
-from sayline.worker.dead_letters import dead_letter
-from sayline.worker.dead_letters_json_lines import json_line
+from sayline.worker.dead_letters import dead_letter, json_line
 from sayline.worker.transport import Received, Record
 from sayline_schemas.messages import Failure
 

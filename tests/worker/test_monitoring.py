@@ -7,16 +7,12 @@ import pytest
 from structlog.testing import capture_logs
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.worker import loop_service as service
+from sayline.worker import loop as service
 from sayline.worker.handlers import NlgHandler
 from sayline.worker.loop import Worker
 from sayline.worker.memory import MemoryTransport
-from sayline.worker.monitoring import Metrics
-from sayline.worker.monitoring_endpoints import serving_endpoints
-from sayline.worker.monitoring_logs import _Seldom
-from sayline.worker.monitoring_vitals import Vitals
-from sayline.worker.settings import SILENT_SECONDS, STUCK_SECONDS
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.monitoring import Metrics, Vitals, _Seldom, serving_endpoints
+from sayline.worker.settings import SILENT_SECONDS, STUCK_SECONDS, HandlerSettings
 from sayline.worker.transport import UnreachableError, record_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest

@@ -6,8 +6,8 @@ import pytest
 
 from sayline.nlg.generator import Generator, Utterance
 from sayline.worker.handlers import NlgHandler, seed_of
-from sayline.worker.processor_streams import Streams
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.processor import Streams
+from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError

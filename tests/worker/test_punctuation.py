@@ -3,9 +3,9 @@ import json
 import pytest
 
 from sayline.punctuation.punctuator import Punctuator
-from sayline.worker.processor_streams import Streams
+from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from sayline_schemas.codec import decode
 from sayline_schemas.errors import InputError

@@ -6,7 +6,7 @@ import pytest
 
 SCRIPT = """
 import signal, sys
-from sayline.cli.running_signals import catch_stop_signals
+from sayline.cli.running import catch_stop_signals
 stop_asked = catch_stop_signals()
 for _ in range(2):
     print(stop_asked(), flush=True)

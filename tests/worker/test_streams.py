@@ -11,14 +11,12 @@ from hypothesis import strategies as st
 
 from sayline.punctuation.stream import SentenceFinder
 from sayline.worker.dead_letters import notes_on
-from sayline.worker.loop import Worker
-from sayline.worker.loop_idle import REMEMBER_SECONDS
+from sayline.worker.loop import REMEMBER_SECONDS, Worker
 from sayline.worker.memory import MemoryBroker, MemoryTransport
-from sayline.worker.processor_streams import Streams
+from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import MAX_STATE_BYTES
-from sayline.worker.transport import Record, TransportError
-from sayline.worker.transport_marks import RETRY_OF
+from sayline.worker.transport import RETRY_OF, Record, TransportError
 from sayline_schemas.codec import decode, encode, unpack
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.streams import Held, StreamState, is_open

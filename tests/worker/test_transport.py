@@ -6,9 +6,9 @@ from functools import partial
 
 import pytest
 
-from sayline.kafka.admin_route import Route
+from sayline.kafka.admin import Route
 from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
-from sayline.kafka.librdkafka_client import LIBRDKAFKA
+from sayline.kafka.librdkafka import LIBRDKAFKA
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.loop import Worker
 from sayline.worker.memory import MemoryBroker, MemoryTransport

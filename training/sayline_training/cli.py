@@ -1,13 +1,158 @@
 """`sayline-train punctuation`."""
 
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayline.cli.flags import refuse
+from sayline.cli.options import refuse
+from sayline.cli.running import Version, run
 from sayline.extras import needing
+from sayline.translation.limits import DEFAULT_K
+from sayline_schemas.errors import InputError
+
+# `sayline-train arpa`.
+
+
+def arpa(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="english-ngram, or an n-gram model's folder.")
+    ],
+) -> None:
+    """Print a hidden-event model in the ARPA format, for SRILM, KenLM and others."""
+    from sayline.models import open_model
+    from sayline.punctuation.hidden_events import KIND
+    from sayline.punctuation.ngrams import Ngrams
+    from sayline_training.punctuation.train_ngram import arpa_lines
+
+    ngrams = Ngrams.from_files(open_model(model, [KIND]).files)
+    sys.stdout.writelines(f"{line}\n" for line in arpa_lines(ngrams))
+
+
+# `sayline-train evaluate`.
+
+
+def evaluate(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A shipped model, a folder, or a file of examples.")],
+    corpus: Annotated[
+        Path,
+        typer.Argument(
+            help="For a generator, acts and texts: a file, or a folder with one for each split. "
+            "For punctuation, a file of text, turns, timed words or labelled tokens."
+        ),
+    ],
+    split: Annotated[str, typer.Option(help="Which of a folder's files to score.")] = "test",
+    lookahead: Annotated[
+        int | None,
+        typer.Option(min=0, max=100, help="Punctuate as a stream that sees this many words ahead."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score a model: a generator by BLEU and its faults, a punctuator by the marks it finds."""
+    from sayline.models import open_model
+    from sayline.nlg.generator import Generator, is_examples
+    from sayline.nlg.model import KIND as NLG
+    from sayline.punctuation.punctuator import KINDS, Punctuator
+    from sayline_training.benchmark.evaluate import evaluate as evaluate_nlg
+    from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
+
+    generates = is_examples(model) or open_model(model, [NLG, *KINDS]).manifest.kind == NLG
+    unused = "lookahead" if generates else "split"
+    refuse(context, [unused], f"{model} has no use for it; leave it out")
+    evaluation = (
+        evaluate_nlg(Generator.load(model), corpus, split)
+        if generates
+        else evaluate_punctuation(Punctuator.load(model), corpus, lookahead)
+    )
+    print(json.dumps(asdict(evaluation)) if as_json else evaluation)
+
+
+# `sayline-train nlg` and `sayline-train upgrade`.
+
+if TYPE_CHECKING:
+    from sayline_training.nlg.delexicalise import Example
+
+
+class RecipeName(StrEnum):
+    DEFAULT = "default"
+    PAPER = "2015"
+
+
+def nlg(
+    corpus: Annotated[
+        Path, typer.Argument(help="Acts and texts: CSV, .xlsx, JSON Lines, or an RNNLG folder.")
+    ],
+    out: Annotated[Path, typer.Option(help="The model folder to write. It names the domain.")],
+    report: Annotated[
+        Path | None, typer.Option(help="A text file in which to list the rows left out, and why.")
+    ] = None,
+    credit: Annotated[str, typer.Option(help="Whom to thank for the data, and its licence.")] = "",
+    recipe: Annotated[
+        RecipeName, typer.Option(help="An LSTM and beam search, or the 2015 paper's method.")
+    ] = RecipeName.DEFAULT,
+    glove: Annotated[Path | None, typer.Option(help="Start from these word vectors.")] = None,
+    brevity: Annotated[
+        float | None,
+        typer.Option(min=0, help="How much to prefer longer wordings.", show_default="by recipe"),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the batches.")] = 1,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="Passes over the corpus.", show_default="by recipe")
+    ] = None,
+) -> None:
+    """Train a generator on dialogue acts and their texts."""
+    from sayline.nlg.generator import Generator
+    from sayline_schemas.manifest import TrainingData, prepare_folder
+    from sayline_training.nlg.corpus import read_corpus
+    from sayline_training.nlg.recipe import RECIPES
+    from sayline_training.nlg.study import format_summary, study, summarise
+    from sayline_training.nlg.train import FILES, MOST_EXAMPLES, keep_examples, train
+    from sayline_training.nlg.upgrade import owners_bans
+
+    read = read_corpus(corpus)
+    data = TrainingData(sources=(corpus.resolve().name,), credit=credit)
+    if len(rows := [*read.training, *read.validation]) <= MOST_EXAMPLES:
+        folder = keep_examples(rows, out, data)
+        _write_report([], report)
+        _tell(f"The model serves all {len(rows)} rows as they stand; networks need more to learn.")
+    else:
+        studied = study(read, owners_bans(out))
+        prepare_folder(out, FILES)
+        _write_report(studied.left_out, report)
+        with needing("training"):
+            folder = train(
+                studied, out, RECIPES[recipe].adjusted(seed, epochs, brevity), data, glove
+            )
+        _tell(*format_summary(summarise(studied, Generator.load(out.resolve()))))
+        if studied.left_out:
+            where = f"{report} says" if report else "--report says"
+            _tell(f"Left out {len(studied.left_out)} of {len(rows)} rows; {where} why.")
+    print(folder.id)
+
+
+def upgrade(
+    folder: Annotated[Path, typer.Argument(help="A model folder that an earlier Sayline wrote.")],
+) -> None:
+    """Rewrite a generator's folder in the present format, with its bans, labels and templates."""
+    from sayline_training.nlg.upgrade import upgrade as upgrade_folder
+
+    print(upgrade_folder(folder).id)
+
+
+def _write_report(left_out: Sequence[tuple["Example", list[str]]], report: Path | None) -> None:
+    if report:
+        lines = (f"{e.row.place}: {'; '.join(faults)}: {e.row.text!r}\n" for e, faults in left_out)
+        report.write_text("".join(lines), encoding="utf-8")
+
+
+def _tell(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 class Kind(StrEnum):
@@ -93,3 +238,57 @@ def punctuation(
     print(folder.id)
     for name, score in folder.manifest.scores.items():
         print(f"{name}: {score}")
+
+
+# `sayline-train translation`
+
+
+def translation(
+    context: typer.Context,
+    name: Annotated[
+        str, typer.Argument(help="A Marian or T5 model: a folder, or a name to download.")
+    ],
+    out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    source: Annotated[str, typer.Option(help="The language of the speech.")] = "en",
+    target: Annotated[str, typer.Option(help="The language to translate into.")] = "de",
+    dev: Annotated[
+        Path | None, typer.Option(help="Merged networks as JSON lines, to tune the weights on.")
+    ] = None,
+    references: Annotated[Path | None, typer.Option(help="Their translations, one a line.")] = None,
+    k: Annotated[int, typer.Option("--k", min=1, help="The paths to tune for.")] = DEFAULT_K,
+) -> None:
+    """Convert a Hugging Face translator into a model folder."""
+    if (dev is None) != (references is None):
+        raise InputError("tuning needs both --dev and --references")
+    if dev is None:
+        refuse(context, ["k"], "it needs --dev")
+    with needing("training,translation"):
+        from sayline_training.translation import make_model, read_examples
+
+    examples = read_examples(dev, references) if dev and references else []
+    model = make_model(name, source, target, out, examples, k)
+    print(f"{out}: {model.id}")
+    for measure, score in model.manifest.scores.items():
+        print(f"weights {model.manifest.settings['weights']}, {measure} {score:.1f}")
+
+
+# The `sayline-train` command.
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about(_: Version = False) -> None:
+    """Train a model: data in, model folder out."""
+
+
+app.command()(nlg)
+app.command()(punctuation)
+app.command()(translation)
+app.command()(arpa)
+app.command()(evaluate)
+app.command()(upgrade)
+
+
+def main() -> None:
+    run(app, "sayline-train")

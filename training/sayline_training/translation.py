@@ -1,18 +1,32 @@
 """From a Hugging Face translator to a model folder's files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ctranslate2.converters import TransformersConverter
+from sacrebleu.metrics import CHRF
 from sentencepiece import SentencePieceProcessor
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import cached_file, logging
 
-from sayline.translation.engine import SOURCE_PIECES, TARGET_PIECES
-from sayline.translation.translator import Settings
+from sayline.files import read_lines
+from sayline.translation.engine import SOURCE_PIECES, TARGET_PIECES, Engine
+from sayline.translation.networks import read_networks
+from sayline.translation.translator import KIND, Candidate, Settings, Translator, Weights, choose
 from sayline_schemas.errors import InputError
+from sayline_schemas.manifest import (
+    Manifest,
+    ModelFolder,
+    TrainingData,
+    prepare_folder,
+    write_model,
+)
+from sayline_schemas.messages import PunctuatedNetwork
+from sayline_training.progress import progress_bars
 
 Parts = tuple[dict[str, bytes], list[str]]
 """A model's SentencePiece files, and the tokens that begin each input."""
@@ -66,3 +80,68 @@ def _file(name: str, file: str) -> bytes:
 
 
 _FAMILIES: dict[str, Callable[[str, Any, str, str], Parts]] = {"t5": _t5, "marian": _marian}
+
+
+# Tuning the log-linear weights on a development set.
+
+# Ties go to the first: to the weights that most trust the recogniser and the punctuator.
+PATH_WEIGHTS = (1_000, 32, 16, 8, 4, 2, 1, 0.5)
+LENGTH_WEIGHTS = (0, 0.5, 1, 2, 4, -0.5)
+
+
+def tune(
+    networks: Sequence[Sequence[Sequence[Candidate]]], references: Sequence[str]
+) -> tuple[Weights, float]:
+    """The weights with the best chrF, and that score. On a small set BLEU is too noisy a guide."""
+    metric = CHRF(references=[references])
+
+    @cache
+    def chrf(*texts: str) -> float:
+        return float(metric.corpus_score(texts, None).score)
+
+    def score(weights: Weights) -> float:
+        return chrf(*(choose(network, weights).text for network in networks))
+
+    grid = (
+        Weights(path=path, length=length) for path, length in product(PATH_WEIGHTS, LENGTH_WEIGHTS)
+    )
+    best = max(grid, key=score)
+    return best, score(best)
+
+
+# A translation model's folder, from a Hugging Face model and perhaps a development set.
+
+Example = tuple[PunctuatedNetwork, str]
+
+
+def read_examples(networks: Path, references: Path) -> list[Example]:
+    """Merged networks as JSON lines, and a translation a line. Blank lines count in neither."""
+    sources = [each for each in read_networks(networks, "json") if each.text]
+    targets = [line.strip() for line in read_lines(references) if line.strip()]
+    if not sources or len(sources) != len(targets):
+        raise InputError(
+            f"{networks} has {len(sources):,} networks with words and {references} has "
+            f"{len(targets):,} lines; give one translation for each"
+        )
+    return list(zip(sources, targets, strict=True))
+
+
+def make_model(
+    name: str, source: str, target: str, out: Path, examples: Sequence[Example], k: int
+) -> ModelFolder:
+    prepare_folder(out)
+    settings, files = convert(name, source, target)
+    scores = {}
+    if examples:
+        translator = Translator(Engine(files, settings.prefix), name, settings.weights, k)
+        with progress_bars() as bars:
+            shown = bars.track(examples, description="Translating the development set")
+            candidates = [translator.candidates(network) for network, _ in shown]
+        weights, scores["development_chrf"] = tune(candidates, [text for _, text in examples])
+        settings = settings.model_copy(update={"weights": weights})
+    origin = TrainingData(sources=(name,), credit=f"Converted from {name}, whose licence applies.")
+    label = f"{Path(name).name}-{source}-{target}" if settings.prefix else Path(name).name
+    manifest = Manifest(
+        kind=KIND, name=label, data=origin, settings=settings.model_dump(), scores=scores
+    )
+    return write_model(out, manifest, files)

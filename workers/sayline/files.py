@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 import re
@@ -75,3 +76,35 @@ def _open(path: Path) -> IO[str]:
     opener = OPENERS.get(path.suffix.lower(), Path.open)
     file: IO[str] = opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
     return file
+
+
+# JSON values one after another, each with its line, which `json.loads` would not tell.
+
+_GAP = re.compile(r"[\s,]*")
+
+
+def json_values(
+    path: Path,
+    text: str,
+    remedy: str,
+    first_line: int = 1,
+    *,
+    parse_float: Callable[[str], object] = float,
+) -> Iterator[tuple[int, object]]:
+    """Yield each value in a part of a file. White space or commas may stand between them."""
+    decoder = json.JSONDecoder(parse_float=parse_float)
+    line, start, end = first_line, 0, 0
+    while (gap := _GAP.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name_of(path)}, line {first_line + error.lineno - 1}: not valid JSON at column "
+                f"{error.colno} ({error.msg}); {remedy}"
+            ) from None
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"{name_of(path)}, line {line}: JSON nested too deeply, or a number too long"
+            ) from None
+        yield line, value

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
-from sayline.worker.handlers_kinds import KINDS
-from sayline.worker.processor_streams import Streams
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.handlers import KINDS
+from sayline.worker.processor import Streams
+from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import decode, encode
 
 COMMIT_SECONDS = 1  # under at-least-once delivery, for the loops that can choose

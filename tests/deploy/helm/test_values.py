@@ -5,7 +5,7 @@ from importlib.metadata import version
 import pytest
 
 from sayline.kafka.admin import COMPACTED
-from sayline.worker.handlers_kinds import KINDS, STATE_TOPIC, default_topics
+from sayline.worker.handlers import KINDS, STATE_TOPIC, default_topics
 from sayline.worker.settings import CALL_SECONDS
 from tests.deploy.helm.chart import (
     CHART,

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sayline_training.benchmark.bleu import References, bleu
+from sayline_training.benchmark.scores import References, bleu
 
 
 def test_an_ngram_counts_as_often_as_one_reference_has_it():

@@ -1,8 +1,8 @@
 import pytest
 
 from sayline_schemas.acts import parse_acts
-from sayline_training.benchmark.frames import frame_of
-from sayline_training.benchmark.slots import Faults, slot_errors, values_missing
+from sayline_training.benchmark.scores import Faults, slot_errors, values_missing
+from sayline_training.benchmark.texts import frame_of
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from sayline.nlg.vocabulary import pad
+from sayline.nlg.networks import pad
 from sayline.onnx_graph import Graph
-from sayline_training.nlg.networks import export_generator, export_reader
-from sayline_training.nlg.networks_networks import Networks
+from sayline_training.nlg.networks import Networks, export_generator, export_reader
 from sayline_training.nlg.recipe import RECIPES
 
 WORDS, FEATURES = 30, 7

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from sayline.punctuation.ngrams import Ngrams
-from sayline_training.punctuation.counting import count_ngrams, encode
-from sayline_training.punctuation.kneser_ney import discounts, kneser_ney
+from sayline_training.punctuation.train_ngram import count_ngrams, discounts, encode, kneser_ney
 from tests.punctuation.arpa_files import scores_of
 
 ZIPF = [

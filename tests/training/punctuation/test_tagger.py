@@ -3,14 +3,21 @@ import pytest
 import torch
 
 from sayline import Punctuator
-from sayline.punctuation.features import CUES, EDGE, NEW_SPEAKER, NO_CUE, Features
 from sayline.punctuation.model import Token
-from sayline.punctuation.tagger import Tagger
+from sayline.punctuation.tagger import CUES, EDGE, NEW_SPEAKER, NO_CUE, Features, Tagger
 from sayline_schemas.errors import InputError
-from sayline_training.punctuation.english import in_words, with_numbers_in_words, without_fillers
-from sayline_training.punctuation.examples import MARK, NO_LABEL, PAUSE, SPEAKER, batches, encode
-from sayline_training.punctuation.muon import orthogonalised
-from sayline_training.punctuation.network import Network, export, start_from_encoder
+from sayline_training.punctuation.examples import (
+    MARK,
+    NO_LABEL,
+    PAUSE,
+    SPEAKER,
+    batches,
+    encode,
+    in_words,
+    with_numbers_in_words,
+    without_fillers,
+)
+from sayline_training.punctuation.network import Network, export, orthogonalised, start_from_encoder
 from sayline_training.punctuation.recipe import Recipe
 from sayline_training.punctuation.train_tagger import best_temperature, spellings_of, train
 from sayline_training.punctuation.transcript import read_transcript

@@ -1,6 +1,6 @@
 import pytest
 
-from sayline_training.punctuation.counting import tokenise
+from sayline_training.punctuation.train_ngram import tokenise
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,14 @@ from random import Random
 
 from sayline.nlg.corpus import Row
 from sayline_schemas.acts import Act, format_acts
-from sayline_training.benchmark.frames import Signature, frame_of
-from sayline_training.benchmark.normalise import corpus_form
-from sayline_training.benchmark.scores import TOP
-from sayline_training.benchmark.slots import slot_errors
-from sayline_training.benchmark.templates import delexicalise, lexicalise
+from sayline_training.benchmark.scores import TOP, slot_errors
+from sayline_training.benchmark.texts import (
+    Signature,
+    corpus_form,
+    delexicalise,
+    frame_of,
+    lexicalise,
+)
 
 System = Callable[[tuple[Act, ...]], list[str]]
 """From a turn to its texts, best first."""

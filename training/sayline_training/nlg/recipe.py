@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from sayline.nlg.model import Decoding
-from sayline.nlg.rerank import Weights
+from sayline.nlg.model import Decoding, Weights
 
 
 class Recipe(BaseModel):

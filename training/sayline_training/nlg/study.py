@@ -1,25 +1,85 @@
 """All that is learned from a corpus before any network is trained, from top to bottom."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from sayline.nlg.check import Check, miscounted
 from sayline.nlg.corpus import Row
 from sayline.nlg.domain import ActType, Domain, kinds, slot_counts
-from sayline.nlg.meaning import Function, Words, function_of, slot_of
+from sayline.nlg.generator import Generator
+from sayline.nlg.meaning import ASKED, COPIED, ONE, Function, Words, function_of, key, slot_of
 from sayline.nlg.model import MAX_LENGTH
+from sayline.nlg.networks import RESERVED, Vocabulary
 from sayline.nlg.phrases import Phrases
-from sayline.nlg.vocabulary import Vocabulary
+from sayline_schemas.acts import Act
 from sayline_schemas.errors import InputError
-from sayline_training.nlg.corpus import Corpus, split
-from sayline_training.nlg.delexicalise import Example, delexicalise, describe_slots
-from sayline_training.nlg.parts import asking_types, mark_sentences, settle_questions
-from sayline_training.nlg.parts_parts import Parts
+from sayline_training.nlg.corpus import Corpus, split, tokenise
+from sayline_training.nlg.delexicalise import (
+    Example,
+    SpelledValues,
+    delexicalise,
+    describe_slots,
+    hints,
+)
+from sayline_training.nlg.parts import Parts, asking_types, mark_sentences, settle_questions
 from sayline_training.nlg.phrases import learn_phrases, list_openings, list_phrases
-from sayline_training.nlg.spelled import SpelledValues, hints
 from sayline_training.nlg.templates import learn_labels, learn_templates, usual_bans
-from sayline_training.nlg.vocabulary import build_vocabulary
+
+# Choosing the words and features of a model.
+
+_WORDS_PER_SIGHTING = 15_000
+"""A word must be seen once more for each this many words of corpus, or it may be a typing slip."""
+_MOST_SIGHTINGS = 4
+
+
+def build_vocabulary(examples: Sequence[Example], phrases: Phrases) -> Vocabulary:
+    counts = Counter(word for example in examples for word in example.words)
+    least = min(1 + counts.total() // _WORDS_PER_SIGHTING, _MOST_SIGHTINGS)
+    words = sorted(word for word, count in counts.items() if count >= least or slot_of(word))
+    features = sorted({feature for example in examples for feature in example.meaning.features})
+    written: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    raw: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for example in examples:
+        own = set(example.words)  # the capitals of a value say nothing, nor does a sentence's first
+        for before, token in pairwise(tokenise(example.row.text)):
+            if before.word not in ".?!" and token.word in own:
+                written[token.word][token.written] += 1
+                raw[token.word][token.raw] += 1
+    corpus = "\n".join(example.row.text for example in examples).lower()
+    hyphenated = Counter(re.findall(r"\b(?=([^\W\d]+-[^\W\d]+))", corpus))
+    return Vocabulary(
+        words=(*RESERVED, *words),
+        features=tuple(features),
+        written=_usual_spellings(words, written),
+        raw=_usual_spellings(words, raw),
+        hyphenated=tuple(
+            p
+            for p, n in sorted(hyphenated.items())
+            if n >= least and n > corpus.count(p.replace("-", " "))
+        ),
+        cues={f: cues for f in features if (cues := _cues(f, phrases))},
+    )
+
+
+def _cues(feature: str, phrases: Phrases) -> Words:
+    """The single words that show that a slot with no placeholder has been spoken of."""
+    slot, _, value = feature.partition("=")
+    if value in (COPIED, ONE, ""):
+        return ()
+    topics = {feature} if value == ASKED else {slot}
+    return tuple(
+        w[0] for w, phrase in phrases.items() if len(w) == 1 and topics & phrase.evidence_of
+    )
+
+
+def _usual_spellings(words: Sequence[str], seen: dict[str, Counter[str]]) -> dict[str, str]:
+    usual = {word: seen[word].most_common(1)[0][0] for word in words if word in seen}
+    return {word: spelling for word, spelling in usual.items() if spelling != word}
+
 
 _LEAST_OPENINGS = 0.25
 _ALWAYS = 0.98
@@ -182,3 +242,63 @@ def _coverage(examples: Iterable[Example], domain: Domain, asking: set[str]) -> 
             longest=sizes[-1],
         )
     return coverage
+
+
+# What training tells its user: the rows kept of each act type and slot, and what can be said.
+
+_TRIED = 5
+"""This many different acts are tried for each line."""
+
+
+class Line(NamedTuple):
+    """An act type or a slot: its rows, and in how many of the acts tried the networks said it."""
+
+    name: str
+    rows: int
+    kept: int
+    said: int
+    tried: int
+
+    @property
+    def verdict(self) -> str:
+        return "NO" if not self.said else "yes" if self.said == self.tried else "partly"
+
+
+def summarise(studied: Study, generator: Generator) -> list[Line]:
+    """Try the trained model on a few acts of each type, and with each slot."""
+    examples = [*studied.kept, *(example for example, _ in studied.left_out)]
+    rows = Counter(name for example in examples for name in _names(example.row.acts))
+    kept = Counter(name for example in studied.kept for name in _names(example.row.acts))
+    trials: defaultdict[str, dict[object, Example]] = defaultdict(dict)
+    for example in examples:
+        for name in _names(example.row.acts):
+            if len(trials[name]) < _TRIED:
+                trials[name].setdefault(example.meaning, example)
+    lines = []
+    for name in sorted(rows, key=lambda name: (not name.endswith("()"), name)):
+        said = sum(_is_worded(name, example, generator) for example in trials[name].values())
+        lines.append(Line(name, rows[name], kept[name], said, len(trials[name])))
+    return lines
+
+
+def format_summary(lines: list[Line]) -> Iterator[str]:
+    width = max(len(line.name) for line in lines) + 2
+    yield f"{'':<{width}}{'rows':>6}{'kept':>6}  can say it"
+    for line in lines:
+        yield f"{line.name:<{width}}{line.rows:>6}{line.kept:>6}  {line.verdict}"
+    for line in lines:
+        if not line.said:
+            yield (
+                f"Warning: the model cannot say {line.name}, so callers will hear a plain "
+                "sentence. Add rows that say it, or word it with --templates."
+            )
+
+
+def _names(acts: tuple[Act, ...]) -> set[str]:
+    types = {f"{key(act.type)}()" for act in acts}
+    return types | {key(item.slot) for act in acts for item in act.items}
+
+
+def _is_worded(name: str, example: Example, generator: Generator) -> bool:
+    parts = generator.parts(example.row.acts)
+    return all(part.origin != "plain" for part in parts if name in _names(part.acts))

@@ -22,9 +22,9 @@ from sayline.nlg.meaning import (
     key,
     placeholder,
 )
+from sayline.nlg.networks import Vocabulary
 from sayline.nlg.phrases import phrases_in, sentences
 from sayline.nlg.realise import frame
-from sayline.nlg.vocabulary import Vocabulary
 from sayline_training.nlg.delexicalise import Example
 
 _PRAISE = (

@@ -16,8 +16,8 @@ from pydantic import BaseModel, ValidationError
 from sayline.nlg import model
 from sayline.nlg.domain import ActType, Domain, Slot, Templates
 from sayline.nlg.meaning import ASKED, COPIED, DONTCARE, UNKNOWN, Words, slot_of, special
+from sayline.nlg.networks import RESERVED, Vocabulary
 from sayline.nlg.phrases import START, STOPS, Condition, Phrase, Phrases, format_phrases
-from sayline.nlg.vocabulary import RESERVED, Vocabulary
 from sayline_schemas.errors import InputError, describe
 from sayline_schemas.manifest import ModelFolder, read_model, write_model
 

@@ -4,17 +4,19 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import torch
 from rich.progress import Progress
+from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from sayline.punctuation.consensus import consensus, tokens_of
-from sayline.punctuation.features import Features
 from sayline.punctuation.model import GapModel
 from sayline.punctuation.punctuator import SPELLINGS
-from sayline.punctuation.tagger import GRAPH, KIND, VOCABULARY, Tagger, softmax
+from sayline.punctuation.tagger import GRAPH, KIND, VOCABULARY, Features, Tagger, softmax
 from sayline.punctuation.text import as_written
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import (
@@ -25,13 +27,70 @@ from sayline_schemas.manifest import (
     write_model,
 )
 from sayline_training.progress import progress_bars
-from sayline_training.punctuation.english import vary
 from sayline_training.punctuation.evaluate import held_out_scores
-from sayline_training.punctuation.examples import batches, encode, vocabulary_of
-from sayline_training.punctuation.fit import fit
-from sayline_training.punctuation.network import Network, export, start_from_encoder
+from sayline_training.punctuation.examples import (
+    BREAKS,
+    CASE,
+    FEATURES,
+    MARK,
+    ROW,
+    Examples,
+    batches,
+    encode,
+    vary,
+    vocabulary_of,
+)
+from sayline_training.punctuation.network import Muon, Network, export, start_from_encoder
 from sayline_training.punctuation.recipe import Recipe
 from sayline_training.punctuation.transcript import Transcript, read_transcript, short_names
+
+# Fitting the tagger's network to batches of examples.
+
+# Short spans give each gap a lookahead of a few words, as a stream does.
+_SPANS = (ROW, 16, ROW, 8)
+_WARM_UP = 0.02
+
+
+def fit(network: Network, batches: Iterable[tuple[float, Examples]], recipe: Recipe) -> None:
+    """Take a step for each batch, on a GPU if there is one.
+
+    Each batch comes with the share of the training that is done. The rate rises, then falls to 0.
+    """
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    # bfloat16 nearly doubles the speed of a CPU that has it, and is very slow on the others.
+    halve = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    network.to(device).train()
+    inner = [*network.onward.parameters(), *network.back.parameters(), network.head.weight]
+    matrices = [each for each in inner if each.ndim == 2]
+    others = [each for each in network.parameters() if each not in set(matrices)]
+    adam = torch.optim.AdamW(
+        others, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
+    )
+    muon = Muon(matrices, recipe.weight_decay)
+    for (done, batch), span in zip(batches, cycle(_SPANS)):
+        with torch.autocast(device, enabled=halve):
+            loss = _loss(network, torch.from_numpy(batch).to(device).long(), span, recipe)
+        network.zero_grad()
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(inner, 1)
+        rate = recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        adam.param_groups[0]["lr"] = rate
+        adam.step()
+        muon.step(rate)
+    network.cpu().eval()
+
+
+def _loss(network: Network, batch: Tensor, span: int, recipe: Recipe) -> Tensor:
+    """A gap at a pause or a change of speaker counts again, as a stream must judge it: at once."""
+    words = batch[..., FEATURES]
+    breaks = torch.isin(words, torch.from_numpy(BREAKS).to(batch.device)).any(dim=2)
+    marks, cases, at_breaks = network(words, span, breaks)
+    labels = batch.flatten(0, 1)
+    mark_loss = cross_entropy(marks.flatten(0, 1), labels[:, MARK])
+    break_loss = cross_entropy(at_breaks, batch[breaks][:, MARK], reduction="sum") / len(labels)
+    case_loss = cross_entropy(cases.flatten(0, 1), labels[:, CASE])
+    return mark_loss + break_loss + recipe.case_weight * case_loss
+
 
 _TEMPERATURES = [hundredths / 100 for hundredths in range(50, 301, 2)]
 _LEAST_USES, _LEAST_SHARE = 3, 0.7  # of a name's spelling, among the uses of its letters

@@ -2,20 +2,13 @@
 
 import typer
 
-from sayline.cli.bench import bench
-from sayline.cli.dead_letters import dead_letters
-from sayline.cli.demo import demo
-from sayline.cli.diff import diff
+from sayline.cli.demo import bench, demo
 from sayline.cli.generate import generate, wordings
 from sayline.cli.record import import_logs, record
-from sayline.cli.replay import replay
-from sayline.cli.running import run
-from sayline.cli.send import send
-from sayline.cli.speech import punctuate
-from sayline.cli.tail import tail
-from sayline.cli.topics import topics
-from sayline.cli.translate import translate
-from sayline.cli.version import Version
+from sayline.cli.replay import diff, replay
+from sayline.cli.running import Version, run
+from sayline.cli.speech import punctuate, translate
+from sayline.cli.topics import dead_letters, send, tail, topics
 from sayline.cli.worker import worker
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

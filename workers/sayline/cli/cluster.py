@@ -130,8 +130,7 @@ EncodingOption = Annotated[
 @contextmanager
 def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
     """End the command with one line: status 2 if no broker answers, 1 if the cluster fails it."""
-    from sayline.kafka.config import Cluster
-    from sayline.kafka.config_client_settings import parse_client_settings
+    from sayline.kafka.config import Cluster, parse_client_settings
     from sayline.worker.transport import TransportError, UnreachableError
 
     tls = _tls(options)
@@ -157,7 +156,7 @@ def _tls(options: ClusterOptions) -> "Tls | None":
 
 
 def _sasl(options: ClusterOptions, tls: "Tls | None") -> "Sasl | None":
-    from sayline.kafka.security_logins import Login, OAuth
+    from sayline.kafka.security import Login, OAuth
 
     login = Login(
         options.sasl_mechanism and options.sasl_mechanism.upper(),

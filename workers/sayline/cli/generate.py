@@ -79,10 +79,9 @@ def wordings(
     """List every wording that callers could hear, to edit and give back as --templates."""
     import io
 
-    from sayline.cli.recordings import refuse_to_overwrite
+    from sayline.cli.record import refuse_to_overwrite
     from sayline.nlg.corpus import write_table
-    from sayline.nlg.generator import Generator
-    from sayline.nlg.wordings import HEADER, list_wordings
+    from sayline.nlg.generator import HEADER, Generator, list_wordings
 
     refuse_to_overwrite([Path(model), *filter(None, [templates, recording])], [out])
     generator = Generator.load(model, templates=templates)
@@ -139,7 +138,7 @@ def _recorded_turns(recording: Path, domain: str) -> list[tuple["Act", ...]]:
     from contextlib import suppress
 
     from sayline.replay.recording import read_recording
-    from sayline.worker.handlers_kinds import KINDS
+    from sayline.worker.handlers import KINDS
     from sayline_schemas.codec import decode
     from sayline_schemas.messages import ActRequest
 

@@ -1,13 +1,54 @@
 """Settings, each a flag and a variable, and those that several commands share."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.settings import HandlerSettings
+from sayline_schemas.errors import InputError
+
+# Groups of options that several commands take, declared once as a dataclass.
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each dataclass parameter as its fields, and call the command with the whole."""
+    own = signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+
+    @wraps(command)
+    def regrouped(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{each.name: values.pop(each.name) for each in fields(group)})
+        command(**values)
+
+    flat = [
+        each.replace(kind=Parameter.KEYWORD_ONLY)
+        for p in own
+        for each in (signature(p.annotation).parameters.values() if p.name in groups else [p])
+    ]
+    vars(regrouped)["__signature__"] = signature(command).replace(parameters=flat)
+    regrouped.__annotations__ = {each.name: each.annotation for each in flat}
+    return regrouped
+
+
+# Refusing flags that would do nothing, lest their user believe that they did.
+
+
+def typed(context: typer.Context, name: str) -> bool:
+    """Whether a parameter is on the command line. A variable may be meant for another command."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def refuse(context: typer.Context, names: Iterable[str], why: str) -> None:
+    for name in names:
+        if typed(context, name):
+            raise InputError(f"--{name.replace('_', '-')}: {why}")
 
 
 def setting(name: str, help: str, default: str | bool = True, **limits: Any) -> Any:

@@ -3,19 +3,55 @@
 import math
 import time
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sayline.cli.cluster import ClusterOptions, using_cluster
-from sayline.cli.groups import with_groups
-from sayline.cli.options import WordTable
-from sayline.cli.progress import counted
-from sayline.cli.recordings import Sessions, TopicOptions, refuse_to_overwrite
+from sayline.cli.options import WordTable, with_groups
+from sayline.cli.running import counted
 from sayline.terminal import tell
 from sayline_schemas.errors import InputError
+
+# What the commands that read or write recordings share.
+
+if TYPE_CHECKING:
+    from sayline.kafka.config import Cluster
+
+Sessions = Annotated[
+    list[str] | None, typer.Option("--session", help="Only this session. Repeat it for more.")
+]
+
+
+@dataclass(frozen=True)
+class TopicOptions:
+    """What a cluster calls the workers' topics."""
+
+    topic_prefix: Annotated[
+        str, typer.Option(help="What the cluster's topic names begin with.")
+    ] = ""
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DEFAULT=NAME", help="A topic's name in the cluster. Repeatable."),
+    ] = None
+
+    def found_in(self, cluster: "Cluster") -> dict[str, str]:
+        from sayline.replay.record import find_topics
+
+        return find_topics(cluster, self.topic_prefix, self.topic or ())
+
+
+def refuse_to_overwrite(inputs: list[Path], outputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path}: this command uses that file already; give another name")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}; create it")
+        taken.add(path.resolve())
 
 
 @with_groups
@@ -30,7 +66,7 @@ def record(
     sessions: Sessions = None,
 ) -> None:
     """Save what goes in and out of the workers, without disturbing them."""
-    from sayline.cli.running_signals import catch_stop_signals
+    from sayline.cli.running import catch_stop_signals
 
     now, stop_asked = time.time(), catch_stop_signals()
     start, end = _time("--since", since, now), _time("--until", until, now) if until else math.inf
@@ -39,8 +75,8 @@ def record(
 
     from sayline.replay import record as recorder
     from sayline.replay.recording import RecordingWriter, is_blank
-    from sayline.replay.sessions import only
-    from sayline.worker.monitoring_logs import configure_logs
+    from sayline.replay.run import only
+    from sayline.worker.monitoring import configure_logs
 
     configure_logs("error")
     if not is_blank(file):

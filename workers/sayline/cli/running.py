@@ -1,8 +1,13 @@
 """Running a command line, and how it ends when something is wrong."""
 
+import signal
 import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from io import TextIOWrapper
-from typing import cast
+from threading import Event
+from types import FrameType
+from typing import Annotated, TypeVar, cast
 
 import typer
 
@@ -26,3 +31,59 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(BAD_INPUT)
     except OSError as error:  # such as a full disk
         sys.exit(printable(f"{name}: {error}"))
+
+
+# Showing that a long run is alive, on standard error.
+
+T = TypeVar("T")
+
+
+def counted(items: Iterable[T], what: str) -> Iterator[T]:
+    """Pass the items on. A terminal gets one line that changes; a log, a line now and then."""
+    on_terminal = sys.stderr.isatty()
+    every, end = (0.25, "\x1b[K\r") if on_terminal else (5, "\n")
+    began = shown = time.monotonic()
+    try:
+        for count, item in enumerate(items, 1):
+            yield item
+            if (now := time.monotonic()) - shown > every:
+                shown = now
+                print(f"{count:,} {what} in {now - began:,.0f} s", end=end, file=sys.stderr)
+    finally:
+        if on_terminal:
+            print(end="\x1b[K", file=sys.stderr)
+
+
+# `--version`
+
+
+def _show(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sayline {version('sayline')}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", help="Show the version.", callback=_show, is_eager=True)
+]
+
+
+# Stopping between two batches when the process is told to end.
+
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def catch_stop_signals() -> Callable[[], bool]:
+    """Return a test of whether SIGTERM or Ctrl-C has come. A second ends the process at once."""
+    caught = Event()
+
+    def catch(_number: int, _frame: FrameType | None) -> None:
+        caught.set()
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in _SIGNALS:
+        signal.signal(number, catch)
+    return caught.is_set

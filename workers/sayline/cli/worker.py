@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sayline.cli.cluster import ClusterOptions, EncodingName, EncodingOption, using_cluster
-from sayline.cli.groups import with_groups
 from sayline.cli.options import (
     HandlerOptions,
     setting,
+    with_groups,
 )
 from sayline.worker.settings import DEFAULT_FLUSH_AFTER
 
 if TYPE_CHECKING:
-    from sayline.kafka.admin_route import Route
+    from sayline.kafka.admin import Route
     from sayline.kafka.library import Client
-    from sayline.worker.handlers_kinds import Kind
+    from sayline.worker.handlers import Kind
 
 
 class Delivery(StrEnum):
@@ -33,7 +33,7 @@ class ClientName(StrEnum):
 
     def load(self) -> "Client":
         if self is ClientName.LIBRDKAFKA:
-            from sayline.kafka.librdkafka_client import LIBRDKAFKA
+            from sayline.kafka.librdkafka import LIBRDKAFKA
 
             return LIBRDKAFKA
         from sayline.kafka.kafka_python import KAFKA_PYTHON
@@ -66,8 +66,8 @@ class RouteOptions:
     ] = None
 
     def route(self, name: str, kind: "Kind") -> "Route":
-        from sayline.kafka.admin_route import Route
-        from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, STATE_TOPIC
+        from sayline.kafka.admin import Route
+        from sayline.worker.handlers import DEAD_LETTER_TOPIC, STATE_TOPIC
 
         keeps_streams = kind.streams and self.delivery is Delivery.EXACTLY_ONCE
         return Route(
@@ -113,18 +113,14 @@ def worker(
     log_level: Annotated[LogLevel, setting("LOG_LEVEL", "The least to log.")] = LogLevel.INFO,
 ) -> None:
     """Run one worker on Kafka, until SIGTERM or Ctrl-C."""
-    from sayline.cli.running_signals import catch_stop_signals
+    from sayline.cli.running import catch_stop_signals
 
     stop_asked = catch_stop_signals()  # before the slow imports, so an early stop is a clean one
 
     from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
-    from sayline.worker.handlers_kinds import kind_named
-    from sayline.worker.loop import Worker
-    from sayline.worker.loop_service import serve, spare_the_garbage_collector
-    from sayline.worker.monitoring import Metrics
-    from sayline.worker.monitoring_endpoints import serving_endpoints
-    from sayline.worker.monitoring_logs import configure_logs
-    from sayline.worker.monitoring_vitals import Vitals
+    from sayline.worker.handlers import kind_named
+    from sayline.worker.loop import Worker, serve, spare_the_garbage_collector
+    from sayline.worker.monitoring import Metrics, Vitals, configure_logs, serving_endpoints
 
     kind, library, vitals = kind_named(name), client.load(), Vitals()
     route, metrics = routing.route(name, kind), Metrics(vitals)

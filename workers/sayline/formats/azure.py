@@ -6,16 +6,17 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.results import (
+from sayline.formats.transcripts import (
     ENDPOINT_SECONDS,
     Label,
     Milliseconds,
     Result,
     Time,
+    Word,
     failure,
+    network,
     read_results,
 )
-from sayline.formats.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 

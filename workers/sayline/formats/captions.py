@@ -14,8 +14,8 @@ from operator import itemgetter
 
 from rich.cells import cell_len
 
-from sayline.formats.labels import TRANSCRIPT_TOKEN, is_sound_label
-from sayline.formats.places import recording_of
+from sayline.formats.reading import recording_of
+from sayline.formats.text import TRANSCRIPT_TOKEN, is_sound_label
 from sayline.formats.transcripts import (
     IDEOGRAPHS,
     OPENING_SIGN,

@@ -8,12 +8,10 @@ from typing import Generic, TypeVar
 from pydantic import AliasPath, BaseModel, Field, FiniteFloat, model_validator
 
 from sayline.files import read_lines
-from sayline.formats.documents import read_documents
-from sayline.formats.places import located
-from sayline.formats.reading import column_of, weights_of
-from sayline_schemas.act_rows import from_dstc2
+from sayline.formats.reading import column_of, located, read_documents, weights_of
 from sayline_schemas.messages import ActRequest, NetworkRequest
 from sayline_schemas.networks import Column
+from sayline_schemas.turns import from_dstc2
 
 
 class _Arc(BaseModel):

@@ -10,10 +10,18 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Literal
 
-from sayline.formats.fields import arcs_of, field_of, index, number
 from sayline.formats.lattice import Link, check_size, columns_of_lattice
-from sayline.formats.places import located, session_of
-from sayline.formats.reading import column_of, log_of, spoken
+from sayline.formats.reading import (
+    arcs_of,
+    column_of,
+    field_of,
+    index,
+    located,
+    log_of,
+    number,
+    session_of,
+    spoken,
+)
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import EMPTY, MAX_COLUMNS, Arc, Column

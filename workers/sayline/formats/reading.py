@@ -3,10 +3,122 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
-from sayline_schemas.errors import InputError
+from pydantic import ValidationError
+
+from sayline.files import STDIN, json_values, name_of, read_lines
+from sayline_schemas.errors import InputError, describe
 from sayline_schemas.networks import EMPTY, Arc, Column
+
+# Saying where a segment, or the bad input, comes from.
+
+
+def session_of(path: Path) -> str:
+    """The session of a file that names none."""
+    return "stdin" if path == STDIN else path.name
+
+
+def recording_of(session: str) -> str:
+    """The session without its channel. Channels interleave, but recordings follow each other."""
+    return session.rsplit("/", 1)[0]
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """The lines that are not blank, each after its place, such as `line 3`."""
+    return numbered(read_lines(path))
+
+
+def numbered(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    return ((f"line {number}", line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+@contextmanager
+def located(path: Path, place: str) -> Iterator[None]:
+    """Put the file and the place, such as `line 3`, before any complaint raised in the block."""
+    try:
+        yield
+    except (InputError, ValidationError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{name_of(path)}, {place}: {cause}") from None
+
+
+# JSON as recognisers' clients save it: one document, a list of them, or one after another.
+
+MAX_DOCUMENT_LENGTH = 100_000_000
+
+_REMEDY = "check --from, and that the file is not cut short"
+_NO_DECIMAL_COMMAS = "its numbers have decimal commas, so run the recogniser with LC_NUMERIC=C"
+_DECIMAL_COMMA = re.compile(r'" ?: ?\d+,\d')
+_ALL_BUT_BRACKETS = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+"?)++')
+
+
+def read_documents(path: Path, lines: Iterable[str]) -> Iterator[tuple[str, object]]:
+    """Yield each document with its place, as soon as its last line has come."""
+    for first_line, text in _balanced_runs(path, lines):
+        remedy = _NO_DECIMAL_COMMAS if _DECIMAL_COMMA.search(text) else _REMEDY
+        for line, value in json_values(path, text, remedy, first_line):
+            if isinstance(value, list):
+                yield from ((f"line {line}, item {n}", each) for n, each in enumerate(value, 1))
+            else:
+                yield f"line {line}", value
+
+
+def _balanced_runs(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Runs of lines that close every bracket they open, so that no line is parsed twice."""
+    run: list[str] = []
+    first_line, depth, length = 1, 0, 0
+    for number, line in enumerate(lines, 1):
+        run.append(line)
+        length += len(line) + 1
+        if length > MAX_DOCUMENT_LENGTH:
+            raise InputError(
+                f"{name_of(path)}, line {first_line}: a document of over "
+                f"{MAX_DOCUMENT_LENGTH:,} characters; split the recording"
+            )
+        signs = _ALL_BUT_BRACKETS.sub("", line)
+        depth += sum(map(signs.count, "[{")) - sum(map(signs.count, "]}"))
+        if depth <= 0:
+            yield first_line, "\n".join(run)
+            run, first_line, depth, length = [], number + 1, 0, 0
+    yield first_line, "\n".join(run)
+
+
+# Words and numbers as the fields of a line, for the formats that white space divides.
+
+
+def number(field: str, what: str) -> float:
+    """A finite number. The complaint says `what` it is, since the field may be speech."""
+    try:
+        value = float(field)
+    except ValueError:
+        raise InputError(f"{what} is not a number; check the file and its format") from None
+    if not math.isfinite(value):
+        raise InputError(f"{what} is {value}; it must be a finite number")
+    return value
+
+
+def index(field: str, what: str) -> int:
+    """A count, or the number of a node or column."""
+    if not (field.isdecimal() and len(field) < 19):
+        raise InputError(f"{what} is missing or not a whole number; check the file and its format")
+    return int(field)
+
+
+def arcs_of(fields: Sequence[str]) -> list[Arc]:
+    """Words and probabilities, in turn."""
+    if not fields or len(fields) % 2:
+        raise InputError("not pairs of a word and its probability; check the file and its format")
+    pairs = zip(fields[::2], fields[1::2], strict=True)
+    return [(word, number(field, "a probability")) for word, field in pairs]
+
+
+def field_of(word: str) -> str:
+    """A word as one field: `New York` becomes `New_York`."""
+    return "_".join(word.split())
+
 
 _BLANK = r"""
       </?s> | <(b|blk|blank|eps|pad|sil|unk|noise|spoken_noise)>

@@ -6,7 +6,7 @@ from itertools import chain, tee
 from pathlib import Path
 
 from sayline.files import name_of, read_lines
-from sayline.formats.documents import read_documents
+from sayline.formats.reading import read_documents
 from sayline_schemas.errors import InputError
 
 _JSON = re.compile(r'[\s\[]*+\{\s*+(?:"|$)')

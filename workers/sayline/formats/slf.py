@@ -7,10 +7,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sayline.formats.fields import index, number
 from sayline.formats.lattice import Link, check_size, columns_of_lattice
-from sayline.formats.places import located, numbered, session_of
-from sayline.formats.reading import checked, log_of, spoken
+from sayline.formats.reading import (
+    checked,
+    index,
+    located,
+    log_of,
+    number,
+    numbered,
+    session_of,
+    spoken,
+)
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import EMPTY, Column

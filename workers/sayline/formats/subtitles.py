@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from sayline.formats.captions import Cue, cues_of, speaker_name
-from sayline.formats.places import located, session_of
+from sayline.formats.reading import located, session_of
 from sayline.formats.transcripts import Word, network
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork

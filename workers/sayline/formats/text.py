@@ -10,13 +10,75 @@ from typing import Any
 from rich.cells import cell_len
 
 from sayline.files import SURROGATE
-from sayline.formats.labels import TEXT_TOKEN
-from sayline.formats.places import located, numbered, session_of
+from sayline.formats.reading import located, numbered, session_of
 from sayline.terminal import printable
 from sayline_schemas.codec import encode, unpack, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
+
+# Sound labels, such as `[door slams]`, and redaction tags, such as `[PII]`.
+#
+# Both stay in the text as they came. A tag stands for words that were said, and a label does not.
+
+_NOTES = "\N{EIGHTH NOTE}\N{BEAMED EIGHTH NOTES}\N{MUSICAL NOTE}\N{MULTIPLE MUSICAL NOTES}"
+_SUNG = rf"[{_NOTES}]+[^{_NOTES}]{{1,200}}[{_NOTES}]+"
+_BRACKETED = r"\[[^\[\]]{1,80}\]"
+_PARENTHESISED = r"\(\s?[^\W\d_][^()\d]{3,80}\)"
+_LABEL = re.compile(rf"(?:{_SUNG}|{_BRACKETED}|{_PARENTHESISED})\W*")
+_SOUNDS = (
+    "APPLAU|BEEP|BREATH|CHEER|CHUCKL|CLAP|COUGH|CROSSTALK|CRY|GASP|GROAN|INAUDIBLE|LAUGH|MUSIC"
+    "|NOISE|SCREAM|SIGH|SILENCE|SINGING|SOUND|STATIC|UNINTELLIGIBLE"
+)
+
+REDACTION_TAG = re.compile(rf"\[(?:(?!{_SOUNDS})[A-Z][A-Z\d_]*|(?i:redacted))\]")
+TEXT_TOKEN = re.compile(rf"(?:{_SUNG}|{_BRACKETED})\S*|\S+")
+"""A word, or a whole label. In a text that a person wrote, parentheses hold words."""
+TRANSCRIPT_TOKEN = re.compile(rf"{_PARENTHESISED}\S*|{TEXT_TOKEN.pattern}")
+"""A word, or a whole label, as recognisers and captions write them."""
+
+
+def is_sound_label(token: str) -> bool:
+    """Tell whether a token describes a sound or holds a song's words, with or without a mark."""
+    return _LABEL.fullmatch(token) is not None and not REDACTION_TAG.match(token)
+
+
+# Recognisers' names for languages: `en`, `en-GB`, `en_us` or `english`.
+
+# Whisper's service gives names where all the others give codes.
+_CODES = {
+    "arabic": "ar",
+    "chinese": "zh",
+    "dutch": "nl",
+    "eng": "en",
+    "english": "en",
+    "french": "fr",
+    "german": "de",
+    "hindi": "hi",
+    "italian": "it",
+    "japanese": "ja",
+    "korean": "ko",
+    "polish": "pl",
+    "portuguese": "pt",
+    "russian": "ru",
+    "spanish": "es",
+    "swedish": "sv",
+    "turkish": "tr",
+    "ukrainian": "uk",
+}
+_NOT_STATED = frozenset({"", "auto", "mul", "multi", "und", "unknown"})
+
+
+def same_language(first: str, second: str) -> bool:
+    """Compare two languages without their regions. One that is not stated could be any."""
+    codes = {_code(first), _code(second)}
+    return len(codes - _NOT_STATED) < 2
+
+
+def _code(language: str) -> str:
+    name = re.split("[-_]", language.strip().lower())[0]
+    return _CODES.get(name, name)
+
 
 _TABLE_ENTRIES = 4
 

@@ -11,16 +11,14 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import structlog
 from kafka import KafkaAdminClient
 
-from sayline.kafka.admin import partitions_of
-from sayline.kafka.admin_route import Route, check_route
+from sayline.kafka.admin import Route, check_route, partitions_of
 from sayline.kafka.config import Cluster
 from sayline.kafka.kafka_python import KAFKA_PYTHON
 from sayline.kafka.library import Client, Offsets
 from sayline.kafka.member import Member
 from sayline.kafka.monitor import Pulse
 from sayline.kafka.patches import forget_coordinators
-from sayline.kafka.placement import Placement
-from sayline.kafka.placement_strays import Step
+from sayline.kafka.placement import Placement, Step
 from sayline.kafka.state_store import StoredStates
 from sayline.kafka.transactions import (
     Transactions,
@@ -30,7 +28,7 @@ from sayline.kafka.transactions import (
     require_transactions,
 )
 from sayline.kafka.writer import Writer
-from sayline.worker.monitoring_vitals import Vitals
+from sayline.worker.monitoring import Vitals
 from sayline.worker.settings import (
     COMMIT_SECONDS,
     DEFAULT_MAX_BATCH,
@@ -38,13 +36,17 @@ from sayline.worker.settings import (
     SILENT_SECONDS,
 )
 from sayline.worker.transport import (
+    GROUP,
+    IDLE,
+    OUTPUT,
     NotCommittedError,
     Received,
     Record,
     TransportError,
     UnreachableError,
+    is_for_another,
+    mark_on,
 )
-from sayline.worker.transport_marks import GROUP, IDLE, OUTPUT, is_for_another, mark_on
 from sayline_schemas.errors import InputError
 
 BROKER_LIST_MS = 2_000  # fencing asks every broker on the list, and fails while a lost one is on it

@@ -1,26 +1,252 @@
 """A `Subscription` on librdkafka."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import logging
+import ssl
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from operator import methodcaller
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from kafka import errors
 
-from sayline.kafka.config import Cluster
-from sayline.kafka.library import Membership, Offsets, Settings
-from sayline.kafka.librdkafka_calls import (
-    close_in_time,
-    failure_to,
-    open_client,
-    places_of,
-    trying_to,
-)
-from sayline.kafka.librdkafka_settings import consumer_settings
-from sayline.kafka.reader import POLL_MS
-from sayline.worker.settings import CALL_SECONDS, MAX_POLL_BYTES
+from sayline.kafka import config as cluster
+from sayline.kafka.config import RECONNECT_MS, Cluster
+from sayline.kafka.library import Client, Membership, Offsets, Settings
+from sayline.kafka.patches import within
+from sayline.kafka.reader import FETCH_BYTES, POLL_MS
+from sayline.kafka.security import Sasl, Tls, security_protocol
+from sayline.worker.settings import CALL_SECONDS, LEAVE_SECONDS, MAX_POLL_BYTES
 from sayline.worker.transport import Headers, Received, Record, TransportError
+from sayline_schemas.errors import InputError
+
+# Calling librdkafka, and turning its errors into ours.
+
+
+def open_client(kind: Any, settings: dict[str, Any]) -> Any:
+    try:
+        return kind(settings)
+    except KafkaException as error:  # it connects later, so only a setting can be at fault
+        raise InputError(f"--client librdkafka: {error.args[0].str()}") from None
+
+
+def close_in_time(close: Callable[[], object]) -> None:
+    with suppress(KafkaException, errors.KafkaTimeoutError):  # the broker's timeouts do the rest
+        within(2 * LEAVE_SECONDS, close)
+
+
+def places_of(topic: str, offsets: Mapping[int, int]) -> list[Any]:
+    return [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
+
+
+@contextmanager
+def trying_to(action: str, topic: str = "") -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        raise failure_to(action, error.args[0], topic) from error
+
+
+def failure_to(action: str, error: Any, topic: str) -> Exception:
+    """The broker's errors go by kafka-python's names, so that the same remedies are found."""
+    if error.code() <= 0:
+        return TransportError(f"could not {action}: {error.str()}")
+    return cluster.failure_to(action, errors.for_code(error.code())(topic))
+
+
+# Our settings and the user's, as librdkafka spells them.
+
+TOKEN_SECONDS = 10  # the library asks for the newest token a little more often than this
+
+# Of the user's settings, those that mean the same to both libraries.
+_FOR_BOTH = {
+    "client_rack",
+    "connections_max_idle_ms",
+    "metadata_max_age_ms",
+    "reconnect_backoff_max_ms",
+    "reconnect_backoff_ms",
+    "retry_backoff_ms",
+}
+_FOR_CONSUMERS = _FOR_BOTH | {
+    "check_crcs",
+    "fetch_max_bytes",
+    "fetch_max_wait_ms",
+    "fetch_min_bytes",
+    "heartbeat_interval_ms",
+    "max_partition_fetch_bytes",
+    "max_poll_interval_ms",
+    "session_timeout_ms",
+}
+_FOR_PRODUCERS = _FOR_BOTH | {"compression_type", "linger_ms", "transaction_timeout_ms"}
+
+_CONSUMER = {
+    "auto.offset.reset": "error",
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "isolation.level": "read_committed",
+    "check.crcs": True,
+    "group.protocol": "classic",  # these two let it share a group with kafka-python
+    "partition.assignment.strategy": "range",
+    "fetch.max.bytes": FETCH_BYTES,
+    "queued.max.messages.kbytes": FETCH_BYTES // 1024,
+    "fetch.queue.backoff.ms": 10,  # or a full queue stops the fetching for a second
+    "socket.timeout.ms": CALL_SECONDS * 1000,  # all that bounds a commit
+}
+_PRODUCER = {
+    "enable.idempotence": True,
+    "partitioner": "murmur2_random",
+    "linger.ms": 0,
+    "message.max.bytes": 2**20,  # as in kafka-python
+}
+
+
+def consumer_settings(cluster: Cluster, ours: Settings) -> dict[str, Any]:
+    """The result holds passwords: never log it."""
+    return _connection(cluster) | _CONSUMER | _respelt(cluster, ours, _FOR_CONSUMERS)
+
+
+def producer_settings(cluster: Cluster, ours: Settings) -> dict[str, Any]:
+    """The result holds passwords: never log it."""
+    return _connection(cluster) | _PRODUCER | _respelt(cluster, ours, _FOR_PRODUCERS)
+
+
+def _respelt(cluster: Cluster, ours: Settings, passed_on: set[str]) -> dict[str, object]:
+    users = {name: value for name, value in cluster.client_settings.items() if name in passed_on}
+    return {
+        name.replace("fetch_max_wait", "fetch_wait_max").replace("_", "."): (
+            "none" if value is None else value
+        )
+        for name, value in {**ours, **users}.items()
+    }
+
+
+def _connection(cluster: Cluster) -> dict[str, Any]:
+    return {
+        "bootstrap.servers": ",".join(cluster.servers),
+        "client.id": "sayline",
+        "allow.auto.create.topics": False,
+        "enable.metrics.push": False,
+        "logger": logging.getLogger("librdkafka"),
+        "reconnect.backoff.max.ms": RECONNECT_MS,
+        "socket.nagle.disable": True,
+        "security.protocol": security_protocol(cluster.tls, cluster.sasl),
+        **(_tls(cluster.tls) if cluster.tls else {}),
+        **(_sasl(cluster.sasl) if cluster.sasl else {}),
+    }
+
+
+def _tls(tls: Tls) -> dict[str, str]:
+    system = ssl.get_default_verify_paths()  # the wheel's own OpenSSL would look elsewhere
+    files = {
+        "ssl.ca.location": tls.ca or system.cafile or system.capath,
+        "ssl.certificate.location": tls.certificate,
+        "ssl.key.location": tls.key or tls.certificate,
+    }
+    settings = {name: str(file) for name, file in files.items() if file}
+    with suppress(InputError):  # a key that needs a password has been refused by now
+        settings["ssl.key.password"] = tls.key_password()
+    return settings | {"ssl.endpoint.identification.algorithm": "https"}
+
+
+def _sasl(sasl: Sasl) -> dict[str, object]:
+    if tokens := sasl.tokens:
+        tokens.renew()
+
+        def newest(_config: str) -> tuple[str, float, str, dict[str, str]]:
+            return tokens.token(), time.time() + TOKEN_SECONDS, "sayline", tokens.extensions()
+
+        return {"sasl.mechanism": sasl.mechanism, "oauth_cb": newest}
+    return {
+        "sasl.mechanism": sasl.mechanism,
+        "sasl.username": sasl.username,
+        "sasl.password": sasl.password(),
+    }
+
+
+# A `Sender` on librdkafka.
+
+
+class LibrdkafkaSender:
+    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+        failed: list[Any] = []
+        reports = {
+            "delivery.report.only.error": True,
+            "on_delivery": lambda _, message: failed.append(message),
+        }
+        self._failed = failed
+        self.producer = open_client(Producer, producer_settings(cluster, settings) | reports)
+
+    def send(
+        self,
+        topic: str,
+        key: bytes | None,
+        value: bytes | None,
+        headers: Headers,
+        partition: int | None,
+    ) -> None:
+        place = -1 if partition is None else partition
+        try:
+            self.producer.produce(topic, value, key, place, headers=[*headers])
+        except KafkaException as error:
+            self.confirm()  # an earlier record may have been the cause
+            raise failure_to("write", error.args[0], topic) from error
+
+    def confirm(self) -> None:
+        with trying_to("write"):
+            unanswered = _with_callbacks(self.producer.flush, CALL_SECONDS)
+        if self._failed:
+            error, topics = self._failed[0].error(), {each.topic() for each in self._failed}
+            with trying_to("write", " or ".join(sorted(topics))):
+                if error.code() == KafkaError._PURGE_QUEUE:  # all it says of a failed transaction
+                    self.producer.begin_transaction()  # raises the cause
+                raise KafkaException(error)
+        if unanswered:
+            raise TransportError(f"could not write: no answer in {CALL_SECONDS} s")
+
+    def start_transactions(self) -> None:
+        with trying_to("start transactions"):
+            self.producer.init_transactions(CALL_SECONDS)
+
+    def begin(self) -> None:
+        with trying_to("begin a transaction"):
+            self.producer.begin_transaction()
+
+    def commit(self, topic: str, offsets: Offsets, metadata: Any) -> None:
+        with trying_to("commit"):
+            try:
+                if offsets:  # while the records are on their way, which saves two round trips
+                    places = places_of(topic, offsets)
+                    self.producer.send_offsets_to_transaction(places, metadata, CALL_SECONDS)
+            finally:  # a record that failed is the better reason
+                self.confirm()
+            _with_callbacks(self.producer.commit_transaction, CALL_SECONDS)
+
+    def close(self) -> None:
+        def drop_and_close() -> None:
+            with suppress(KafkaException):
+                _with_callbacks(self.producer.purge)  # it has no timeout either
+            _with_callbacks(self.producer.close)
+
+        close_in_time(drop_and_close)
+
+
+def _with_callbacks(call: Callable[..., Any], *arguments: object) -> Any:
+    """Make a call that runs the library's callbacks, and raise only KafkaException.
+
+    On a fatal error, such as being fenced, the library sets its exception and then goes on to
+    call Python. What comes out of that can be an exception of any kind.
+    """
+    try:
+        return call(*arguments)
+    except KafkaException:
+        raise
+    except Exception as error:
+        if isinstance(error.__cause__, KafkaException):
+            raise error.__cause__ from None
+        raise KafkaException(KafkaError(KafkaError._FATAL)) from error
+
 
 JOINING_POLL_MS = 20  # an assignment does not end a poll
 
@@ -118,3 +344,8 @@ def _headers(message: Any) -> Headers:
     except SystemError:
         return ()
     return tuple((name, value or b"") for name, value in headers or ())
+
+
+# The library.
+
+LIBRDKAFKA = Client(LibrdkafkaSubscription, LibrdkafkaSender)

@@ -8,8 +8,7 @@ from typing import Any
 
 import structlog
 
-from sayline.kafka.admin import first_offsets, high_watermarks
-from sayline.kafka.admin_route import Route
+from sayline.kafka.admin import Route, first_offsets, high_watermarks
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.library import Client, Membership, Offsets
 from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES, STUCK_SECONDS

@@ -8,11 +8,10 @@ from typing import Any
 
 import structlog
 
-from sayline.kafka.admin import held_back, high_watermarks
-from sayline.kafka.admin_route import Route
+from sayline.kafka.admin import Route, held_back, high_watermarks
 from sayline.kafka.config import trying_to
 from sayline.kafka.transactions import end_own_hanging
-from sayline.worker.monitoring_vitals import Vitals
+from sayline.worker.monitoring import Vitals
 from sayline.worker.settings import SILENT_SECONDS
 
 EVERY_SECONDS = 2

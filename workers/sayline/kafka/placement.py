@@ -10,18 +10,184 @@ Senders that count from 0 cause no look-ups in a steady group.
 
 import math
 import time
-from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from sayline.kafka.admin_route import Route
-from sayline.kafka.config import Cluster
-from sayline.kafka.placement_strays import InputHistory, Step
+import structlog
+from kafka import TopicPartition
+
+from sayline.kafka.admin import Route
+from sayline.kafka.config import Cluster, trying_to
+from sayline.kafka.reader import open_consumer, poll
 from sayline.kafka.state_store import StoredStates
-from sayline.worker.transport import Received
-from sayline.worker.transport_refusal import RefusedError
-from sayline_schemas.codec import decode
+from sayline.worker.settings import MAX_RECORD_BYTES
+from sayline.worker.transport import (
+    END,
+    GROUP,
+    IDLE,
+    RETRY_OF,
+    Received,
+    RefusedError,
+    is_for_another,
+    mark_on,
+)
+from sayline_schemas.codec import decode, unpack
+from sayline_schemas.errors import InputError
 from sayline_schemas.streams import StreamState, is_open
+
+log = structlog.get_logger()
+
+# The last minute of the input topic, to tell on which partitions a session has been.
+#
+# Another worker may have a session's stream, or may not have read it yet. So the evidence is the
+# input topic itself.
+
+LOOK_BACK_SECONDS = 60  # a message after a longer silence begins a new speech
+FLUSH_SECONDS = 1  # for a flush to be handled, once it is written
+MAX_RECORDS = 20_000  # to read in one look-up: the latest of each partition
+LOOK_SECONDS = 3  # the most that look-ups may take in a row
+LOOK_SHARE = 0.1  # of a worker's time, in the long run
+
+
+class Step(NamedTuple):
+    """What a message does to its stream, read without validating it. `seq` is a flush's number."""
+
+    partition: int
+    offset: int
+    time: float
+    seq: int
+    more: bool
+    partial: bool
+    flush: bool
+    idle: bool  # a flush that a worker wrote, because the stream was open there
+
+    @classmethod
+    def of(cls, received: Received) -> "Step | None":
+        """Return None for a message that can have no part in a stream."""
+        record = received.record
+        if record.size > MAX_RECORD_BYTES or mark_on(record, RETRY_OF) is not None:
+            return None
+        with suppress(InputError):
+            fields = unpack(record.value)
+            flush = fields.get("flush") is not None
+            if isinstance(seq := fields.get("flush" if flush else "seq", 0), int):
+                more, partial = bool(fields.get("more")), bool(fields.get("partial"))
+                place = received.partition, received.offset, received.time
+                return cls(*place, seq, more, partial, flush, mark_on(record, IDLE) == END)
+        return None
+
+
+class InputHistory:
+    """What the input topic's recent messages did to their streams, on every partition."""
+
+    def __init__(self, cluster: Cluster, route: Route) -> None:
+        self.is_whole = True  # the last look-up read all that it wanted to
+        self._cluster, self._route = cluster, route
+        self._consumer: Any = None
+        self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # by the key's hash
+        self._read: dict[int, range] = {}  # the offsets that `_steps` covers
+        self._count = 0  # of the steps
+        self._rested_at = 0.0  # when the time for look-ups is whole again
+        self._warned = False
+
+    def elsewhere(self, key: bytes, step: Step) -> list[Step]:
+        """Return the session's earlier steps on other partitions, in order.
+
+        Those before an idle flush on this partition are left out. The stream was here, so they
+        were refused.
+        """
+        known = [each for each in self._steps.get(hash(key), ()) if each.time <= step.time]
+        flushes = (each.time for each in known if each.idle and each.partition == step.partition)
+        since = max([step.time - LOOK_BACK_SECONDS, *flushes])
+        return sorted(its for its in known if its.partition != step.partition and its.time >= since)
+
+    def open_elsewhere(self, key: bytes, step: Step) -> int | None:
+        """Return the other partition, if any, where the session's stream was open at the time."""
+        for partition, steps in groupby(self.elsewhere(key, step), attrgetter("partition")):
+            open_at = None
+            for each in steps:
+                if each.flush:
+                    if each.seq == open_at and each.time + FLUSH_SECONDS <= step.time:
+                        open_at = None
+                elif not each.partial:
+                    open_at = each.seq if each.more else None
+            if open_at is not None and open_at < step.seq:
+                return int(partition)
+        return None
+
+    def look_up(self, times: Collection[float], partitions: int) -> None:
+        """Read what came shortly before these times, unless look-ups have used up their time."""
+        began = time.monotonic()
+        rested_at = max(began, self._rested_at)
+        deadline = began + LOOK_SECONDS - (rested_at - began) * LOOK_SHARE
+        if deadline - began < LOOK_SECONDS / 2:
+            if not self._warned:
+                log.warning("too many sessions to look up; number each session's messages from 0")
+            self._warned, self.is_whole = True, False
+            return
+        if not self._consumer:
+            # Uncommitted, or an open transaction would hide all that was written after it began.
+            self._consumer = open_consumer(self._cluster, "read_uncommitted", fetch_max_wait_ms=10)
+        with trying_to(f"look for open streams in {self._route.input}"):
+            for received in self._records(self._unread(times, partitions), deadline):
+                key = received.record.key
+                ours = not is_for_another(received.record, GROUP, self._route.group)
+                if key and ours and (step := Step.of(received)):
+                    self._steps[hash(key)].append(step)
+                    self._count += 1
+        self._rested_at = rested_at + (time.monotonic() - began) / LOOK_SHARE
+
+    def close(self) -> None:
+        if self._consumer:
+            self._consumer.close()
+
+    def _unread(self, times: Collection[float], partitions: int) -> dict[int, range]:
+        """The offsets of that time which are yet to be read, by partition."""
+        places = [TopicPartition(self._route.input, number) for number in range(partitions)]
+        ends = self._consumer.end_offsets(places)
+
+        def offsets_at(seconds: float) -> list[int]:
+            found = self._consumer.offsets_for_times(
+                dict.fromkeys(places, max(0, round(seconds * 1000)))
+            )
+            return [found[each].offset if found[each] else ends[each] for each in places]
+
+        starts, stops = offsets_at(min(times) - LOOK_BACK_SECONDS), offsets_at(max(times) + 1)
+        wanted = {
+            number: range(max(start, stop - MAX_RECORDS // partitions), stop)
+            for number, (start, stop) in enumerate(zip(starts, stops, strict=True))
+        }
+        self.is_whole = all(wanted[number].start == start for number, start in enumerate(starts))
+        goes_back = any(wanted[number].start < read.start for number, read in self._read.items())
+        if goes_back or self._count > 2 * MAX_RECORDS:
+            self._steps, self._read, self._count = defaultdict(list), {}, 0
+        for number, offsets in wanted.items():
+            if number not in self._read or self._read[number].stop < offsets.start:
+                self._read[number] = range(offsets.start, offsets.start)
+        return {n: range(self._read[n].stop, offsets.stop) for n, offsets in wanted.items()}
+
+    def _records(self, unread: dict[int, range], deadline: float) -> Iterator[Received]:
+        consumer = self._consumer
+        left = {TopicPartition(self._route.input, n): its for n, its in unread.items() if its}
+        consumer.assign(list(left))
+        for place, offsets in left.items():
+            consumer.seek(place, offsets.start)
+        while left and time.monotonic() < deadline:
+            yield from poll(consumer, milliseconds=50)
+            for place in list(left):
+                position = consumer.position(place, 0) or left[place].start
+                self._read[place.partition] = range(self._read[place.partition].start, position)
+                if position >= left[place].stop:
+                    consumer.pause(place)
+                    del left[place]
+        self.is_whole &= not left
+        consumer.assign([])
+
 
 MAX_SESSIONS = 20_000  # to remember
 DISTRUST_SECONDS = 30  # after a stray, a session that cannot be looked up may well be one too
@@ -38,7 +204,7 @@ class Placement:
     def __init__(self, cluster: Cluster, route: Route, stored: StoredStates) -> None:
         self._route, self._stored = route, stored
         self._history = InputHistory(cluster, route)
-        self._expected: OrderedDict[int, tuple[int, int]] = OrderedDict()  # partition and seq
+        self._expected: OrderedDict[int, tuple[int | None, int]] = OrderedDict()  # partition, seq
         self._stray_seen_at = -math.inf
 
     def checked(self, batch: Sequence[Received], partitions: Mapping[str, int]) -> list[Received]:

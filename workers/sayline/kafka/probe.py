@@ -4,21 +4,68 @@ To kafka-python a wrong password, a wrong CA and an absent broker are all the sa
 a refusal takes something that the broker said. Silence, or a closed connection, is never one.
 """
 
+import socket
 import ssl
 import struct
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from kafka import errors
 from kafka.net.sasl import get_sasl_mechanism
 from kafka.protocol.metadata import ApiVersionsRequest, MetadataRequest
+from kafka.protocol.parser import KafkaProtocol
 from kafka.protocol.sasl import SaslAuthenticateRequest, SaslHandshakeRequest
 
-from sayline.kafka.probe_line import Line, SpeaksTlsError, dial
 from sayline.worker.transport import UnreachableError
 from sayline_schemas.errors import InputError
+
+# One blocking connection to one broker, whose errors reach the caller as they happened.
+
+_TLS_ALERT = b"\x15\x03"
+
+
+class SpeaksTlsError(Exception):
+    """A request in the clear was answered in TLS."""
+
+
+class Line:
+    """Requests and their responses, one at a time."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._protocol = KafkaProtocol(client_id="sayline")
+
+    def ask(self, request: Any) -> Any:
+        self._protocol.send_request(request)
+        self._connection.sendall(self._protocol.send_bytes())
+        data = self._receive()
+        if data.startswith(_TLS_ALERT):
+            raise SpeaksTlsError
+        while not (responses := self._protocol.receive_bytes(data)):
+            data = self._receive()
+        [(_, response)] = responses
+        return response
+
+    def _receive(self) -> bytes:
+        if data := self._connection.recv(65_536):
+            return data
+        raise ConnectionResetError("the connection was closed")
+
+
+@contextmanager
+def dial(server: str, tls: ssl.SSLContext | None, seconds: float) -> Iterator[Line]:
+    """Connect to HOST:PORT. No step waits longer than `seconds`."""
+    host, _, port = server.rpartition(":")
+    host = host.strip("[]")
+    with ExitStack() as stack:
+        connection = stack.enter_context(socket.create_connection((host, int(port)), seconds))
+        if tls:
+            secured = tls.wrap_socket(connection, server_hostname=host.rstrip("."))
+            connection = stack.enter_context(secured)
+        yield Line(connection)
+
 
 STEP_SECONDS = 3
 PAUSE_SECONDS = 0.25

@@ -10,13 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sayline.kafka.config import Cluster
-from sayline.kafka.reader_history import read_since, record_at
+from sayline.kafka.reader import read_since, record_at
 from sayline.kafka.writer import Writer
-from sayline.worker.dead_letters import HEADER_PREFIX
-from sayline.worker.dead_letters_dead_letters import Letter, Origin
+from sayline.worker.dead_letters import HEADER_PREFIX, Letter, Origin
 from sayline.worker.settings import MAX_RECORD_BYTES
-from sayline.worker.transport import Record, TransportError
-from sayline.worker.transport_marks import RETRY_OF
+from sayline.worker.transport import RETRY_OF, Record, TransportError
 from sayline_schemas.errors import InputError
 
 CLOCK_SKEW_SECONDS = 3_600  # a letter has a worker's time, and its retry an operator's

@@ -8,7 +8,7 @@ from typing import Any
 import structlog
 from kafka.protocol.api_key import ApiKey
 
-from sayline.kafka.admin_route import Route
+from sayline.kafka.admin import Route
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.hanging import end_hanging
 from sayline.kafka.kafka_python import KAFKA_PYTHON

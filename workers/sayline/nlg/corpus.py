@@ -12,14 +12,12 @@ from typing import Annotated
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, Field, field_validator
 
-from sayline.files import name_of, read_bytes
-from sayline.formats.places import located
-from sayline.json_values import json_values
+from sayline.files import json_values, name_of, read_bytes
+from sayline.formats.reading import located
 from sayline.nlg.tables import Row, read_delimited, read_workbook, write_table
-from sayline_schemas.act_rows import from_dstc2
 from sayline_schemas.acts import Act
 from sayline_schemas.errors import InputError
-from sayline_schemas.turns import Turn
+from sayline_schemas.turns import Turn, from_dstc2
 
 __all__ = ["Row", "read_rows", "read_templates", "system_turns", "write_table"]
 

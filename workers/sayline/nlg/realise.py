@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sayline.nlg import english
 from sayline.nlg.meaning import Words, slot_of
+from sayline.nlg.networks import Vocabulary
 from sayline.nlg.phrases import STOPS
 from sayline.nlg.speech import Span
-from sayline.nlg.vocabulary import Vocabulary
 from sayline_schemas.acts import Item
 
 _ATTACHED = STOPS | {",", ";", ":", "'s", "-s"}

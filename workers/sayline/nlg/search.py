@@ -10,9 +10,8 @@ import numpy as np
 
 from sayline.nlg.check import Check
 from sayline.nlg.meaning import Words
-from sayline.nlg.networks import Prefixes
+from sayline.nlg.networks import EDGE, RARE, Floats, Ints, Prefixes, Vocabulary
 from sayline.nlg.phrases import START, STOPS, Condition
-from sayline.nlg.vocabulary import EDGE, RARE, Floats, Ints, Vocabulary
 
 Text = tuple[int, ...]
 Key = TypeVar("Key", bound=Hashable)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TextIO
 
 from sayline.files import name_of
-from sayline.formats.places import located
+from sayline.formats.reading import located
 from sayline_schemas.acts import Act
 from sayline_schemas.errors import InputError
 from sayline_schemas.turns import read_turn

@@ -1,19 +1,73 @@
 """Loading running workers at a fixed rate, whether or not they keep up."""
 
+import math
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, islice
+from pathlib import Path
 from threading import Event
 from typing import Any, Protocol
 
-from sayline.replay.bench_tally import Tally
-from sayline.replay.fields import fields_of
+import numpy as np
+
+from sayline.kafka.config import Cluster
+from sayline.kafka.wire import KafkaWire
+from sayline.replay.demo import RECORDING
+from sayline.replay.record import name_in_cluster
+from sayline.replay.recording import fields_of, read_recording
+from sayline.worker.dead_letters import notes_on
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, Kind
 from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack
 from sayline_schemas.errors import InputError
+
+# What came back of a load, and when.
+
+
+class Tally:
+    """Of `sent` messages, due at `rate` a second from now on. Times are in seconds."""
+
+    def __init__(self, sent: int, rate: float) -> None:
+        self.sent, self.rate, self.began = sent, rate, time.monotonic()
+        self.latencies = array("d")
+        self.errors = 0
+        self.most_late = 0.0  # of the sender: if this is large, it was the bottleneck
+        self._due: dict[bytes | None, float] = {}
+        self._answered_at = self.began
+
+    def expect(self, request: Record, due: float, now: float) -> None:
+        self._due[request.key] = due
+        self.most_late = max(self.most_late, now - due)
+
+    def hear(self, answer: Record, now: float) -> None:
+        """Others' answers, and repeats of ours, are passed over."""
+        if (due := self._due.pop(answer.key, None)) is None:
+            return
+        if notes_on(answer) or "error" in fields_of(answer.value):
+            self.errors += 1
+        else:
+            self.latencies.append(now - due)
+            self._answered_at = now
+
+    @property
+    def unanswered(self) -> int:
+        return self.sent - len(self.latencies) - self.errors
+
+    @property
+    def throughput(self) -> float:
+        """Good answers a second, over the schedule or up to the last of them, if that is later."""
+        return len(self.latencies) / max(self.sent / self.rate, self._answered_at - self.began)
+
+    def percentile(self, percent: float) -> float:
+        """A message with no good answer took for ever, so losing the slow ones gains nothing."""
+        rank = math.ceil(self.sent * percent / 100)
+        return float(np.sort(self.latencies)[rank - 1]) if rank <= len(self.latencies) else math.inf
+
 
 Request = dict[str, Any]
 """A message's fields. They are not validated, so that the load can hold what a recording did."""
@@ -92,3 +146,38 @@ class Load:
         while not listening.done() and tally.unanswered != before:
             before = tally.unanswered
             wait([listening], self.patience)
+
+
+# Loading a cluster's workers with a recording's requests.
+
+MAX_REQUESTS = 10_000  # of a recording, since all are held in memory
+
+
+def requests_for(kind: Kind, recording: Path | None) -> list[Request]:
+    """The first requests of a recording or, with none, the demo's."""
+    entries = read_recording(recording or RECORDING)
+    if requests := list(islice(lone_requests(entries, kind.input_topic), MAX_REQUESTS)):
+        return requests
+    raise InputError(
+        f"{recording or 'the demo'}: it has nothing on {kind.input_topic};"
+        " give a recording that has, with --from"
+    )
+
+
+def measure(
+    cluster: Cluster,
+    topics: Mapping[str, str],
+    kind: Kind,
+    requests: Sequence[Request],
+    *,
+    rate: float,
+    seconds: float,
+    patience: float,
+) -> Tally:
+    """`topics` are the cluster's, by default name."""
+    wanted = kind.input_topic, kind.output_topic, DEAD_LETTER_TOPIC
+    request_topic, *answer_topics = (name_in_cluster(topic, topics) for topic in wanted)
+    with closing(KafkaWire(cluster, answer_topics)) as wire:
+        load = Load(wire, request_topic, requests, patience)
+        load.warm_up()
+        return load.run(rate, seconds)

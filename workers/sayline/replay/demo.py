@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sayline.replay.recording import read_recording
 from sayline.replay.run import replay
-from sayline.worker.handlers_kinds import KINDS, load_handlers
-from sayline.worker.settings_settings import HandlerSettings
+from sayline.worker.handlers import KINDS, load_handlers
+from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import ActRequest, NetworkRequest, PunctuatedNetwork, Response
 

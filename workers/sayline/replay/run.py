@@ -1,22 +1,33 @@
 """Replaying on an in-process broker, a little at a time, so that memory stays flat."""
 
+import json
 import math
+import secrets
+import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import structlog
 
-from sayline.worker.dead_letters import notes_on
-from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS
+from sayline.kafka.config import Cluster
+from sayline.kafka.groups import wait_for_workers
+from sayline.kafka.reader import Timeline
+from sayline.kafka.writer import Writer
+from sayline.replay.record import SKEW_SECONDS, name_in_cluster, under_default_names
+from sayline.replay.recording import fields_of
+from sayline.worker.dead_letters import notes_on, session_of
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, default_seed
 from sayline.worker.loop import Worker
 from sayline.worker.memory import MemoryBroker, MemoryTransport
-from sayline.worker.processor import Outcome
-from sayline.worker.processor_handler import Handler
-from sayline.worker.settings import DEFAULT_MAX_BATCH
-from sayline.worker.transport import Received, Record
+from sayline.worker.processor import Handler, Outcome
+from sayline.worker.settings import DEFAULT_MAX_BATCH, MAX_RECORD_BYTES
+from sayline.worker.transport import GROUP, OUTPUT, Received, Record
+from sayline_schemas.codec import pack
+from sayline_schemas.errors import InputError
 from sayline_schemas.streams import is_open
 
 log = structlog.get_logger()
@@ -82,3 +93,141 @@ def _with_effects(
         if entry.record.topic == kind.input_topic:
             records, seconds = next(in_order)
             yield from (Received(record, 0, 0, entry.time + seconds) for record in records)
+
+
+# Replaying at the recorded pace.
+
+MAX_SILENCE_SECONDS = 60
+
+
+def paced(entries: Iterable[Received], speed: float) -> Iterator[Received]:
+    """Yield each entry when it is due, by one schedule: a late one delays no other.
+
+    A silence of the whole recording, such as the night between two calls, is cut to a minute.
+    """
+    due, latest = time.monotonic(), None
+    for entry in entries:
+        if latest is None:
+            due, latest = time.monotonic(), entry.time
+        due += min(max(0, entry.time - latest), MAX_SILENCE_SECONDS) / speed
+        latest = max(latest, entry.time)
+        time.sleep(max(0, due - time.monotonic()))
+        yield entry
+
+
+# Choosing, renaming and multiplying the sessions of a recording.
+
+
+def only(entries: Iterable[Received], sessions: Collection[str]) -> Iterator[Received]:
+    """The messages of these sessions or, with none named, of all. Each must be there."""
+    unseen = set(sessions)
+    for entry in entries:
+        if not sessions:
+            yield entry
+        elif (session := session_of(entry.record)) in sessions:
+            unseen.discard(session)
+            yield entry
+    if unseen:
+        raise InputError(f"--session {min(unseen)}: the recording has no such session")
+
+
+def multiplied(entries: Iterable[Received], copies: int) -> Iterator[Received]:
+    """Each message, and straight after it its copies, in the sessions `ID~2` and so on."""
+    for entry in entries:
+        yield entry
+        for number in range(2, copies + 1):
+            yield renamed(entry, f"{{}}~{number}".format)
+
+
+def renamed(entry: Received, rename: Callable[[str], str]) -> Received:
+    """The same message in another session. An act gets the seed that keeps its wording."""
+    record = entry.record
+    if record.key:
+        key = rename(record.key.decode(errors="surrogateescape"))
+        record = replace(record, key=key.encode(errors="surrogateescape"))
+    return replace(entry, record=replace(record, value=_renamed_value(record, rename)))
+
+
+def _renamed_value(record: Record, rename: Callable[[str], str]) -> bytes:
+    fields = fields_of(record.value)
+    session = fields.get("session")
+    if not session or not isinstance(session, str):
+        return record.value  # it names no session, so no caller could be answered
+    fields["session"] = rename(session)
+    if record.topic == KINDS["nlg"].input_topic and fields.get("seed") is None:
+        with suppress(UnicodeEncodeError, TypeError):  # a bad request needs no seed
+            fields["seed"] = default_seed(session, fields.get("turn", 0))
+    return _packed_somehow(fields)
+
+
+def _packed_somehow(fields: dict[str, Any]) -> bytes:
+    """A bad message must be renamed too. JSON may hold what msgpack cannot."""
+    try:
+        return pack(fields)
+    except InputError:
+        return json.dumps(fields).encode()
+
+
+# Replaying through a cluster's running workers.
+
+MARK = "sayline-replay"
+# Or a replay would join a live call's trace, and its flushes would act on no group here.
+_NOT_RESENT = (MARK, "traceparent", "tracestate", GROUP, OUTPUT)
+
+
+@dataclass(frozen=True)
+class ClusterReplay:
+    """`topics` are the cluster's, by default name. With `new_ids`, no call can pass for live."""
+
+    cluster: Cluster
+    topics: Mapping[str, str]
+    new_ids: bool
+
+    def require_workers(self, requests: Iterable[Received]) -> None:
+        """Refuse before anything is sent, or a worker that starts later would answer it all."""
+        defaults = sorted({request.record.topic for request in requests})
+        for topic in [name_in_cluster(default, self.topics) for default in defaults]:
+            wait_for_workers(self.cluster, topic, required=True)
+
+    def run(self, requests: Iterable[Received]) -> Iterator[Received]:
+        """Send all, wait for the workers, and yield what the topics then have of this replay.
+
+        It comes with the broker's times, and under the recording's own session ids.
+        """
+        run = f"replay-{secrets.token_hex(4)}"
+        prefix = f"{run}/" if self.new_ids else ""
+        names = list(self.topics.values())
+        with closing(Timeline(self.cluster, names, since=time.time() + SKEW_SECONDS)) as timeline:
+            log.info("replaying", id=run, sessions=f"{prefix}ID")
+            sessions, used = self._send(requests, run, prefix)
+            for kind in KINDS.values():  # in order: one may read what another writes
+                if topic := self.topics.get(kind.input_topic):
+                    wait_for_workers(self.cluster, topic, required=topic in used)
+            timeline.wait_for_transactions()
+            for entry in under_default_names(timeline.catch_up(), self.topics):
+                marked = (MARK, run.encode()) in entry.record.headers
+                if marked or session_of(entry.record) in sessions:
+                    yield renamed(entry, lambda id: id.removeprefix(prefix)) if prefix else entry
+
+    def _send(
+        self, requests: Iterable[Received], run: str, prefix: str
+    ) -> tuple[set[str], set[str]]:
+        """Return the sessions and the topics that were written."""
+        sessions, used = set(), set()
+        with closing(Writer(self.cluster)) as writer:
+            for request in requests:
+                own = renamed(request, lambda id: prefix + id) if prefix else request
+                record = self._addressed(own.record, run)
+                if record.size > MAX_RECORD_BYTES:
+                    log.warning("left out a message too large to send", offset=request.offset)
+                    continue
+                writer.send(record.topic, record.key, record.value, record.headers)
+                sessions.add(session_of(record))
+                used.add(record.topic)
+            writer.confirm()
+        return sessions - {""}, used
+
+    def _addressed(self, record: Record, run: str) -> Record:
+        topic = name_in_cluster(record.topic, self.topics)
+        headers = [header for header in record.headers if header[0] not in _NOT_RESENT]
+        return replace(record, topic=topic, headers=(*headers, (MARK, run.encode())))

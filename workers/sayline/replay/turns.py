@@ -1,22 +1,42 @@
 """One session of one recording, as turns: what was asked, and what came back."""
 
-from collections import Counter
+import pickle
+import sqlite3
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, Field
 
-from sayline.replay.fields import fields_of
-from sayline.worker.dead_letters import notes_on
-from sayline.worker.handlers_kinds import DEAD_LETTER_TOPIC, KINDS
+from sayline.replay.recording import fields_of
+from sayline.worker.dead_letters import notes_on, session_of
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS
 from sayline.worker.transport import Received
 from sayline_schemas.acts import format_acts
 from sayline_schemas.codec import decode, validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, Failure, Message
 from sayline_schemas.networks import Column
+
+# Taking a merged network apart, into its words and its marks.
+
+
+def word_columns(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if not column.punctuation]
+
+
+def gaps_of(columns: Sequence[Column]) -> defaultdict[int, list[Column]]:
+    """The punctuation columns, by the count of word columns before them."""
+    gaps, words = defaultdict(list), 0
+    for column in columns:
+        if column.punctuation:
+            gaps[words].append(column)
+        else:
+            words += 1
+    return gaps
+
 
 _READERS = {kind.input_topic: name for name, kind in KINDS.items()}
 _WRITERS = {kind.output_topic: name for name, kind in KINDS.items()}
@@ -154,3 +174,70 @@ def _number(kind: str, fields: dict[str, Any]) -> int | None:
 def _shown(value: bytes) -> str:
     fields = fields_of(value)
     return (repr(fields) if fields else value.decode(errors="backslashreplace"))[:1_000]
+
+
+# Giving two recordings' answers the same places, where they answer the same thing.
+
+Answers = dict[Place, Answer]
+
+
+def paired(a: Side, b: Side) -> tuple[Answers, Answers]:
+    keyless = a.keyless or b.keyless
+    in_a, in_b = (_by_content(side.answers) if keyless else side.answers for side in (a, b))
+    shared = in_a.keys() & in_b.keys()
+    return _spans(in_a, shared) if a.streams else in_a, _spans(in_b, shared) if b.streams else in_b
+
+
+def _by_content(answers: Answers) -> Answers:
+    """Requests without a key are answered in any order, so order cannot tell namesakes apart."""
+    counts, again = Counter[Place](), {}
+    for place in sorted(answers, key=lambda place: _content(answers[place])):
+        name = place._replace(again=0)
+        again[place] = counts[name]
+        counts[name] += 1
+    return {place._replace(again=again[place]): answer for place, answer in answers.items()}
+
+
+def _content(answer: Answer) -> tuple[object, ...]:
+    words = [column.arcs for column in word_columns(answer.columns)]
+    return words, answer.text, answer.error.code if answer.error else ""
+
+
+def _spans(answers: Answers, shared: set[Place]) -> Answers:
+    """Two models may end a stream's sentences at different words. Join them until they agree."""
+    spans: Answers = {}
+    starts: dict[str, Place] = {}
+    for place, answer in answers.items():
+        if place.kind == "nlg" or place.partial or place.failed:
+            spans[place] = answer
+        elif place in shared or place.kind not in starts:
+            spans[place], starts[place.kind] = answer, place
+        else:
+            span = spans[starts[place.kind]]
+            text, columns = f"{span.text} {answer.text}", span.columns + answer.columns
+            spans[starts[place.kind]] = replace(span, text=text, columns=columns)
+    return spans
+
+
+# Sorting recordings by session, on disk, so that one session at a time is in memory.
+
+
+def by_session(*recordings: Iterable[Received]) -> Iterator[tuple[str, list[list[Received]]]]:
+    """Each session in the order it began, with its messages in each recording."""
+    with closing(sqlite3.connect("")) as database:  # a private file, gone when it is closed
+        database.execute("CREATE TABLE entries (session BLOB, side INTEGER, entry BLOB)")
+        for side, entries in enumerate(recordings):
+            rows = ((_id_of(entry), side, pickle.dumps(entry)) for entry in entries)
+            database.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
+        database.execute("CREATE INDEX sessions ON entries (session)")
+        in_order = "SELECT session FROM entries GROUP BY session ORDER BY min(rowid)"
+        its_entries = "SELECT side, entry FROM entries WHERE session = ? ORDER BY rowid"
+        for (session,) in database.execute(in_order):
+            sides: list[list[Received]] = [[] for _ in recordings]
+            for side, entry in database.execute(its_entries, [session]):
+                sides[side].append(pickle.loads(entry))
+            yield session.decode(), sides
+
+
+def _id_of(entry: Received) -> bytes:
+    return session_of(entry.record).encode(errors="backslashreplace")

@@ -9,9 +9,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from sayline.formats.labels import is_sound_label
 from sayline.formats.paths import best_paths
-from sayline.formats.text import columns_of
+from sayline.formats.text import columns_of, is_sound_label
 from sayline_schemas.networks import Column
 
 STOPS = ".?!\N{ARABIC FULL STOP}\N{ARABIC QUESTION MARK}\N{DEVANAGARI DANDA}"

@@ -1,17 +1,29 @@
 """Dialogue acts in, sentences out."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any, Self
 
 from sayline.nlg.generator import Generator
-from sayline.worker.processor_streams import Streams
-from sayline.worker.settings_settings import HandlerSettings
-from sayline.worker.transport_refusal import RefusedError
+from sayline.translation.translator import Translated, Translator
+from sayline.worker.processor import Handler, Streams
+from sayline.worker.punctuation import PunctuationHandler
+from sayline.worker.settings import DEFAULT_MAX_BATCH, HandlerSettings
+from sayline.worker.transport import RefusedError
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import ActRequest, Failure, Response, Span, TurnMessage
+from sayline_schemas.messages import (
+    ActRequest,
+    Failure,
+    Message,
+    PunctuatedNetwork,
+    Response,
+    Span,
+    Translation,
+    TurnMessage,
+)
 
 MAX_TURN_ITEMS = 128
 """Minutes of speech. A turn that is said in parts may take two searches for each item."""
@@ -88,3 +100,107 @@ def seed_of(request: ActRequest) -> int:
 def default_seed(session: str, turn: int) -> int:
     """Seeds take an act's wordings in turn, so the same act on the next turn sounds different."""
     return (zlib.crc32(session.encode()) + turn) % 2**63
+
+
+# Merged networks in, translations out.
+
+
+class TranslationHandler:
+    """Translates each final network. A partial would be out of date before it was done."""
+
+    request_type = PunctuatedNetwork
+
+    def __init__(self, translator: Translator) -> None:
+        self.models = [translator.id]
+        self._translator = translator
+
+    @classmethod
+    def load(cls, settings: HandlerSettings) -> Self:
+        if len(settings.models) != 1:
+            raise InputError("give one --model: a folder that `sayline-train translation` made")
+        translator = Translator.load(settings.models[0], settings.k)
+        translator.translate("Warm up.")  # a first run is slow, and no caller should wait for it
+        return cls(translator)
+
+    def check(self, request: PunctuatedNetwork, streams: Streams) -> bool:
+        """The translator checks its own limits, since they count its tokens."""
+        return request.partial
+
+    def answer(
+        self, requests: Sequence[PunctuatedNetwork], streams: Streams
+    ) -> list[list[Translation]]:
+        return [[] if request.partial else [self.translate(request)] for request in requests]
+
+    def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
+        """Nobody waits on a network, so its dead letter is enough."""
+        return []
+
+    def translate(self, network: PunctuatedNetwork) -> Translation:
+        return translation_of(network, self._translator.translate(network), self._translator.id)
+
+
+def translation_of(network: PunctuatedNetwork, result: Translated, model: str) -> Translation:
+    """Return the message that answers a network."""
+    return Translation(
+        session=network.session,
+        meta=network.meta,
+        seq=network.seq,
+        column=network.column,
+        model=model,
+        text=result.text,
+        source_text=result.source_text,
+        unplaced=result.unplaced,
+        speaker=network.speaker,
+        start=network.start,
+        end=network.end,
+    )
+
+
+# The kinds of worker. A new kind is a handler and a line in `KINDS`.
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How to load a kind's handler, and its default model and topics."""
+
+    load: Callable[[HandlerSettings], Handler[Any]]
+    model: str  # empty if none is shipped
+    input_topic: str
+    output_topic: str
+    streams: bool = False  # it keeps state from message to message
+    expires: bool = False  # a late answer is worse than none
+    max_batch: int = DEFAULT_MAX_BATCH  # a batch's first answer waits for its last
+
+
+KINDS = {
+    "nlg": Kind(NlgHandler.load, "restaurant", "dialogue.acts", "dialogue.responses", expires=True),
+    "punctuation": Kind(
+        PunctuationHandler.load, "english", "asr.networks", "translation.networks", streams=True
+    ),
+    "translation": Kind(
+        TranslationHandler.load, "", "translation.networks", "translation.texts", max_batch=1
+    ),
+}
+DEAD_LETTER_TOPIC = "sayline.dead-letters"
+STATE_TOPIC = "sayline.stream-state"
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise InputError(f"{name}: no such kind of worker; choose one of {', '.join(KINDS)}")
+    return KINDS[name]
+
+
+def load_handlers(settings: Mapping[str, HandlerSettings]) -> dict[str, Handler[Any]]:
+    """By kind. One given no model takes its default or, if none is shipped, is left out."""
+    return {
+        name: KINDS[name].load(replace(its, models=its.models or (KINDS[name].model,)))
+        for name, its in settings.items()
+        if its.models or KINDS[name].model
+    }
+
+
+def default_topics() -> list[str]:
+    """Every topic that the workers use unless told otherwise."""
+    topics = [topic for kind in KINDS.values() for topic in (kind.input_topic, kind.output_topic)]
+    return [*dict.fromkeys(topics), DEAD_LETTER_TOPIC, STATE_TOPIC]

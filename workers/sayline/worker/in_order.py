@@ -8,8 +8,8 @@ from queue import Empty, Queue
 from threading import Thread
 from time import monotonic
 
-from sayline.formats.places import located, recording_of
-from sayline.worker.processor_streams import Streams
+from sayline.formats.reading import located, recording_of
+from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork

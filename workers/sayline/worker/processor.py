@@ -1,25 +1,177 @@
 """From a batch to what must be written for it: answers, or else a dead letter."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import structlog
 
 from sayline.worker.dead_letters import dead_letter, failure_of, log_failure
-from sayline.worker.processor_handler import Handler
-from sayline.worker.processor_streams import Streams, as_marked
-from sayline.worker.settings import MAX_ANSWER_BYTES, MAX_BATCH_ANSWER_BYTES, MAX_RECORD_BYTES
-from sayline.worker.transport import Received, Record, record_of
-from sayline.worker.transport_refusal import RefusedError
-from sayline.worker.transport_tracing import trace_fields, trace_headers
-from sayline_schemas.codec import Encoding, decode, unpack
+from sayline.worker.settings import (
+    MAX_ANSWER_BYTES,
+    MAX_BATCH_ANSWER_BYTES,
+    MAX_RECORD_BYTES,
+    MAX_STATE_BYTES,
+)
+from sayline.worker.transport import (
+    END,
+    IDLE,
+    RETRY_OF,
+    Received,
+    Record,
+    RefusedError,
+    mark_on,
+    record_of,
+    trace_fields,
+    trace_headers,
+)
+from sayline_schemas.codec import Encoding, decode, encode, unpack
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Failure, Message
+from sayline_schemas.messages import Failure, Message, NetworkRequest
+from sayline_schemas.streams import IdleFlush, Retried, StreamState, is_open
 
 log = structlog.get_logger()
+
+# The open streams, as the handler of one batch sees them.
+
+
+class Streams:
+    """Changes laid over the stored states, which only a commit alters.
+
+    `stored` is None where no state can be kept. In `changes`, None ends a stream. `heard` has
+    the sessions of the messages that had words and did not fail. `room` is that of the output
+    topic.
+    """
+
+    def __init__(
+        self,
+        stored: Mapping[str, bytes] | None,
+        encoding: Encoding = "msgpack",
+        room: int = MAX_RECORD_BYTES,
+    ) -> None:
+        self.changes: dict[str, bytes | None] = {}
+        self.heard: set[str] = set()
+        self._may_open = stored is not None
+        self._stored = stored or {}
+        self._encoding = encoding
+        self._max_bytes = MAX_STATE_BYTES * room // MAX_RECORD_BYTES
+
+    def __iter__(self) -> Iterator[StreamState]:
+        return filter(None, map(self.get, [*{**self._stored, **self.changes}]))
+
+    def get(self, session: str) -> StreamState | None:
+        """The session's stream, if one is open."""
+        value = self._value(session)
+        return decode(StreamState, value) if value and is_open(value) else None
+
+    def get_ended(self, session: str) -> StreamState | None:
+        """What is left of the session's stream, if it was lately ended for being idle."""
+        value = self._value(session)
+        return decode(StreamState, value) if value and not is_open(value) else None
+
+    def put(self, state: StreamState) -> None:
+        """Open a stream, or move it on."""
+        if not self._may_open:
+            raise RefusedError(
+                "unsupported",
+                "more: a stream needs exactly-once delivery; "
+                "run the workers with --delivery exactly-once, or send whole segments",
+            )
+        value = encode(state, self._encoding)
+        if len(value) > self._max_bytes:
+            raise RefusedError(
+                "too_large",
+                f"the stream would hold over {self._max_bytes:,} bytes; cut down arcs or meta",
+            )
+        self.changes[state.session] = value
+
+    def end(self, session: str) -> None:
+        """Free a stream, open or ended."""
+        if session in self._stored:
+            self.changes[session] = None
+        else:
+            del self.changes[session]
+
+    def admit(self, requests: Sequence[Message], batch: Sequence[Received]) -> list[Message]:
+        """Return the requests, each as the type that its marks call for. Refuse a misplaced one.
+
+        Only its session as the key brings a message to the partition that has its stream.
+        """
+        admitted = list(requests)
+        streaming = {request.session for request in admitted if request.needs_stream}
+        for request, received in zip(admitted, batch, strict=True):
+            session = request.session
+            if isinstance(request, Retried):
+                continue
+            if received.record.key != session.encode():
+                if session in streaming or self.get(session):
+                    raise InputError(
+                        "the key is not the session; key each message of a stream by it"
+                    )
+            elif received.refusal:
+                raise received.refusal
+            elif received.follows_gap and (state := self.get(session)):
+                self.put(state.model_copy(update={"input_lost": True}))
+        return admitted
+
+    @contextmanager
+    def undone_on_failure(self) -> Iterator[None]:
+        """A message that fails must leave its stream as it was."""
+        before = dict(self.changes)
+        try:
+            yield
+        except Exception:
+            self.changes = before
+            raise
+
+    def _value(self, session: str) -> bytes | None:
+        return self.changes.get(session, self._stored.get(session))
+
+
+def as_marked(request: Message, received: Received) -> Message:
+    if not isinstance(request, NetworkRequest):
+        return request
+    if mark_on(received.record, RETRY_OF) is not None:
+        return Retried.model_construct(**vars(request))
+    if mark_on(received.record, IDLE) == END:
+        return IdleFlush.model_construct(**vars(request))
+    return request
+
+
+# What the worker loop needs of a kind of worker.
+
+Request = TypeVar("Request", bound=Message)
+
+
+class Handler(Protocol[Request]):
+    """An adapter from messages to an engine."""
+
+    @property
+    def request_type(self) -> type[Request]:
+        """What the input topic holds."""
+
+    @property
+    def models(self) -> Sequence[str]:
+        """The ids of the models that answer."""
+
+    def check(self, request: Request, streams: Streams) -> bool:
+        """Raise if the request is over a limit, and tell whether it is light. Do none of the work.
+
+        Light requests reach `answer` together, so a hundred must cost little, and none may change
+        a stream. Any other comes by itself, and the batch may end after it.
+        """
+
+    def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Sequence[Message]]:
+        """Give each request its answers, in order, or raise if any request fails.
+
+        It must change nothing but `streams`: after a failure that is undone, and it is asked
+        again, a request at a time.
+        """
+
+    def answer_failure(self, fields: dict[str, Any], failure: Failure) -> Iterable[Message]:
+        """Tell whoever waits on a failed request; raise `InputError` if it names nobody."""
 
 
 @dataclass(frozen=True, slots=True)

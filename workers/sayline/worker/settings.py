@@ -1,5 +1,11 @@
 """How much a worker takes, writes and keeps, and how long it waits."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
+from sayline.translation.limits import DEFAULT_K
+
 DEFAULT_MAX_BATCH = 100
 """Enough to spread the cost of a commit, and few enough that a stop is quick."""
 
@@ -41,3 +47,21 @@ SILENT_SECONDS = 30
 
 STUCK_SECONDS = 90
 """A turn of the loop that takes longer is stuck: this exceeds all of its waits in a row."""
+
+
+# The settings that decide what a handler answers.
+
+
+@dataclass(frozen=True)
+class HandlerSettings:
+    """`models` are shipped models' names or folders. A kind ignores what is not meant for it."""
+
+    models: tuple[str, ...]
+    min_probability: float = 0.01
+    templates: tuple[Path, ...] = ()
+    hypotheses: int | None = None
+    lookahead: int = DEFAULT_LOOKAHEAD
+    max_words: int = DEFAULT_MAX_WORDS
+    k: int = DEFAULT_K
+    repunctuate: bool = False
+    spellings: Path | None = None

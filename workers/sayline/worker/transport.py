@@ -1,12 +1,24 @@
 """What the worker loop needs of a broker."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from sayline.worker.transport_refusal import RefusedError
 from sayline_schemas.codec import Encoding, encode
+from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Message
+
+# Refusing a message, with a code that programs can act on.
+
+
+class RefusedError(InputError):
+    """Bad input with a failure code of its own. Any other `InputError` has the code `invalid`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
 
 Headers = tuple[tuple[str, bytes], ...]
 
@@ -106,3 +118,55 @@ class Transport(Protocol):
 
     def close(self) -> None:
         """Leave the group. What was received since the last `commit` will be received again."""
+
+
+# The headers with which Sayline marks what it writes to an input topic.
+#
+# None begins with `sayline.`, which marks a dead letter.
+
+RETRY_OF = "sayline-retry-of"
+"""On a dead letter's message that was sent again: the PARTITION:OFFSET where it failed."""
+
+IDLE = "sayline-idle"
+"""On a worker's flush: END for a silent stream, or FORGET for what is left of an ended one."""
+END, FORGET = b"end", b"forget"
+
+GROUP = "sayline-group"
+"""On a worker's flush: its consumer group. Other groups pass over the flush."""
+
+OUTPUT = "sayline-output"
+"""On a worker's flush: the topic of its answers, so that a recording can tell whose it is."""
+
+
+def mark_on(record: Record, name: str) -> bytes | None:
+    """The value of a header, if the record has it."""
+    return dict(record.headers).get(name) if record.headers else None
+
+
+def is_for_another(record: Record, name: str, ours: str) -> bool:
+    """Whether the record has this mark, and with another value than ours."""
+    return mark_on(record, name) not in (None, ours.encode())
+
+
+# W3C trace context, carried from a request to its answers and its log lines.
+
+_TRACEPARENT = re.compile(rb"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
+_MAX_TRACESTATE = 512  # all that the standard asks a service to pass on
+
+
+def trace_headers(record: Record) -> Headers:
+    """A record's `traceparent` if it is well formed, and with it any `tracestate`."""
+    if not record.headers:
+        return ()
+    headers = dict(record.headers)
+    parent, state = headers.get("traceparent", b""), headers.get("tracestate", b"")
+    if not _TRACEPARENT.fullmatch(parent):
+        return ()
+    if not 0 < len(state) <= _MAX_TRACESTATE:
+        return (("traceparent", parent),)
+    return ("traceparent", parent), ("tracestate", state)
+
+
+def trace_fields(record: Record) -> dict[str, str]:
+    """The same for a log line, less the `tracestate`, which is free text."""
+    return {name: value.decode() for name, value in trace_headers(record)[:1]}
