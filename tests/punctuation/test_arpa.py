@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sayline.punctuation.ngrams import read_arpa
+from sayline.punctuation.arpa import read_arpa
 from sayline_schemas.errors import InputError
 from tests.punctuation.arpa_files import arpa_text, scores_of
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from sayline import Punctuator
+from sayline.punctuation.arpa import read_arpa
 from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.model import Token
-from sayline.punctuation.ngrams import read_arpa
 from sayline.punctuation.spelling import KNOWN_MARKS, MARKS
 from tests.punctuation.arpa_files import EVENTS, arpa_text, every_path, random_model
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from sayline.translation.engine import Target
-from sayline.translation.translator import translated
+from sayline.translation.stand_ins import translated
 
 
 class AsciiEngine:

@@ -8,10 +8,11 @@ from typing import Protocol
 from sayline.formats.assemblyai import read_assemblyai
 from sayline.formats.aws import read_aws
 from sayline.formats.azure import read_azure
+from sayline.formats.ctm import read_ctm
 from sayline.formats.deepgram import read_deepgram
 from sayline.formats.dstc2 import read_dstc2
 from sayline.formats.google import read_google
-from sayline.formats.kaldi import read_ctm, read_kaldi, read_srilm, read_vosk, write_srilm
+from sayline.formats.kaldi import read_kaldi, read_srilm, write_srilm
 from sayline.formats.moses import read_moses, read_plf, write_moses, write_plf
 from sayline.formats.nbest import end_of, network_of, speaker_of, start_of
 from sayline.formats.paths import best_paths, write_paths
@@ -21,6 +22,7 @@ from sayline.formats.slf import read_slf
 from sayline.formats.speechmatics import read_speechmatics
 from sayline.formats.subtitles import read_subtitles, write_srt, write_vtt
 from sayline.formats.text import read_json, read_text, write_json, write_table, write_text
+from sayline.formats.vosk import read_vosk
 from sayline.formats.watson import read_watson
 from sayline.formats.whisper import read_whisper
 from sayline_schemas.errors import InputError

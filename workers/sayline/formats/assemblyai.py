@@ -7,17 +7,15 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, model_validator
 
-from sayline.formats.transcripts import (
+from sayline.formats.results import (
     ENDPOINT_SECONDS,
     Label,
     Milliseconds,
     Result,
-    Word,
     failure,
-    joined,
-    network,
     read_results,
 )
+from sayline.formats.transcripts import Word, joined, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column, Speaker
 

@@ -10,14 +10,8 @@ from typing import Any, Literal, Self
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_pascal
 
-from sayline.formats.transcripts import (
-    ENDPOINT_SECONDS,
-    Result,
-    Time,
-    Word,
-    network_of_words,
-    read_results,
-)
+from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, read_results
+from sayline.formats.transcripts import Word, network_of_words
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Speaker
 

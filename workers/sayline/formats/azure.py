@@ -6,17 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.transcripts import (
+from sayline.formats.results import (
     ENDPOINT_SECONDS,
     Label,
     Milliseconds,
     Result,
     Time,
-    Word,
     failure,
-    network,
     read_results,
 )
+from sayline.formats.transcripts import Word, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 

@@ -6,18 +6,8 @@ from typing import Self
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.transcripts import (
-    ENDPOINT_SECONDS,
-    Label,
-    Result,
-    Time,
-    Word,
-    failure,
-    joined,
-    network,
-    read_results,
-    text_of,
-)
+from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
+from sayline.formats.transcripts import Word, joined, network, text_of
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 

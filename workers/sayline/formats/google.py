@@ -9,18 +9,8 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from sayline.formats.transcripts import (
-    ENDPOINT_SECONDS,
-    Label,
-    Result,
-    Time,
-    Word,
-    failure,
-    letters,
-    network,
-    read_results,
-    text_of,
-)
+from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
+from sayline.formats.transcripts import Word, letters, network, text_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column

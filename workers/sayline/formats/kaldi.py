@@ -1,17 +1,10 @@
 """Confusion networks as text: the sausages of Kaldi's `lattice-mbr-decode`, and SRILM's meshes."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
-from math import log
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from pathlib import Path
-from statistics import fmean
-from typing import Any, NamedTuple
-
-from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validator
 
 from sayline.files import name_of
 from sayline.formats.reading import (
@@ -26,7 +19,6 @@ from sayline.formats.reading import (
     session_of,
     spoken,
 )
-from sayline.formats.transcripts import ENDPOINT_SECONDS, Result, Time, Word, network, read_results
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import EMPTY, MAX_COLUMNS, Column
@@ -150,151 +142,3 @@ def _timed(column: Column, word: str, start: float, end: float) -> Column:
     if column.start is not None and word != likeliest:
         return column
     return Column(arcs=column.arcs, start=start, end=end)
-
-
-# NIST's time-marked words, one a line.
-#
-# A line is `recording channel start duration word [confidence [type speaker]]`. Rival wordings
-# stand between lines whose word is `<ALT_BEGIN>`, `<ALT>` and `<ALT_END>`.
-
-_BEGIN, _NEXT, _END = _MARKERS = ("<ALT_BEGIN>", "<ALT>", "<ALT_END>")
-_NO_WORD = "@"
-_NOT_GIVEN = frozenset({"NA", "<NA>", "null", "unknown"})
-_TYPES = frozenset({"lex", "frag", "fp", "un-lex", "for-lex", "non-lex", "misc", "noscore"})
-
-
-class _Line(BaseModel):
-    start: Time
-    duration: Time
-    word: str
-    confidence: FiniteFloat | None = None  # on any scale
-    type: str | None = None
-    speaker: str | None = None
-
-    @property
-    def timed(self) -> Word:
-        # Some tools leave the type out.
-        speaker = self.speaker or (None if self.type in _TYPES else self.type)
-        return Word(self.word, self.start, round(self.start + self.duration, 6), speaker)
-
-
-class _Entry(NamedTuple):
-    place: str
-    session: str
-    column: Column
-
-
-def read_ctm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A recording's channel is a session, and a run of its lines a segment."""
-    segments: Counter[str] = Counter()
-    for session, run in groupby(_entries(path, lines), attrgetter("session")):
-        entries = list(islice(run, MAX_COLUMNS + 1))
-        with located(path, entries[-1].place):
-            if len(entries) > MAX_COLUMNS:
-                raise InputError(f"a recording of over {MAX_COLUMNS:,} words; split it")
-            columns = tuple(entry.column for entry in entries)
-            request = NetworkRequest(session=session, seq=segments[session], columns=columns)
-        segments[session] += 1
-        yield request
-
-
-def _entries(path: Path, lines: Iterable[str]) -> Iterator[_Entry]:
-    rivals: list[list[_Line]] = []  # of an alternation that has begun
-    for place, text in numbered(lines):
-        if (fields := text.split())[0].startswith(";;"):
-            continue
-        with located(path, place):
-            columns = _take_words(fields, rivals)
-        yield from (_Entry(place, "/".join(fields[:2]), column) for column in columns)
-    if rivals:
-        with located(path, place):
-            raise InputError(f"{_BEGIN} without its {_END}; is the file cut short?")
-
-
-def _take_words(fields: Sequence[str], rivals: list[list[_Line]]) -> Sequence[Column]:
-    """Return the columns that a line completes."""
-    if not 5 <= len(fields) <= 8:
-        raise InputError("not a line of CTM; give recording, channel, start, duration and word")
-    marker = fields[4].upper()
-    if marker in _MARKERS and bool(rivals) == (marker == _BEGIN):
-        raise InputError(f"{marker} out of place; write {', then '.join(_MARKERS)}")
-    if marker == _END:
-        columns = _alternation(rivals)
-        rivals.clear()
-        return columns
-    if marker in _MARKERS:
-        rivals.append([])
-    elif not rivals:
-        word = _parsed(fields).timed
-        arcs = ((spoken(word.text), 1.0),)
-        column = Column(arcs=arcs, start=word.start, end=word.end, speaker=word.speaker)
-        return [column] if arcs[0][0] else []
-    elif marker != _NO_WORD:
-        rivals[-1].append(_parsed(fields))
-    return []
-
-
-def _parsed(fields: Sequence[str]) -> _Line:
-    if "," in fields[2] + fields[3]:
-        raise InputError("a time with a decimal comma; write a point")
-    named = zip(_Line.model_fields, fields[2:], strict=False)
-    given = {name: text for name, text in named if name == "word" or text not in _NOT_GIVEN}
-    return _Line.model_validate(given)
-
-
-def _alternation(rivals: Sequence[Sequence[_Line]]) -> tuple[Column, ...]:
-    """Weigh the wordings by their words' mean confidence if those are probabilities.
-
-    If they are not, the first wording leads.
-    """
-    means = [fmean([line.confidence or 0 for line in lines] or [0]) for lines in rivals]
-    scores = None
-    if all(0 < mean <= 1 for mean in means):
-        ranked = sorted(zip(means, rivals, strict=True), key=lambda pair: -pair[0])
-        scores, rivals = [log(mean) for mean, _ in ranked], [lines for _, lines in ranked]
-    texts = [" ".join(line.word for line in lines) for lines in rivals]
-    return network(texts, [line.timed for line in rivals[0]], scores, clean=spoken)
-
-
-# Vosk: what `Result`, `PartialResult` and `FinalResult` return, one after another.
-
-
-class _Word(BaseModel):
-    word: str
-    start: Time
-    end: Time
-
-
-class _Alternative(BaseModel):
-    text: str
-    confidence: FiniteFloat  # despite its name, a log score
-    result: list[_Word] = []
-
-
-class _Document(BaseModel):
-    text: str = ""
-    partial: str | None = None
-    result: list[_Word] = Field([], validation_alias=AliasChoices("result", "partial_result"))
-    alternatives: list[_Alternative] = []
-
-    @model_validator(mode="before")
-    @classmethod
-    def _is_vosks(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        if fields.keys().isdisjoint({"text", "partial", "alternatives"}):
-            raise ValueError("it has no text, partial or alternatives")
-        return fields
-
-
-def read_vosk(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A result is a segment. Vosk gives one only at the end of an utterance."""
-    return read_results(path, lines, "Vosk", _Document, _results)
-
-
-def _results(document: _Document) -> Iterator[Result]:
-    texts, words, scores = [document.partial or document.text], document.result, None
-    if ranked := sorted(document.alternatives, key=lambda each: -each.confidence):
-        texts, scores = [each.text for each in ranked], [each.confidence for each in ranked]
-        words = ranked[0].result
-    timed = [Word(each.word, each.start, each.end) for each in words]
-    columns = network(texts, timed, scores, clean=spoken)
-    yield Result(columns, partial=document.partial is not None, pause=ENDPOINT_SECONDS)

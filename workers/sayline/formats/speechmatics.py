@@ -8,16 +8,8 @@ from typing import Literal, Self
 
 from pydantic import AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.transcripts import (
-    ENDPOINT_SECONDS,
-    Label,
-    Result,
-    Time,
-    Word,
-    failure,
-    network_of_words,
-    read_results,
-)
+from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
+from sayline.formats.transcripts import Word, network_of_words
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 

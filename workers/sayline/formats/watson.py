@@ -8,16 +8,8 @@ from typing import Any
 from pydantic import BaseModel, Field, model_validator
 
 from sayline.formats.reading import column_of
-from sayline.formats.transcripts import (
-    ENDPOINT_SECONDS,
-    Result,
-    Time,
-    Word,
-    failure,
-    letters,
-    network,
-    read_results,
-)
+from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, failure, read_results
+from sayline.formats.transcripts import Word, letters, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column, Speaker
 

@@ -11,17 +11,8 @@ from typing import Any
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
 from sayline.formats.reading import unless_blank
-from sayline.formats.transcripts import (
-    Label,
-    Milliseconds,
-    Result,
-    Time,
-    Word,
-    joined,
-    letters,
-    network,
-    read_results,
-)
+from sayline.formats.results import Label, Milliseconds, Result, Time, read_results
+from sayline.formats.transcripts import Word, joined, letters, network
 from sayline_schemas.messages import NetworkRequest
 
 _SECONDS_A_WORD = 0.4  # for Hugging Face's last chunk, which may have no end

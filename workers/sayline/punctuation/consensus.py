@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from sayline.formats.text import is_sound_label
 from sayline.formats.transcripts import OPENING_SIGN
+from sayline.punctuation.english import BEFORE_NUMBERS
 from sayline.punctuation.model import Token
 from sayline.punctuation.spelling import (
-    BEFORE_NUMBERS,
     COMMA,
     FULL_STOP,
     is_plain,

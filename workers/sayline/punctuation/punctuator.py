@@ -13,6 +13,7 @@ from sayline.formats.nbest import end_of, speaker_of, start_of
 from sayline.formats.text import columns_of, same_language
 from sayline.models import open_model
 from sayline.punctuation import hidden_events, tagger
+from sayline.punctuation.arpa import read_arpa
 from sayline.punctuation.consensus import (
     Consensus,
     changes_speaker,
@@ -22,18 +23,11 @@ from sayline.punctuation.consensus import (
     tokens_of,
     unpunctuated,
 )
+from sayline.punctuation.english import NUMBER_CONTEXT, is_inside_number, may_be_in_number
 from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.limits import MAX_UNMARKED
 from sayline.punctuation.model import GapModel, Scores, Token
-from sayline.punctuation.ngrams import read_arpa
-from sayline.punctuation.spelling import (
-    FULL_STOP,
-    MARKS,
-    NUMBER_CONTEXT,
-    ends_sentence,
-    is_inside_number,
-    may_be_in_number,
-)
+from sayline.punctuation.spelling import FULL_STOP, MARKS, ends_sentence
 from sayline.punctuation.text import AS_GIVEN, Row, Spellings, readable
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder

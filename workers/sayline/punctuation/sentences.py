@@ -18,10 +18,11 @@ from sayline.punctuation.consensus import (
     is_written_as_sentence,
     tokens_of,
 )
+from sayline.punctuation.english import NUMBER_CONTEXT, number_may_go_on
 from sayline.punctuation.limits import MAX_OPENING, MAX_UNMARKED
 from sayline.punctuation.model import LONG_PAUSES, Token
 from sayline.punctuation.punctuator import Punctuator
-from sayline.punctuation.spelling import FULL_STOP, NUMBER_CONTEXT, ends_sentence, number_may_go_on
+from sayline.punctuation.spelling import FULL_STOP, ends_sentence
 from sayline.punctuation.text import AS_GIVEN, Row
 from sayline_schemas.networks import EMPTY
 

@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 from sayline.formats.text import REDACTION_TAG
 from sayline.punctuation.consensus import Consensus
+from sayline.punctuation.english import FILLERS, ORDINAL_ENDINGS, UNITS
 from sayline.punctuation.model import Case
 from sayline.punctuation.spelling import (
-    FILLERS,
     FULL_STOP,
     INITIALS,
     KNOWN_MARKS,
-    ORDINAL_ENDINGS,
     POSSESSIVE,
-    UNITS,
     ends_sentence,
     is_plain,
     split_mark,

@@ -1,0 +1,130 @@
+"""From a recogniser's results, partial and final, to numbered segments and pauses."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from sayline.formats.reading import located, read_documents, session_of
+from sayline_schemas.errors import InputError, describe
+from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.networks import Column, Speaker
+
+Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Milliseconds = Annotated[Time, AfterValidator(lambda time: time / 1000)]
+"""A time that a file gives in milliseconds, and that is read as seconds."""
+
+# What vendors write when they cannot tell who speaks.
+_NOBODY = frozenset({"", "?", "UU", "UNKNOWN", "Unknown"})
+Label = Annotated[Speaker | None, AfterValidator(lambda label: None if label in _NOBODY else label)]
+
+ENDPOINT_SECONDS = 0.5
+"""The silence after which a live recogniser is taken to report the end of an utterance."""
+LONGEST_PAUSE = 2.0
+"""Once this much silence has been reported, more tells a stream nothing."""
+
+Document = TypeVar("Document", bound=BaseModel)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What was heard in a stretch of a channel. The channel's next result replaces a partial.
+
+    A notice has no `columns`, and replaces nothing. A live recogniser shows silence in two ways:
+    it reports a `pause`, or it says `until` when it has listened.
+    """
+
+    columns: tuple[Column, ...] | None = None
+    partial: bool = False
+    channel: str = ""
+    language: str | None = None
+    pause: float = 0
+    until: float | None = None
+    recording: str | None = None  # if a file holds several
+
+
+def read_results(
+    path: Path,
+    lines: Iterable[str],
+    vendor: str,
+    shape: type[Document],
+    results_of: Callable[[Document], Iterable[Result]],
+) -> Iterator[NetworkRequest]:
+    """Read a vendor's JSON documents. Each channel is a session.
+
+    A partial that nothing replaces counts as final when the input ends, or turns out to be bad.
+    """
+    channels: dict[str, _Channel] = {}
+    try:
+        for place, document in read_documents(path, lines):
+            with located(path, place):
+                for result in results_of(_validated(document, vendor, shape)):
+                    recording = result.recording or session_of(path)
+                    session = f"{recording}/{result.channel}" if result.channel else recording
+                    yield from channels.setdefault(session, _Channel(session)).take(result)
+    except InputError:
+        yield from _last_guesses(channels.values())
+        raise
+    yield from _last_guesses(channels.values())
+
+
+def failure(vendor: str) -> InputError:
+    """Return the error for a document that reports one. Its own words may quote the speech."""
+    return InputError(f"{vendor} reports an error here, or has not finished; see its message")
+
+
+@dataclass
+class _Channel:
+    """Numbers a channel's results, and reports each pause as it grows."""
+
+    session: str
+    seq: int = 0
+    language: str | None = None
+    guess: NetworkRequest | None = None  # a partial that has yet to be replaced
+    last_end: float | None = None  # of the last final word
+    reported: float = LONGEST_PAUSE  # the silence since that word
+
+    def take(self, result: Result) -> Iterator[NetworkRequest]:
+        if result.columns is None and self.guess:  # its silence follows words that are not final
+            return
+        self.guess, self.language = None, result.language or self.language
+        if result.columns and not result.partial:
+            ends = (column.end for column in result.columns if column.end is not None)
+            self.last_end, self.reported = max(ends, default=None), 0
+        pause = None if result.partial else self._pause(result)
+        if result.columns or pause:  # live recognisers report silence several times a second
+            request = NetworkRequest(
+                session=self.session,
+                seq=self.seq,
+                columns=result.columns or None,
+                partial=result.partial,
+                pause=pause,
+                language=self.language,
+            )
+            self.seq += not result.partial
+            self.guess = request if result.partial else None
+            yield request
+
+    def _pause(self, result: Result) -> float | None:
+        pause = result.pause
+        if result.until is not None and self.last_end is not None:
+            pause = max(pause, round(result.until - self.last_end, 3))
+        if pause < ENDPOINT_SECONDS or self.reported >= min(pause, LONGEST_PAUSE):
+            return None
+        self.reported = pause
+        return pause
+
+
+def _last_guesses(channels: Iterable[_Channel]) -> list[NetworkRequest]:
+    return [each.guess.model_copy(update={"partial": False}) for each in channels if each.guess]
+
+
+def _validated(document: object, vendor: str, shape: type[Document]) -> Document:
+    if not isinstance(document, dict):
+        raise InputError(f"not {vendor}'s JSON, which is an object; check --from")
+    try:
+        return shape.model_validate(document)
+    except ValidationError as error:
+        raise InputError(f"not {vendor}'s JSON: {describe(error)}") from None
