@@ -45,7 +45,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[librdkafka,training,translation,dev]'
 	@touch $@ .venv/.workers
 
-build/peers/.installed: pyproject.toml benchmarks/rig/peers.txt
+build/peers/.installed: pyproject.toml benchmarks/loops/peers.txt
 	$(PYTHON) -m venv build/peers
-	build/peers/bin/pip install --quiet --editable . --requirement benchmarks/rig/peers.txt
+	build/peers/bin/pip install --quiet --editable . --requirement benchmarks/loops/peers.txt
 	@touch $@

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from rig.tables import table
 from sayline.cli.running import run
 from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
@@ -17,6 +16,7 @@ from sayline.worker.settings import HandlerSettings
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from speed_punctuation import spoken_words
+from tables import table
 
 WORDS_AN_HOUR = 9_000
 WORDS_A_MESSAGE = 10

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from reproduction.plots import draw
-from reproduction.pool import run_experiments
-from reproduction.tables import markdown
+from reproduction.report import draw, markdown
+from reproduction.trials import run_experiments
 from sayline.cli.running import run
 
 app = typer.Typer(add_completion=False)

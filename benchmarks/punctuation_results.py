@@ -10,7 +10,6 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from rig.tables import table
 from sayline import Punctuator, Stream
 from sayline.cli.running import run
 from sayline.files import read_lines
@@ -19,6 +18,7 @@ from sayline.punctuation.model import LONG_PAUSES
 from sayline.punctuation.spelling import MARKS
 from sayline_training.punctuation.evaluate import Accuracy, evaluate, play
 from sayline_training.punctuation.transcript import NO_SPEAKER, Transcript, read_transcript
+from tables import table
 
 CALLS = "conversation/earnings21-kaldi-test.tsv.xz"
 FILES = {

@@ -10,9 +10,8 @@ from typing import Annotated
 
 import typer
 
-from rig.metered import Reading, Worker, worker
+from rig.metered import CHUNKS_A_STREAM, Reading, Traffic, Worker, acts, networks, streams, worker
 from rig.processes import broker
-from rig.traffic import CHUNKS_A_STREAM, Traffic, acts, networks, streams
 from sayline.cli.running import run
 
 FIRST, BACKLOG = 1_000, 5_000  # messages

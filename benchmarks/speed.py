@@ -12,11 +12,11 @@ from typing import Annotated
 
 import typer
 
-from rig import backlog, growth, plot, round_trip, start
-from rig.plan import Plan
-from rig.tables import put, verdicts
+from rig import comparison, growth
+from rig.processes import Plan
 from sayline.cli.running import run
 from sayline_schemas.errors import InputError
+from tables import put, verdicts
 
 PEERS = Path(__file__).parent.parent / "build/peers/bin/python"
 
@@ -67,9 +67,9 @@ def _measure(part: Part, plan: Plan, page: Path | None) -> str:
         case Part.ROUND_TRIP:
             return _round_trip(plan, page)
         case Part.BACKLOG:
-            return verdicts(backlog.rows(plan))
+            return verdicts(comparison.backlog(plan))
         case Part.START:
-            return verdicts(start.rows(plan))
+            return verdicts(comparison.start(plan))
         case Part.GROWTH:
             return verdicts(growth.rows(plan))
         case Part.GENERATION:
@@ -83,12 +83,12 @@ def _measure(part: Part, plan: Plan, page: Path | None) -> str:
 
 
 def _round_trip(plan: Plan, page: Path | None) -> str:
-    latencies = round_trip.measure(plan)
+    latencies = comparison.measure(plan)
     if not page:
-        return round_trip.report(latencies)
+        return comparison.report(latencies)
     picture = page.with_suffix(".png")
-    plot.draw(latencies).savefig(picture, dpi=100)
-    return f"![Round trip against load]({picture.name})\n\n{round_trip.report(latencies)}"
+    comparison.draw(latencies).savefig(picture, dpi=100)
+    return f"![Round trip against load]({picture.name})\n\n{comparison.report(latencies)}"
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ from typing import Annotated, TypeVar, cast
 
 import typer
 
-from rig.tables import Row, verdicts
 from sayline.cli.running import run
 from sayline.files import read_lines
 from sayline.formats import read
@@ -30,6 +29,7 @@ from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest
+from tables import Row, verdicts
 
 T = TypeVar("T")
 

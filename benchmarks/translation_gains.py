@@ -8,11 +8,8 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from gains.conditions import german_punctuator
-from gains.memory import TranslationMemory
-from gains.ntrex import read_ntrex
-from gains.questions import Study
-from gains.speech import Recogniser
+from gains.inputs import Recogniser, german_punctuator, read_ntrex
+from gains.questions import Study, TranslationMemory
 from sayline import Punctuator, Translator
 from sayline.cli.running import run
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
-from gains.conditions import transcript
+from gains.inputs import transcript
 from sayline.translation.translator import Translated
 
 RESAMPLES = 1_000

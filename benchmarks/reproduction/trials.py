@@ -1,31 +1,67 @@
-"""One job: make a system from one seed, and score all the trials that use it."""
+"""Running the trials."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import redirect_stderr
+from functools import cache
 from io import StringIO
+from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from reproduction.experiments import Baseline, Ranking, Training, Trial
-from reproduction.unchecked import unchecked
+from reproduction.experiments import EXPERIMENTS, Baseline, Ranking, Training, Trial
+from reproduction.report import Results
 from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.generator import Generator
-from sayline.nlg.meaning import DONTCARE, NO, YES, special
+from sayline.nlg.meaning import DONTCARE, NO, YES, Meaning, Words, slot_of, special
 from sayline.nlg.model import Model, read_domain
+from sayline.nlg.realise import fill, frame
+from sayline_schemas.acts import Act, Item
 from sayline_schemas.manifest import ModelFolder, TrainingData
-from sayline_training.benchmark import Benchmark, Report
+from sayline_training.benchmark import TOP, Benchmark, Report
 from sayline_training.benchmark.baselines import (
     System,
     class_ngrams,
     handcrafted,
     nearest_neighbour,
 )
+from sayline_training.benchmark.texts import PLACEHOLDER
 from sayline_training.nlg.corpus import Corpus, find_part, read_corpus
 from sayline_training.nlg.recipe import RECIPES, Recipe
 from sayline_training.nlg.study import study
 from sayline_training.nlg.train import train
+from sayline_training.progress import progress_bars
+
+
+def run_experiments(corpus: Path, seeds: int, jobs: int | None, epochs: int | None) -> Results:
+    results: Results = defaultdict(list)
+    # A fork would inherit the locks of PyTorch's threads.
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"))
+    try:
+        names = {
+            pool.submit(run_trials, source, trials, corpus, seed, epochs): f"{source}, seed {seed}"
+            for source, trials in _trials_by_source().items()
+            for seed in range(1, seeds + 1)
+        }
+        with progress_bars() as bars:
+            for job in bars.track(as_completed(names), len(names), description="Systems"):
+                for trial, report in job.result().items():
+                    results[trial].append(report)
+                bars.console.out(f"Scored {names[job]}", highlight=False)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _trials_by_source() -> dict[Baseline | Training, list[Trial]]:
+    trials = defaultdict(list)
+    for trial in dict.fromkeys(t for each in EXPERIMENTS for t in each.trials.values()):
+        trials[trial.source].append(trial)
+    return trials
 
 
 def run_trials(
@@ -97,3 +133,41 @@ def _is_paraphrased(row: Row) -> bool:
 
 def _score(system: System, rows: Sequence[Row]) -> Report:
     return Benchmark(rows).score([system(row.acts) for row in rows])
+
+
+def unchecked(model: Model, ranking: Ranking) -> System:
+    """If no sample comes to an end, the text is empty, and is scored as such."""
+
+    @cache
+    def wordings(meaning: Meaning) -> list[Words]:
+        ranked = model.candidates(meaning, ranking.samples, ranking.weights)
+        return [candidate.words for candidate in islice(ranked, TOP)] or [()]
+
+    def say(acts: tuple[Act, ...]) -> list[str]:
+        meaning, values = model.domain.delexicalise(acts)
+        drafts = (
+            frame(words, meaning.mark, model.vocabulary).drafts(_with_surplus(values, words))
+            for words in wordings(_known(meaning, model))
+        )
+        return [fill(raw).text for _, raw in drafts]
+
+    return say
+
+
+def _known(meaning: Meaning, model: Model) -> Meaning:
+    """The networks have no input for what training never saw, so it goes unsaid."""
+    known = model.vocabulary.feature_ids
+    return Meaning(
+        tuple(act for act in meaning.acts if act in known),
+        tuple(fact for fact in meaning.facts if fact.feature in known),
+        meaning.mark,
+    )
+
+
+def _with_surplus(values: dict[str, list[Item]], words: Words) -> dict[str, list[Item]]:
+    """A placeholder with no value stays in the text, spelled as the scorer counts it."""
+    return {
+        token: [*values.get(token, ()), *[Item(slot=slot, value=PLACEHOLDER + slot)] * count]
+        for token, count in Counter(words).items()
+        if (slot := slot_of(token))
+    }

@@ -1,21 +1,22 @@
-"""The loops that are compared, and starting one on topics of its own."""
+"""The loops that are compared, and how to start one on topics of its own."""
 
 import secrets
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from rig.loops.job import Job
-from rig.plan import Plan
-from rig.processes import SAYLINE, Process, TrialError, running
-from rig.wire import PARTITIONS, LightWire
+from confluent_kafka import Consumer, Producer, TopicPartition
+
+from loops.job import LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, Job
+from rig.processes import SAYLINE, Plan, Process, TrialError, running
 from sayline.kafka.admin import create_topic
 from sayline.kafka.config import Cluster
 from sayline.replay.bench import Load, Tally, lone_requests
 from sayline.replay.demo import RECORDING
 from sayline.replay.recording import read_recording
 from sayline.worker.handlers import KINDS
+from sayline.worker.transport import Record
 
 OURS, BARE, FASTSTREAM, QUIX = "Sayline", "Bare loop", "FastStream", "Quix Streams"
 CLIENTS = PYTHON, NATIVE = "kafka-python", "librdkafka"
@@ -42,8 +43,8 @@ class Contender(NamedTuple):
                 *("--client", self.client, "--delivery", job.delivery, "--log-level", "warning"),
             ]
         if self.loop == BARE:
-            return [sys.executable, "-m", f"rig.loops.bare_{self.client.replace('-', '_')}", *job]
-        return [plan.peers, "-m", f"rig.loops.on_{self.loop.split()[0].lower()}", *job]
+            return [sys.executable, "-m", f"loops.bare_{self.client.replace('-', '_')}", *job]
+        return [plan.peers, "-m", f"loops.on_{self.loop.split()[0].lower()}", *job]
 
     @contextmanager
     def starting(self, kind: str, servers: str, plan: Plan) -> Iterator[tuple[Process, Load]]:
@@ -79,3 +80,33 @@ def turns(contenders: Sequence[Contender], plan: Plan) -> Iterator[Contender]:
     for each in contenders if plan.quick else 2 * [*contenders, *reversed(contenders)]:
         print(f"{each.name}, {each.delivery}", file=sys.stderr)
         yield each
+
+
+PARTITIONS = 12
+
+
+class LightWire:
+    """To a job's new topics."""
+
+    def __init__(self, job: Job) -> None:
+        servers = {"bootstrap.servers": job.servers}
+        unused = {"group.id": "unused", "enable.auto.commit": False}
+        self._producer = Producer({**servers, **LIBRDKAFKA_PRODUCER})
+        self._producer.list_topics(job.input)  # or the first message may wait a second for this
+        self._consumer: Any = Consumer({**servers, **unused, **LIBRDKAFKA_CONSUMER})
+        self._consumer.assign([TopicPartition(job.output, n, 0) for n in range(PARTITIONS)])
+
+    def write(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self._producer.produce(record.topic, record.value, record.key)
+        if self._producer.flush(30):
+            raise TrialError("the broker did not take the load")
+
+    def receive(self) -> list[Record]:
+        first = self._consumer.poll(0.1)
+        batch = [] if first is None else [first, *self._consumer.consume(500, 0)]
+        return [Record(each.topic(), each.key(), each.value()) for each in batch]
+
+    def close(self) -> None:
+        self._consumer.close()
+        self._producer.close()

@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from statistics import mean
 
-from rig.metered import Reading, Worker, worker
-from rig.plan import Plan
-from rig.processes import TrialError, broker
-from rig.tables import Row, at_most
-from rig.traffic import Traffic, acts, networks, streams
+from rig.metered import Reading, Traffic, Worker, acts, networks, streams, worker
+from rig.processes import Plan, TrialError, broker
 from sayline.cli.replay import SHIPPED_DOMAINS
 from sayline.worker.handlers import KINDS
 from sayline.worker.transport import Record, record_of
 from sayline_schemas.messages import NetworkRequest
+from tables import Row, at_most
 
 MEGABYTES, FLAT = 200, 1.2
 ACTS, BACKLOG, SESSIONS = 1_000, 2_000, 1_000

@@ -1,4 +1,4 @@
-"""Other processes, which end with the benchmark: a broker on loopback, and the loops."""
+"""Starting the processes of a benchmark, and ending them with it."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "deploy/broker"))  # it is not installed
@@ -67,3 +68,21 @@ def paused(process: Process) -> Iterator[None]:
 def free_port() -> int:
     [port] = launcher.free_ports(1)
     return port
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`peers` is the Python that has them. `core` is kept for whatever is under test."""
+
+    data: Path
+    peers: Path
+    core: int
+    quick: bool
+
+    @property
+    def alone(self) -> list[str]:
+        """What to put before a command, so that it runs on that core."""
+        return ["taskset", "--cpu-list", str(self.core)]
+
+    def sized(self, amount: int) -> int:
+        return max(1, amount // 10) if self.quick else amount

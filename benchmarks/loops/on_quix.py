@@ -2,7 +2,7 @@
 
 from quixstreams import Application
 
-from rig.loops.job import COMMIT_SECONDS, LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, Job
+from loops.job import COMMIT_SECONDS, LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, Job
 
 # With 0 it stops at a few hundred messages a second, and with 0.1 the median is over 50 ms.
 TRANSACTION_SECONDS = 0.01

@@ -5,7 +5,7 @@ from itertools import chain
 
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata
 
-from rig.loops.job import BACKOFF_MS, COMMIT_SECONDS, Job
+from loops.job import BACKOFF_MS, COMMIT_SECONDS, Job
 
 
 def copy(job: Job) -> None:

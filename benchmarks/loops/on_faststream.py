@@ -10,7 +10,7 @@ from typing import Any
 from faststream import AckPolicy, FastStream
 from faststream.kafka import KafkaBroker
 
-from rig.loops.job import Job
+from loops.job import Job
 from sayline.worker.settings import DEFAULT_MAX_BATCH
 
 

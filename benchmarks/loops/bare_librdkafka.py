@@ -5,7 +5,7 @@ from typing import Any
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from rig.loops.job import COMMIT_SECONDS, LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, Job
+from loops.job import COMMIT_SECONDS, LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, Job
 
 
 def copy(job: Job) -> None:
