@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sayline.replay.compare import Change, Session, Summary, Turn
+from sayline.replay.changes import Change
+from sayline.replay.compare import Session, Summary, Turn
 from sayline.replay.report import Report
 from sayline.replay.turns import Answer, Place
 from sayline_schemas.errors import InputError

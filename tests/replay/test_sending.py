@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sayline.replay.importing import imported, message_records, speech_records
+from sayline.replay.importing import imported
+from sayline.replay.sending import message_records, speech_records
 from sayline.worker.dead_letters import json_line
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError

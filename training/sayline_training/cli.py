@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayline.cli.options import refuse
-from sayline.cli.running import Version, run
+from sayline.cli.running import Version, refuse, run
 from sayline.extras import needing
 from sayline.translation.limits import DEFAULT_K
 from sayline_schemas.errors import InputError

@@ -2,10 +2,10 @@
 
 import typer
 
-from sayline.cli.demo import bench, demo
+from sayline.cli.demo import demo
 from sayline.cli.generate import generate, wordings
 from sayline.cli.record import import_logs, record
-from sayline.cli.replay import diff, replay
+from sayline.cli.replay import bench, diff, replay
 from sayline.cli.running import Version, run
 from sayline.cli.speech import punctuate, translate
 from sayline.cli.topics import dead_letters, send, tail, topics

@@ -127,6 +127,24 @@ EncodingOption = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class TopicOptions:
+    """What a cluster calls the workers' topics."""
+
+    topic_prefix: Annotated[
+        str, typer.Option(help="What the cluster's topic names begin with.")
+    ] = ""
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DEFAULT=NAME", help="A topic's name in the cluster. Repeatable."),
+    ] = None
+
+    def found_in(self, cluster: "Cluster") -> dict[str, str]:
+        from sayline.replay.record import find_topics
+
+        return find_topics(cluster, self.topic_prefix, self.topic or ())
+
+
 @contextmanager
 def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
     """End the command with one line: status 2 if no broker answers, 1 if the cluster fails it."""

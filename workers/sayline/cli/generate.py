@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sayline.cli.options import refuse_to_overwrite
 from sayline.files import STDIN, read_lines
 from sayline_schemas.errors import InputError
 
@@ -79,7 +80,6 @@ def wordings(
     """List every wording that callers could hear, to edit and give back as --templates."""
     import io
 
-    from sayline.cli.record import refuse_to_overwrite
     from sayline.nlg.corpus import write_table
     from sayline.nlg.generator import HEADER, Generator, list_wordings
 

@@ -12,8 +12,6 @@ import typer
 from sayline.worker.settings import HandlerSettings
 from sayline_schemas.errors import InputError
 
-# Groups of options that several commands take, declared once as a dataclass.
-
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter as its fields, and call the command with the whole."""
@@ -34,21 +32,6 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     vars(regrouped)["__signature__"] = signature(command).replace(parameters=flat)
     regrouped.__annotations__ = {each.name: each.annotation for each in flat}
     return regrouped
-
-
-# Refusing flags that would do nothing, lest their user believe that they did.
-
-
-def typed(context: typer.Context, name: str) -> bool:
-    """Whether a parameter is on the command line. A variable may be meant for another command."""
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
-
-
-def refuse(context: typer.Context, names: Iterable[str], why: str) -> None:
-    for name in names:
-        if typed(context, name):
-            raise InputError(f"--{name.replace('_', '-')}: {why}")
 
 
 def setting(name: str, help: str, default: str | bool = True, **limits: Any) -> Any:
@@ -91,6 +74,11 @@ WordTable = Annotated[
 ]
 
 
+Sessions = Annotated[
+    list[str] | None, typer.Option("--session", help="Only this session. Repeat it for more.")
+]
+
+
 @dataclass(frozen=True)
 class HandlerOptions:
     """What decides the answers, besides the models."""
@@ -107,3 +95,13 @@ class HandlerOptions:
     def with_models(self, models: Iterable[str]) -> HandlerSettings:
         own: dict[str, Any] = vars(self) | {"templates": tuple(self.templates or ())}
         return HandlerSettings(tuple(models), **own)
+
+
+def refuse_to_overwrite(inputs: list[Path], outputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path}: this command uses that file already; give another name")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}; create it")
+        taken.add(path.resolve())

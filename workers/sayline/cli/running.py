@@ -87,3 +87,15 @@ def catch_stop_signals() -> Callable[[], bool]:
     for number in _SIGNALS:
         signal.signal(number, catch)
     return caught.is_set
+
+
+def typed(context: typer.Context, name: str) -> bool:
+    """Whether a parameter is on the command line. A variable may be meant for another command."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def refuse(context: typer.Context, names: Iterable[str], why: str) -> None:
+    for name in names:
+        if typed(context, name):
+            raise InputError(f"--{name.replace('_', '-')}: {why}")

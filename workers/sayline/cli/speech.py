@@ -16,9 +16,9 @@ from sayline.cli.options import (
     Repunctuate,
     SpellingList,
     WordTable,
-    refuse,
     setting,
 )
+from sayline.cli.running import refuse
 from sayline.files import STDIN, is_live
 from sayline.terminal import show, tell
 from sayline.worker.settings import DEFAULT_FLUSH_AFTER, HandlerSettings

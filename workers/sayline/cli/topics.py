@@ -15,7 +15,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from sayline.cli.cluster import ClusterOptions, EncodingName, EncodingOption, using_cluster
-from sayline.cli.options import WordTable, refuse, setting, with_groups
+from sayline.cli.options import WordTable, setting, with_groups
+from sayline.cli.running import refuse
 from sayline.files import STDIN
 from sayline.terminal import printable, show, tell
 from sayline_schemas.errors import InputError
@@ -101,7 +102,7 @@ def send(
     encoding: EncodingOption = EncodingName.MSGPACK,
 ) -> None:
     """Write messages to a topic, each keyed by its session."""
-    from sayline.replay.importing import message_records, send_records, speech_records
+    from sayline.replay.sending import message_records, send_records, speech_records
 
     if source_format is None:
         refuse(context, ["words"], "it needs --from kaldi")

@@ -4,29 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 
+from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
 from sayline.replay.turns import Answer, Place, Side, by_session, gaps_of, paired, word_columns
 from sayline.worker.handlers import KINDS
 from sayline.worker.transport import Received
 from sayline_schemas.networks import EMPTY, Column
-
-# The ways in which a turn can differ between two recordings.
-
-DEFAULT_MAX_SHIFT = 0.0001
-"""Above what another processor's rounding does."""
-
-
-class Change(StrEnum):
-    """How a turn differs. One that is `missing` or has another `error` has no other change."""
-
-    MISSING = "missing"
-    ERROR = "error"
-    WORDS = "words"
-    WORDING = "wording"
-    SOURCE = "source"
-    MARKS = "marks"
-    PROBABILITY = "probability"
 
 
 @dataclass(frozen=True)

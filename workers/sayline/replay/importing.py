@@ -2,28 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from itertools import chain, groupby
 from pathlib import Path
 
-from sayline.files import name_of
-from sayline.formats import FORMATS, read
+from sayline.formats import read
 from sayline.formats.dstc2 import read_dstc2_calls
 from sayline.formats.nbest import count_words, network_of
-from sayline.formats.reading import located, numbered_lines, recording_of
-from sayline.formats.text import fields_in
-from sayline.kafka.admin import count_partitions
-from sayline.kafka.config import Cluster
-from sayline.kafka.writer import Writer
 from sayline.worker.handlers import KINDS
 from sayline.worker.punctuation import MAX_CHUNK_WORDS
-from sayline.worker.settings import MAX_RECORD_BYTES
-from sayline.worker.transport import Received, Record, record_of
-from sayline_schemas.codec import Encoding, pack, validate
+from sayline.worker.transport import Received, record_of
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import ActRequest, Message, NetworkRequest
-
-# Cutting a long segment, such as a whole call, into messages that a worker's stream takes.
+from sayline_schemas.messages import ActRequest, NetworkRequest
 
 
 def chunks_of(segment: NetworkRequest) -> Iterator[NetworkRequest]:
@@ -109,56 +97,3 @@ def _as_streams(timed: Iterable[Timed]) -> Iterator[Timed]:
 def _entry(time: float, request: ActRequest | NetworkRequest) -> Received:
     kind = KINDS["nlg" if isinstance(request, ActRequest) else "punctuation"]
     return Received(record_of(request, kind.input_topic), 0, 0, time)
-
-
-# Writing a file's messages, or its speech, to a topic.
-
-
-def message_records(file: Path, topic: str, encoding: Encoding) -> Iterator[Record]:
-    """Key each line's object by its session. The rest is for the topic's reader to judge."""
-    for place, line in numbered_lines(file):
-        with located(file, place):
-            fields = fields_in(line)
-            session = validate(Message, {"session": fields.get("session")}).session
-            record = Record(topic, session.encode(), pack(fields, encoding))
-        yield record
-
-
-def speech_records(
-    file: Path,
-    name: str,
-    words: Path | None,
-    topic: str,
-    encoding: Encoding,
-    separate: bool = False,
-) -> Iterator[Record]:
-    """A recogniser's segments go as a stream. Only messages keep their partials."""
-    joins = name in FORMATS and FORMATS[name].is_continuous and not separate
-    requests = read(file, name, words=words, pauses=joins)
-    wanted = (request for request in requests if name == "json" or not request.partial)
-    sent = _as_live_streams(wanted) if joins else wanted
-    return (record_of(request, topic, encoding) for request in sent)
-
-
-def _as_live_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequest]:
-    """Make a stream of each channel, and flush it when its recording ends."""
-    for _, segments in groupby(requests, lambda request: recording_of(request.session)):
-        last: dict[str, int] = {}
-        for chunk in chain.from_iterable(map(chunks_of, segments)):
-            seq = last[chunk.session] = last.get(chunk.session, -1) + 1
-            yield chunk.model_copy(update={"more": True, "seq": seq})
-        yield from (NetworkRequest(session=session, flush=seq) for session, seq in last.items())
-
-
-def send_records(cluster: Cluster, topic: str, records: Iterable[Record], file: Path) -> int:
-    """Return their count, once the broker has them all."""
-    count_partitions(cluster, [topic])  # refuses a topic that is missing
-    with closing(Writer(cluster)) as writer:
-        return writer.write(_fitting(records, file))
-
-
-def _fitting(records: Iterable[Record], file: Path) -> Iterator[Record]:
-    for number, record in enumerate(records, start=1):
-        if record.size > MAX_RECORD_BYTES:
-            raise InputError(f"{name_of(file)}, message {number}: too large for Kafka; split it")
-        yield record

@@ -12,7 +12,8 @@ from operator import itemgetter
 from pathlib import Path
 from string import Template
 
-from sayline.replay.compare import Change, Session, Summary, Totals, Turn, sessions_of
+from sayline.replay.changes import Change
+from sayline.replay.compare import Session, Summary, Totals, Turn, sessions_of
 from sayline.replay.turns import Answer, Place, gaps_of, word_columns
 from sayline.worker.transport import Received
 from sayline_schemas.errors import InputError
