@@ -13,7 +13,7 @@ broker:  ## Apache Kafka on 127.0.0.1:9092, until Ctrl-C; needs Java 17 and Mave
 test: .venv/.everything
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not slow and not deploy'
 
-test-all: .venv/.everything
+test-all: .venv/.bench
 	$(WITH_TOOLS) $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 check-deploy: .venv/.everything  ## The image, Compose and the chart; docs/kubernetes.md lists its tools
@@ -22,7 +22,7 @@ check-deploy: .venv/.everything  ## The image, Compose and the chart; docs/kuber
 soak: .venv/.everything  ## 30 minutes of random faults on a real broker; needs kcat too
 	$(BIN)/python -m tests.faults.soak
 
-bench: .venv/.everything build/peers/.installed  ## 20 minutes on two quiet cores; rewrites docs/results/speed.md
+bench: .venv/.bench build/peers/.installed  ## 20 minutes on two quiet cores; rewrites docs/results/speed.md
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/speed.py --page docs/results/speed.md
 
 lint: .venv/.everything
@@ -41,9 +41,15 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
+# On Linux, pip's default PyTorch brings 4 GB of CUDA libraries, which no test needs. pip keeps a
+# PyTorch that is already in .venv, so install its CPU build first to do without them.
 .venv/.everything: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[librdkafka,training,translation,dev]'
 	@touch $@ .venv/.workers
+
+.venv/.bench: .venv/.everything
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	@touch $@
 
 build/peers/.installed: pyproject.toml benchmarks/loops/peers.txt
 	$(PYTHON) -m venv build/peers
