@@ -38,7 +38,7 @@ def format_scaling(data: Annotated[Path, typer.Argument(help="The folder of corp
 
 
 def _jobs(data: Path, folder: Path, times: int) -> Iterator[tuple[str, Job]]:
-    """The largest real lattices, network and n-best list, each joined to itself end to end."""
+    """Yield jobs on the largest real lattices, network and n-best list, made `times` as long."""
     plf = max(read_lines(data / "fisher/fisher_dev.plf.xz"), key=len)
     slf = max((data / "asr-samples/htk-slf").glob("*.slf"), key=lambda file: file.stat().st_size)
     network = max(map(network_of, read(data / "dstc2/dev.jsonl.xz", "dstc2")), key=len)
@@ -68,7 +68,7 @@ def _largest_nbest(data: Path) -> list[str]:
 
 
 def _joined(lines: list[str], times: int) -> Iterator[str]:
-    """Copies of a PocketSphinx lattice, each starting at the node where the last one ends."""
+    """Yield copies of a PocketSphinx lattice, each starting at the node where the last ends."""
     rows = [dict(field.split("=") for field in line.split()) for line in lines if "=" in line]
     nodes, links = ([row for row in rows if key in row] for key in "IJ")
     step, seconds = len(nodes) - 1, float(nodes[0]["t"])  # the nodes are numbered backwards
@@ -77,12 +77,12 @@ def _joined(lines: list[str], times: int) -> Iterator[str]:
         shift, delay = step * copy, seconds * (times - 1 - copy)
         for node in nodes[bool(copy) :]:
             yield f"I={int(node['I']) + shift} t={float(node['t']) + delay:.2f} W={node['W']}"
-        for place, link in enumerate(links, len(links) * copy):
-            yield f"J={place} S={int(link['S']) + shift} E={int(link['E']) + shift} p={link['p']}"
+        for index, link in enumerate(links, len(links) * copy):
+            yield f"J={index} S={int(link['S']) + shift} E={int(link['E']) + shift} p={link['p']}"
 
 
 def _cost(job: Job) -> tuple[float, int]:
-    """The best of three times, and the peak memory. Tracing is slow, so it has its own run."""
+    """Return the best of three times, and the peak memory from a fourth run, which is traced."""
     seconds = []
     for _ in range(3):
         began = time.process_time()

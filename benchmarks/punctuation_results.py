@@ -48,7 +48,7 @@ def punctuation_results(
     heads = ["Recogniser", "Its own marks", "Ours, as a stream", "Ours, whole text"]
     print(table(heads, _against_recognisers(punctuator, data)), end="\n\n", flush=True)
     heads = ["The recogniser sends", "Median", "95th percentile", "Within 1 s"]
-    print(table(heads, delays(punctuator, read_transcript(data / CALLS, "".join(MARKS)))))
+    print(table(heads, _delays(punctuator, read_transcript(data / CALLS, "".join(MARKS)))))
 
 
 def _accuracy(punctuator: Punctuator, path: Path) -> list[str]:
@@ -75,7 +75,7 @@ def _own_marks(path: Path) -> tuple[Accuracy, Accuracy]:
     return Accuracy.of(found, wanted), Accuracy.of(found > 1, wanted > 1)
 
 
-def delays(punctuator: Punctuator, calls: Transcript) -> Iterator[list[str]]:
+def _delays(punctuator: Punctuator, calls: Transcript) -> Iterator[list[str]]:
     """Play the calls at speaking pace, and time each sentence from its last word."""
     unknown = np.full(len(calls), NO_SPEAKER)
     conditions: dict[str, tuple[Transcript, Sequence[float]]] = {

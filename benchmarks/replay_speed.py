@@ -1,4 +1,4 @@
-"""How much faster than life a recording replays, and the memory for one ten times as long."""
+"""How much faster than real time a recording replays, and the memory at ten times the length."""
 
 import os
 import subprocess
@@ -40,7 +40,7 @@ def _repeated(recording: Path, times: int) -> Iterator[Received]:
 
 
 def _spoken_seconds(recording: Path) -> float:
-    """From each session's first message to its last, summed."""
+    """Add up the time from each session's first message to its last."""
     first: dict[str, float] = {}
     last: dict[str, float] = {}
     for entry in read_recording(recording):
@@ -51,7 +51,7 @@ def _spoken_seconds(recording: Path) -> float:
 
 
 def _replay(recording: Path, nlg_model: str) -> tuple[float, int]:
-    """The whole command's seconds, and its peak resident bytes."""
+    """Return the whole command's seconds, and its peak resident bytes."""
     sayline = Path(sys.executable).with_name("sayline")
     command = [str(sayline), "replay", str(recording), "--nlg-model", nlg_model]
     began = perf_counter()

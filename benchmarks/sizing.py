@@ -36,7 +36,7 @@ def sizing(data: Annotated[Path, typer.Argument(help="The folder of public corpo
 
 def _trials(traffic: Traffic, running: Worker) -> Iterator[tuple[str, Reading, Reading]]:
     def offer(number: int, seconds: float = 0) -> tuple[Reading, Reading]:
-        return running.offer(traffic.records(running.having_taken(0).taken, number), seconds)
+        return running.offer(traffic.records(running.wait_for(0).taken, number), seconds)
 
     yield "first backlog", *offer(FIRST)
     before, after = offer(BACKLOG)

@@ -1,12 +1,15 @@
-"""Sayline's speed beside its targets, FastStream, Quix Streams and loops that only copy.
+"""Measure Sayline's speed beside FastStream, Quix Streams and loops that only copy.
 
 It takes about twenty minutes, and needs two quiet cores, Linux, Java 17 and Maven.
 """
 
 import os
+import re
 import sys
 import traceback
+from datetime import date
 from enum import StrEnum, auto
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +19,7 @@ from rig import comparison, growth
 from rig.processes import Plan
 from sayline.cli.running import run
 from sayline_schemas.errors import InputError
-from tables import put, verdicts
+from tables import measurement_table
 
 PEERS = Path(__file__).parent.parent / "build/peers/bin/python"
 
@@ -50,14 +53,14 @@ def speed(
     for part in only or Part:
         print(f"measuring {part}", file=sys.stderr)
         try:
-            text = _measure(part, plan, page)
-        except Exception:  # the other parts are still worth their minutes
+            text = f"{_measure(part, plan, page)}\n\n{_provenance()}"
+        except Exception:  # report it, and go on with the other parts
             traceback.print_exc()
             failed.append(part)
             text = "This part failed in the last run."
         print(f"\n{part}\n\n{text}", flush=True)
         if page:
-            put(page, part, text)
+            _replace_part(page, part, text)
     if failed:
         sys.exit(f"speed.py: no result for {', '.join(failed)}")
 
@@ -67,28 +70,43 @@ def _measure(part: Part, plan: Plan, page: Path | None) -> str:
         case Part.ROUND_TRIP:
             return _round_trip(plan, page)
         case Part.BACKLOG:
-            return verdicts(comparison.backlog(plan))
+            return comparison.backlog_table(comparison.backlog_rates(plan))
         case Part.START:
-            return verdicts(comparison.start(plan))
+            return measurement_table(comparison.start_times(plan))
         case Part.GROWTH:
-            return verdicts(growth.rows(plan))
+            return measurement_table(growth.rows(plan))
         case Part.GENERATION:
-            import speed_nlg  # late, so that the load's process is free of PyTorch's threads
+            import speed_nlg  # imported late, so that PyTorch's threads cannot slow the load
 
-            return verdicts(speed_nlg.rows(plan.data))
+            return measurement_table(speed_nlg.rows(plan.data))
         case Part.PUNCTUATION:
             import speed_punctuation
 
-            return verdicts(speed_punctuation.rows(plan.data))
+            return measurement_table(speed_punctuation.rows(plan.data))
 
 
 def _round_trip(plan: Plan, page: Path | None) -> str:
-    latencies = comparison.measure(plan)
+    latencies = comparison.round_trips(plan)
+    table = comparison.round_trip_table(latencies)
     if not page:
-        return comparison.report(latencies)
+        return table
     picture = page.with_suffix(".png")
-    comparison.draw(latencies).savefig(picture, dpi=100)
-    return f"![Round trip against load]({picture.name})\n\n{comparison.report(latencies)}"
+    comparison.round_trip_plot(latencies).savefig(picture, dpi=100)
+    return f"{table}\n\n![Round trip against load]({picture.name})"
+
+
+def _provenance() -> str:
+    """Say with which version, when and on which processor a part was measured."""
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = found[1] if found else os.uname().machine
+    return f"Measured with version {version('sayline')} on {date.today()}. Processor: {processor}."
+
+
+def _replace_part(page: Path, part: Part, text: str) -> None:
+    """Replace the text between the page's two comments that name this part."""
+    begin, end = f"<!-- {part} -->\n", f"<!-- /{part} -->"
+    before, _, after = re.split(f"{begin}|{end}", page.read_text("utf-8"))
+    page.write_text(f"{before}{begin}{text}\n{end}{after}", "utf-8")
 
 
 if __name__ == "__main__":

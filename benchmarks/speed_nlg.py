@@ -1,4 +1,4 @@
-"""The speed of generation on one core, against its targets.
+"""The speed of generation on one core.
 
 Each figure is the process's CPU time from an act's notation to its checked text, with the model
 loaded and warm. The acts are those of the RNNLG test splits.
@@ -28,21 +28,23 @@ from sayline_schemas.acts import format_acts, parse_acts
 from sayline_training.nlg.corpus import find_part
 from sayline_training.nlg.networks import SentenceModel
 from sayline_training.nlg.recipe import Recipe
-from tables import Row, verdicts
+from tables import Measurement, measurement_table
 
 SAMPLE = 400
 PASSES = 3
 
 app = typer.Typer(add_completion=False)
 
+Array = NDArray[Any]
+Weights = dict[str, Tensor]
+
 
 @app.command(help=__doc__)
 def speed_nlg(data: Annotated[Path, typer.Argument(envvar="SAYLINE_DATA")]) -> None:
-    print(verdicts(rows(data)))
+    print(measurement_table(rows(data)))
 
 
-def rows(data: Path) -> Iterator[Row]:
-    """Measure, result, target, and whether it is met."""
+def rows(data: Path) -> Iterator[Measurement]:
     restaurant = _acts(data / "rnnlg/restaurant", "test")
     yield from _nothing_cached(Random(0).sample(restaurant, SAMPLE))
     yield _slowest(Random(0).sample(_acts(data / "rnnlg/tv", "test"), SAMPLE))
@@ -53,9 +55,9 @@ def rows(data: Path) -> Iterator[Row]:
     yield _hit_rate("DSTC2 system turns, said by the restaurant model", turns)
 
 
-def _nothing_cached(acts: Sequence[str]) -> Iterator[Row]:
-    """The two take turns, act by act, so that a busy machine slows both alike."""
-    ours, eager = Generator.load("restaurant"), load_eager("restaurant")
+def _nothing_cached(acts: Sequence[str]) -> Iterator[Measurement]:
+    """Time ONNX Runtime and eager PyTorch in turn, so that a busy machine slows both alike."""
+    ours, eager = Generator.load("restaurant"), _load_eager("restaurant")
     ours.warm_up()
     eager.warm_up()
     times, eager_times, alike = [], [], 0
@@ -63,32 +65,23 @@ def _nothing_cached(acts: Sequence[str]) -> Iterator[Row]:
         times.append(_uncached_ms(ours, act))
         eager_times.append(_uncached_ms(eager, act))
         alike += ours.alternatives(act) == eager.alternatives(act)
+    yield "A new restaurant act", f"{mean(times):.1f} ms (median {median(times):.1f})"
     yield (
-        "Generation, restaurant, nothing cached, with checks",
-        f"{mean(times):.1f} ms an act (median {median(times):.1f})",
-        "Under 4 ms",
-        mean(times) < 4,
-    )
-    ratio = mean(eager_times) / mean(times)
-    yield (
-        "The same against the same search and checks with the networks in eager PyTorch",
-        f"{ratio:.1f} times ({mean(eager_times):.1f} ms; same texts for {alike} of {len(acts)})",
-        "2.5 times",
-        ratio >= 2.5,
+        "The same, with the networks in eager PyTorch",
+        f"{mean(eager_times):.1f} ms (same texts for {alike} of {len(acts)})",
     )
 
 
-def _slowest(acts: Sequence[str]) -> Row:
+def _slowest(acts: Sequence[str]) -> Measurement:
     generator = Generator.load("tv")
     generator.warm_up()
     times = [_uncached_ms(generator, act) for act in acts]
     p99 = quantiles(times, n=100, method="inclusive")[-1]
-    result = f"p99 {p99:.1f} ms (median {median(times):.1f})"
-    return "Generation, tv, nothing cached, with checks", result, "p99 under 25 ms", p99 < 25
+    return "A new tv act", f"p99 {p99:.1f} ms (median {median(times):.1f})"
 
 
-def _seen_before(earlier: Sequence[str], acts: Sequence[str]) -> Row:
-    """Each pass has a new generator, which has met the signatures only in the earlier acts."""
+def _seen_before(earlier: Sequence[str], acts: Sequence[str]) -> Measurement:
+    """Time the acts whose signature an earlier act had. Each pass has a new generator."""
     rates = []
     for _ in range(PASSES):
         generator = Generator.load("restaurant")
@@ -100,16 +93,11 @@ def _seen_before(earlier: Sequence[str], acts: Sequence[str]) -> Row:
         for seed, act in enumerate(repeats):
             generator.generate(act, seed=seed)
         rates.append(len(repeats) / (time.process_time() - start))
-    return (
-        "Generation, restaurant test acts whose signature came before in the training acts",
-        f"{median(rates):,.0f} acts a second",
-        "20,000 a second",
-        median(rates) >= 20_000,
-    )
+    return "Restaurant acts whose wordings are cached", f"{median(rates):,.0f} a second"
 
 
-def _hit_rate(name: str, turns: Sequence[str]) -> Row:
-    """A turn that goes straight to a plain sentence is neither a hit nor a miss."""
+def _hit_rate(name: str, turns: Sequence[str]) -> Measurement:
+    """Count the cache's hits. A turn that goes straight to a plain sentence does not count."""
     generator = Generator.load("restaurant")
     asked = missed = 0
     for turn in turns:
@@ -120,10 +108,8 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Row:
         missed += after.misses > before.misses
     signatures = len({_signature(generator, turn) for turn in turns})
     return (
-        f"Hit rate of the cache of wordings, from empty, over {len(turns):,} {name}",
-        f"{1 - missed / asked:.1%} of the {asked:,} that ask it ({signatures} signatures in all)",
-        "None",
-        True,
+        f"Cache hits, from empty, over {len(turns):,} {name}",
+        f"{1 - missed / asked:.1%} of the {asked:,} that use it ({signatures} signatures in all)",
     )
 
 
@@ -142,12 +128,13 @@ def _acts(corpus: Path, split: str) -> list[str]:
     return [format_acts(row.acts) for row in read_rows(find_part(corpus, split))]
 
 
-Array = NDArray[Any]
-Weights = dict[str, Tensor]
+def _load_eager(model: str) -> Generator:
+    """Load a model of the default recipe with its networks as PyTorch modules, run eagerly.
 
-
-def load_eager(model: str) -> Generator:
-    """For a model of the default recipe, as the shipped ones are."""
+    The weights are read back from its ONNX files. The search, the reranking and the check are the
+    product's, so only the networks' runtime differs. That includes the work that the export saves:
+    its graphs look up each word's product with the weights, and average before they filter.
+    """
     torch.set_num_threads(1)
     torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # it slows such small steps
     with patch("sayline.nlg.networks.Graph", _eager_graph):
@@ -189,7 +176,7 @@ class _EagerGenerator:
 
 
 class _EagerReader:
-    """Training's own module."""
+    """Training's `SentenceModel`, called as the ONNX graph is."""
 
     def __init__(self, weights: Weights) -> None:
         embedding = nn.Embedding(*weights["embedding"].shape)

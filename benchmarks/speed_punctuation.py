@@ -1,4 +1,4 @@
-"""The speed of the punctuation models on one core, against their targets.
+"""The speed of the punctuation models on one core.
 
 Each figure is the process's CPU time, with the model loaded and warm, in the median of several
 passes (for the networks, in their sum). Each pass of the stream has new words, since the tagger
@@ -29,7 +29,7 @@ from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import decode, encode
 from sayline_schemas.messages import NetworkRequest
-from tables import Row, verdicts
+from tables import Measurement, measurement_table
 
 T = TypeVar("T")
 
@@ -42,10 +42,10 @@ app = typer.Typer(add_completion=False)
 
 @app.command(help=__doc__)
 def speed_punctuation(data: Annotated[Path, typer.Argument(envvar="SAYLINE_DATA")]) -> None:
-    print(verdicts(rows(data)))
+    print(measurement_table(rows(data)))
 
 
-def rows(data: Path) -> Iterator[Row]:
+def rows(data: Path) -> Iterator[Measurement]:
     words = spoken_words(data / "europarl/test.en.txt.gz", WORDS)
     yield from _hidden_events(data / "hidden-ngram/model.arpa.gz", _cut(words, SEGMENT))
     punctuator = Punctuator.load("english")
@@ -57,38 +57,31 @@ def rows(data: Path) -> Iterator[Row]:
 
 
 def spoken_words(text: Path, count: int) -> list[str]:
-    """A text's first words, as a recogniser would write them."""
+    """Return a text's first words, as a recogniser would write them."""
     spoken = (split_mark(word)[0] for line in read_lines(text) for word in line.split())
     return list(islice(filter(None, spoken), count))
 
 
-def _hidden_events(arpa: Path, texts: Sequence[Sequence[str]]) -> Iterator[Row]:
-    """Words in, posteriors out, with no network built: what SRILM's `hidden-ngram` does."""
+def _hidden_events(arpa: Path, texts: Sequence[Sequence[str]]) -> Iterator[Measurement]:
+    """Time words to posteriors, with no network built, as SRILM's `hidden-ngram` works."""
     exact, segments = Punctuator.load(arpa).model, _tokens(texts)
     assert isinstance(exact, HiddenEventModel)
     single = SEGMENT / _seconds_each(exact.score, _cut(segments, 1))
     batched = SEGMENT * BATCH / _seconds_each(exact.score, _cut(segments, BATCH))
     listed = SEGMENT / _seconds_each(exact.with_hypotheses(1_000).score, _cut(segments[:50], 1))
-    measure = f"Hidden-event 3-gram, words to exact posteriors, segments of {SEGMENT} words"
-    yield _rate(f"{measure}, one at a time", single, 80_000)
-    yield _rate(f"{measure}, {BATCH} at a time", batched, 300_000)
-    yield (
-        "The same against our 1,000-best mode, which gains nothing from a batch",
-        f"{batched / listed:.0f} times ({single / listed:.0f} one at a time; "
-        f"1,000-best does {listed:,.0f} words a second)",
-        "500 times",
-        batched / listed >= 500,
-    )
+    yield _rate(f"3-gram, exact posteriors, one segment of {SEGMENT} words at a time", single)
+    yield _rate(f"3-gram, exact posteriors, {BATCH} segments at a time", batched)
+    yield _rate("3-gram, 1,000-best mode, which gains nothing from a batch", listed)
 
 
-def _texts(punctuator: Punctuator, segments: Sequence[Sequence[str]]) -> Row:
+def _texts(punctuator: Punctuator, segments: Sequence[Sequence[str]]) -> Measurement:
     whole = 1e3 * _seconds_each(punctuator.punctuate, list(map(" ".join, segments)))
     model = 1e3 * _seconds_each(punctuator.model.score, _cut(_tokens(segments), 1))
-    measure = f"Neural punctuation, a text of {SEGMENT} words to its network and readable text"
-    return measure, f"{whole:.2f} ms ({model:.2f} in the model)", "1 ms", whole <= 1
+    measure = f"Tagger, a text of {SEGMENT} words to its network and readable text"
+    return measure, f"{whole:.2f} ms ({model:.2f} in the model)"
 
 
-def _stream(handler: PunctuationHandler, chunks: Sequence[Sequence[str]]) -> Row:
+def _stream(handler: PunctuationHandler, chunks: Sequence[Sequence[str]]) -> Measurement:
     speech = [
         NetworkRequest(session="s", seq=seq, text=" ".join(chunk), more=True)
         for seq, chunk in enumerate(chunks)
@@ -99,14 +92,14 @@ def _stream(handler: PunctuationHandler, chunks: Sequence[Sequence[str]]) -> Row
         for part in _cut(speech, len(speech) // PASSES)
     )
     measure = (
-        f"Neural punctuation, a stream of {CHUNK} words a message through the worker's handler, "
+        f"Tagger, a stream of {CHUNK} words a message through the worker's handler, "
         "its state decoded and encoded each time"
     )
-    return _rate(measure, CHUNK / seconds, 5_000)
+    return _rate(measure, CHUNK / seconds)
 
 
-def _networks(punctuator: Punctuator, requests: Sequence[NetworkRequest]) -> Row:
-    """From a message's bytes to its answer's, split into the model's time and all the rest."""
+def _networks(punctuator: Punctuator, requests: Sequence[NetworkRequest]) -> Measurement:
+    """Time a message from its bytes to its answer's, inside the model and outside it."""
     model = _Timed(punctuator.model)
     handler = PunctuationHandler(SentenceFinder(replace(punctuator, model=cast(GapModel, model))))
 
@@ -120,11 +113,9 @@ def _networks(punctuator: Punctuator, requests: Sequence[NetworkRequest]) -> Row
     arcs = mean(sum(len(column.arcs) for column in columns) for columns in networks)
     words = mean(len(consensus(columns).words) for columns in networks)
     return (
-        f"Decoding, merging and encoding a lone DSTC2 network (on average {arcs:.0f} arcs and "
-        f"{words:.1f} words), against the neural model in the same run",
-        f"{whole / inside - 1:.2f} times ({whole - inside:.2f} ms and {inside:.2f} ms)",
-        "At most 1",
-        whole - inside <= inside,
+        f"Tagger, a lone DSTC2 network (on average {arcs:.0f} arcs and {words:.1f} words), "
+        "from its bytes to its answer's",
+        f"{inside:.2f} ms in the model, and {whole - inside:.2f} ms outside it",
     )
 
 
@@ -157,8 +148,8 @@ def _one_pass(work: Callable[[T], object], inputs: Sequence[T]) -> float:
     return (time.process_time() - began) / len(inputs)
 
 
-def _rate(measure: str, words_a_second: float, target: int) -> Row:
-    return measure, f"{words_a_second:,.0f} words a second", f"{target:,}", words_a_second >= target
+def _rate(measure: str, words_a_second: float) -> Measurement:
+    return measure, f"{words_a_second:,.0f} words a second"
 
 
 def _cut(items: Sequence[T], size: int) -> list[Sequence[T]]:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import track
 
 from gains.inputs import Recogniser, german_punctuator, read_ntrex
-from gains.questions import Study, TranslationMemory
+from gains.questions import Study, TranslationCache
 from sayline import Punctuator, Translator
 from sayline.cli.running import run
 
@@ -29,7 +29,7 @@ def translation_gains(
     recogniser = Recogniser(out / "speech")
     translator, english = Translator.load(model), Punctuator.load("english")
     development, test = read_ntrex(data / "ntrex", tuning, testing)
-    study = Study(development, test, TranslationMemory(translator, out), english)
+    study = Study(development, test, TranslationCache(translator, out), english)
     print(f"{translator.id}, {english.id}: {len(development)} and {len(test)} sentences")
 
     german = german_punctuator(data / "europarl/sittings.de.txt.xz", out)

@@ -1,4 +1,4 @@
-"""What the translator is given."""
+"""The translator's inputs: NTREX's news as text without marks, and as recognised speech."""
 
 import random
 import re
@@ -24,6 +24,10 @@ from sayline.punctuation.spelling import split_mark
 from sayline_schemas.networks import Column
 from sayline_training.punctuation.train_ngram import Settings, train
 
+VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+SAMPLE_RATE = 16_000
+NO_NOISE = SynthesisConfig(noise_scale=0, noise_w_scale=0)  # so that every run is the same
+
 
 @dataclass(frozen=True)
 class Sentence:
@@ -34,7 +38,10 @@ class Sentence:
 
 
 def read_ntrex(folder: Path, tuning: int, testing: int) -> tuple[list[Sentence], list[Sentence]]:
-    """Whole documents in a seeded order, until each part has at least so many sentences."""
+    """Return development and test sentences, at least `tuning` and `testing` of them.
+
+    Documents are taken whole, in a seeded order.
+    """
     names = ["DOCUMENT_IDS.tsv", "newstest2019-src.eng.txt", "newstest2019-ref.deu.txt"]
     rows = zip(*(map(str.strip, read_lines(folder / name)) for name in names), strict=True)
     sentences = (Sentence(number, *row) for number, row in enumerate(rows))
@@ -49,17 +56,17 @@ def read_ntrex(folder: Path, tuning: int, testing: int) -> tuple[list[Sentence],
 
 
 def transcript(text: str) -> str:
-    """A sentence as a perfect recogniser would give it: no marks, and no capitals."""
+    """Write a sentence as a perfect recogniser would: with no marks, and no capitals."""
     return " ".join(filter(None, (split_mark(word)[0] for word in text.split())))
 
 
 def without_marks(text: str) -> str:
-    """Capitals stay, so that the conditions differ in punctuation alone. So do `3.` and `U.S.`."""
+    """Remove the marks, except in `3.` and `U.S.`. Capitals stay, so that only marks differ."""
     return re.sub(r"(?:(?<!\d)(?<!\.\w)\.|[,?!;:])+(?= |$)|\.$", "", text)
 
 
 def with_one_punctuation(merged: Punctuated) -> Punctuated:
-    """The recogniser's doubts stay, and the punctuator's go."""
+    """Keep only the likeliest arc of each punctuation column. The words' arcs all stay."""
     columns = tuple(
         Column(arcs=((max(each.arcs, key=itemgetter(1))[0], 1.0),), punctuation=True)
         if each.punctuation
@@ -70,13 +77,13 @@ def with_one_punctuation(merged: Punctuated) -> Punctuated:
 
 
 def streamed(punctuator: Punctuator, words: Iterable[str]) -> list[str]:
-    """A document's sentences, as a stream finds them."""
+    """Return a document's sentences, as a stream finds them."""
     stream = Stream(punctuator)
     return [each.text for each in (*stream.feed(" ".join(words)), *stream.flush())]
 
 
 def german_punctuator(corpus: Path, folder: Path) -> Punctuator:
-    """The manual's German 3-gram. Its text is older than the spelling `dass`."""
+    """Train the manual's German 3-gram. Its text's old spelling `daß` becomes `dass`."""
     text, model = folder / "german.txt", folder / "german"
     lines = (re.sub(r"(?<=\S)\. ", " ", line).replace("daß", "dass") for line in read_lines(corpus))
     text.write_text("\n".join(lines), "utf-8")
@@ -91,20 +98,18 @@ def by_document(texts: Sequence[str], documents: Sequence[str]) -> list[str]:
     return [" ".join(its) for its in joined.values()]
 
 
-VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-SAMPLE_RATE = 16_000
-NO_NOISE = SynthesisConfig(noise_scale=0, noise_w_scale=0)  # or each run would speak otherwise
-
-
 class Recogniser:
-    """Keeps each sentence's lattice and best path in a folder, since they take long to make."""
+    """Has a Piper voice read each sentence, and PocketSphinx recognise it.
+
+    The lattices and best paths are kept in a folder, since they take long to make.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
 
     def hear(self, sentence: Sentence) -> tuple[str, tuple[Column, ...]]:
-        """The recogniser's own best path, and the network of its lattice."""
+        """Return the recogniser's own best path, and the network of its lattice."""
         lattice, best = (self._folder / f"{sentence.number}.{end}" for end in ("slf", "txt"))
         if not best.exists():
             self._decoder.start_utt()

@@ -30,9 +30,17 @@ from sayline_training.translation import tune
 Candidates = list[list[Candidate]]
 """Of one network: for each of its sentences, the paths and their translations."""
 
+KS = (1, 2, 4, 8)
+TIMED_NETWORKS = 40
 
-class TranslationMemory:
-    """Gives what `Translator.candidates` does, but for the rounding of another batch."""
+Systems = Mapping[str, Sequence[Translated]]
+
+
+class TranslationCache:
+    """Translates in large batches, and keeps the results in a file so that no text is redone.
+
+    It gives what `Translator.candidates` does, except that another batch may round differently.
+    """
 
     def __init__(self, translator: Translator, folder: Path) -> None:
         self._engine, self._path = translator.engine, folder / f"{translator.id}.jsonl"
@@ -47,13 +55,13 @@ class TranslationMemory:
             else sources_of(each.columns, each.text, k)
             for each in speeches
         ]
-        self._learn({each.text for network in networks for its in network for each in its})
+        self._translate_new({each.text for network in networks for its in network for each in its})
         return [
             [[Candidate(each, self._known[each.text]) for each in its] for its in network]
             for network in networks
         ]
 
-    def _learn(self, texts: set[str]) -> None:
+    def _translate_new(self, texts: set[str]) -> None:
         new = sorted(texts - self._known.keys(), key=lambda text: (len(text), text))
         starts = range(0, len(new), MAX_BATCH)
         with self._path.open("a", encoding="utf-8") as file:
@@ -64,32 +72,29 @@ class TranslationMemory:
                     print(json.dumps([text, *astuple(target)]), file=file, flush=True)
 
 
-KS = (1, 2, 4, 8)
-TIMED_NETWORKS = 40
-
-Systems = Mapping[str, Sequence[Translated]]
-
-
 @dataclass(frozen=True)
 class Study:
-    """Each list of inputs has the development sentences and then the test ones."""
+    """A method for each question, which yields its Markdown tables.
+
+    Each list of inputs has the development sentences first, and then the test sentences.
+    """
 
     development: Sequence[Sentence]
     test: Sequence[Sentence]
-    memory: TranslationMemory
+    cache: TranslationCache
     english: Punctuator
 
     def where_to_punctuate(self, german: Punctuator) -> Iterator[str]:
         ours = [self.english.punctuate(transcript(each.english)).text for each in self.test]
-        implicit = self._plainly(list(map(without_marks, ours)))
+        implicit = self._best_path(list(map(without_marks, ours)))
         systems = {
-            "On the source": self._plainly(ours),
+            "On the source": self._best_path(ours),
             "Implicitly": implicit,
             "On the target": [
                 replace(each, text=german.punctuate(without_marks(each.text)).text)
                 for each in implicit
             ],
-            "Human punctuation": self._plainly([each.english for each in self.test]),
+            "Human punctuation": self._best_path([each.english for each in self.test]),
         }
         yield from self._table(systems)
         yield "\nScored by document:\n"
@@ -98,13 +103,13 @@ class Study:
     def how_many_punctuations(self) -> Iterator[str]:
         sentences = (*self.development, *self.test)
         merged = self.english.punctuate_all([transcript(each.english) for each in sentences])
-        systems = {"One": self._plainly(merged[len(self.development) :])}
+        systems = {"One": self._best_path(merged[len(self.development) :])}
         yield from self._table(systems | self._tuned("All", merged, KS[-1]))
 
     def best_path_or_network(
         self, best: Sequence[Punctuated], networks: Sequence[Punctuated]
     ) -> Iterator[str]:
-        one = self._plainly(best[len(self.development) :])
+        one = self._best_path(best[len(self.development) :])
         systems = {"Best path, one punctuation": one}
         systems |= self._tuned("Best path, all", best, KS[-1])
         systems |= self._tuned("Network, one", list(map(with_one_punctuation, networks)), KS[-1])
@@ -123,12 +128,13 @@ class Study:
             systems |= self._tuned(f"k = {k}, {seconds:.2f} s", networks, k)
         yield from self._table(systems)
 
-    def _plainly(self, speeches: Sequence[str | Result]) -> list[Translated]:
-        """The likeliest path alone, so that no weight matters."""
-        return [choose(each, Weights()) for each in self.memory.candidates(speeches)]
+    def _best_path(self, speeches: Sequence[str | Result]) -> list[Translated]:
+        """Translate only the likeliest path, so that the weights do not matter."""
+        return [choose(each, Weights()) for each in self.cache.candidates(speeches)]
 
     def _tuned(self, name: str, networks: Sequence[Result], k: int) -> dict[str, list[Translated]]:
-        candidates, count = self.memory.candidates(networks, k), len(self.development)
+        """Tune the weights on the development sentences, and translate the test sentences."""
+        candidates, count = self.cache.candidates(networks, k), len(self.development)
         weights, score = tune(candidates[:count], [each.german for each in self.development])
         label = f"{name} (weights {weights.path:g}, {weights.length:g}; dev chrF {score:.1f})"
         return {label: [choose(each, weights) for each in candidates[count:]]}
@@ -145,7 +151,7 @@ class Study:
         }
         found = [streamed(self.english, transcript(text).split()) for text in english]
         numbers = [str(number) for number, its in enumerate(found) for _ in its]
-        translated = self._plainly([sentence for its in found for sentence in its])
+        translated = self._best_path([sentence for its in found for sentence in its])
         joined["A stream, with no boundaries given"] = _joined(translated, numbers)
         return table(joined, english, german)
 

@@ -14,28 +14,31 @@ RESAMPLES = 1_000
 def table(
     systems: Mapping[str, Sequence[Translated]], english: Sequence[str], german: Sequence[str]
 ) -> Iterator[str]:
-    """Each row against the first, with the 95% interval of the difference."""
+    """Compare each system with the first, giving the 95% interval of the difference."""
     metrics = BLEU(references=[german]), CHRF(references=[german])
     outputs = [[each.text for each in system] for system in systems.values()]
     columns = [list(_cells(metric, outputs)) for metric in metrics]
     yield "| Condition | BLEU | Gain | chrF | Gain | WER |\n|---|---|---|---|---|---|"
     for (name, system), bleu, chrf in zip(systems.items(), *columns, strict=True):
-        errors = word_error_rate([each.source_text for each in system], english)
+        errors = _word_error_rate([each.source_text for each in system], english)
         yield f"| {name} | {bleu} | {chrf} | {errors:.1f} |"
     yield "\n" + "\n".join(str(metric.get_signature()) for metric in metrics)
 
 
-def word_error_rate(heard: Sequence[str], said: Sequence[str]) -> float:
-    """In percent, without marks, capitals or hyphens. Digits and number words differ."""
+def _word_error_rate(heard: Sequence[str], said: Sequence[str]) -> float:
+    """Return a percentage, ignoring marks, capitals and hyphens. `2` and `two` differ."""
     sides = (
         [transcript(text.replace("-", " ")).split() for text in each] for each in (heard, said)
     )
     ours, theirs = sides
-    return 100 * sum(map(_distance, ours, theirs)) / sum(map(len, theirs))
+    return 100 * sum(map(_edit_distance, ours, theirs)) / sum(map(len, theirs))
 
 
 def _cells(metric: BLEU | CHRF, outputs: Sequence[Sequence[str]]) -> Iterator[str]:
-    """sacreBLEU's paired test gives no interval for a difference, so its statistics are used."""
+    """Yield each output's score, and its gain over the first with a bootstrap interval.
+
+    sacreBLEU's paired test gives no interval for a difference, so this resamples its statistics.
+    """
     count = len(outputs[0])
     draws = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
     samples = [np.arange(count), *draws]  # the whole set comes first
@@ -51,10 +54,10 @@ def _cells(metric: BLEU | CHRF, outputs: Sequence[Sequence[str]]) -> Iterator[st
         yield f"{each[0]:.1f} | {gain:+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def _distance(heard: Sequence[str], said: Sequence[str]) -> int:
+def _edit_distance(heard: Sequence[str], said: Sequence[str]) -> int:
     row = list(range(len(said) + 1))
     for count, word in enumerate(heard, 1):
         above, row = row, [count]
-        for place, other in enumerate(said):
-            row.append(min(above[place] + (word != other), above[place + 1] + 1, row[-1] + 1))
+        for index, other in enumerate(said):
+            row.append(min(above[index] + (word != other), above[index + 1] + 1, row[-1] + 1))
     return row[-1]

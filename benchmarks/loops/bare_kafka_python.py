@@ -1,4 +1,4 @@
-"""The floor for kafka-python: a loop that only copies."""
+"""A loop that only copies messages: the least time that kafka-python can take."""
 
 import time
 from itertools import chain
@@ -34,7 +34,10 @@ def copy(job: Job) -> None:
         for record in chain(*batch.values()):
             producer.send(job.output, record.value, record.key)
         if job.exactly_once:
-            offsets = {place: OffsetAndMetadata(its[-1].offset + 1) for place, its in batch.items()}
+            offsets = {
+                partition: OffsetAndMetadata(records[-1].offset + 1)
+                for partition, records in batch.items()
+            }
             producer.send_offsets_to_transaction(offsets, consumer.group_metadata())
             producer.commit_transaction()
         elif time.monotonic() - committed_at > COMMIT_SECONDS:
@@ -44,4 +47,4 @@ def copy(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    copy(Job.given())
+    copy(Job.from_arguments())

@@ -1,4 +1,4 @@
-"""The floor for librdkafka: a loop that only copies."""
+"""A loop that only copies messages: the least time that librdkafka can take."""
 
 import time
 from typing import Any
@@ -38,4 +38,4 @@ def copy(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    copy(Job.given())
+    copy(Job.from_arguments())

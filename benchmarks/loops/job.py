@@ -10,7 +10,7 @@ from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import decode, encode
 
 COMMIT_SECONDS = 1  # under at-least-once delivery, for the loops that can choose
-BACKOFF_MS = 2  # or a transaction on the heels of another may sleep for 100 ms
+BACKOFF_MS = 2  # by default, a transaction right after another may sleep for 100 ms
 
 LIBRDKAFKA_CONSUMER = {
     "auto.offset.reset": "earliest",
@@ -28,7 +28,7 @@ LIBRDKAFKA_PRODUCER = {
 
 
 class Job(NamedTuple):
-    """The group is named after the input topic."""
+    """A loop's arguments. Its consumer group is named after the input topic."""
 
     servers: str
     kind: str
@@ -37,7 +37,7 @@ class Job(NamedTuple):
     delivery: str
 
     @classmethod
-    def given(cls) -> Self:
+    def from_arguments(cls) -> Self:
         return cls(*sys.argv[1:])
 
     @property
@@ -45,7 +45,7 @@ class Job(NamedTuple):
         return self.delivery == "exactly-once"
 
     def load(self) -> Callable[[Sequence[bytes]], list[bytes]]:
-        """From requests to their answers, with no dead letters, streams or metrics to pay for."""
+        """Return a function from requests to answers, with no dead letters, streams or metrics."""
         kind = KINDS[self.kind]
         handler = kind.load(HandlerSettings((kind.model,)))
 

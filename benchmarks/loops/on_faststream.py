@@ -1,6 +1,6 @@
 """Sayline's handlers behind FastStream, at least once: it has no consume-and-produce transaction.
 
-In batch mode, since one acknowledged message at a time stops at under 1,000 a second.
+It runs in batch mode, since one acknowledged message at a time stops at under 1,000 a second.
 """
 
 import asyncio
@@ -45,4 +45,4 @@ async def _records(message: Any) -> Any:
 
 
 if __name__ == "__main__":
-    serve(Job.given())
+    serve(Job.from_arguments())

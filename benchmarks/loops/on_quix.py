@@ -6,8 +6,8 @@ from loops.job import COMMIT_SECONDS, LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER, 
 
 # With 0 it stops at a few hundred messages a second, and with 0.1 the median is over 50 ms.
 TRANSACTION_SECONDS = 0.01
-# It commits only between polls. After a long one a lone message is committed at once, but the last
-# of a burst waits for the poll to end.
+# Quix commits only between polls. After a long poll it commits a lone message at once, but the
+# last message of a burst waits until the next poll ends.
 POLL_SECONDS = 0.1
 
 
@@ -31,4 +31,4 @@ def serve(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    serve(Job.given())
+    serve(Job.from_arguments())

@@ -1,4 +1,4 @@
-"""What is tried. Trials with the same source share one training for each seed."""
+"""The paper's experiments. Trials with the same source share one training for each seed."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ Baseline = Literal["handcrafted", "nearest neighbour", "class n-grams"]
 
 @dataclass(frozen=True)
 class Training:
-    """`share` is the part of the training rows that it learns from."""
+    """How a model is trained. `share` is the part of the training rows that it learns from."""
 
     recipe: str = "2015"
     gate_decay: float = 0
@@ -19,7 +19,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Samples in the order of their weighed costs, with no check and no template."""
+    """The paper's decoding: samples ranked by weighted costs, with no check and no template."""
 
     weights: Weights
     samples: int = 20
@@ -27,7 +27,7 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Trial:
-    """With no `ranking`, a model speaks as it is served.
+    """One system to score. With no `ranking`, a trained model runs as it is served.
 
     `paraphrased_only` scores just the acts with a yes, no or dontcare value.
     """

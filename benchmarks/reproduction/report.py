@@ -16,8 +16,13 @@ from tables import table
 Results = dict[Trial, list[Report]]
 """A report for each seed."""
 
+# The name, colour, marker and shift along the axis of each of a plot's two measures.
+_SERIES = (("top 1", "#1f5fa8", "o", -0.08), ("top 5", "#e08214", "s", 0.08))
 
-class Measure(NamedTuple):
+
+class _Measure(NamedTuple):
+    """A figure that is read from a report, and averaged over the seeds."""
+
     name: str
     decimals: int
     read: Callable[[Report], float]
@@ -30,18 +35,18 @@ class Measure(NamedTuple):
         return stdev(map(self.read, reports)) if len(reports) > 1 else 0
 
 
-BLEU = (
-    Measure("Top-1 BLEU", 3, lambda report: report.top1.bleu),
-    Measure("Top-5 BLEU", 3, lambda report: report.top5.bleu),
+_BLEU = (
+    _Measure("Top-1 BLEU", 3, lambda report: report.top1.bleu),
+    _Measure("Top-5 BLEU", 3, lambda report: report.top5.bleu),
 )
-SLOT_ERRORS = (
-    Measure("Top-1 slot errors, %", 2, lambda report: 100 * report.top1.slot_errors.rate),
-    Measure("Top-5 slot errors, %", 2, lambda report: 100 * report.top5.slot_errors.rate),
+_SLOT_ERRORS = (
+    _Measure("Top-1 slot errors, %", 2, lambda report: 100 * report.top1.slot_errors.rate),
+    _Measure("Top-5 slot errors, %", 2, lambda report: 100 * report.top5.slot_errors.rate),
 )
-FIVE_DISTINCT = Measure("Five distinct texts, %", 0, lambda report: 100 * report.five_distinct)
+_FIVE_DISTINCT = _Measure("Five distinct texts, %", 0, lambda report: 100 * report.five_distinct)
 
 
-_COLUMNS = (*BLEU, *SLOT_ERRORS, FIVE_DISTINCT)
+_COLUMNS = (*_BLEU, *_SLOT_ERRORS, _FIVE_DISTINCT)
 
 
 def markdown(results: Results, caption: str) -> str:
@@ -63,23 +68,20 @@ def _table(experiment: Experiment, results: Results) -> str:
     return table(["", *(measure.name for measure in _COLUMNS)], rows)
 
 
-def _cell(measure: Measure, reports: Sequence[Report]) -> str:
+def _cell(measure: _Measure, reports: Sequence[Report]) -> str:
     mean = f"{measure.mean(reports):.{measure.decimals}f}"
     spread = measure.spread(reports)
     return f"{mean} ± {spread:.{measure.decimals}f}" if spread else mean
 
 
-# The name, colour, marker and shift along the axis of each of a plot's two measures.
-_SERIES = (("top 1", "#1f5fa8", "o", -0.08), ("top 5", "#e08214", "s", 0.08))
-
-
 def draw(results: Results, caption: str) -> Figure:
+    """Plot each experiment in a panel, with BLEU above the slot errors."""
     figure = Figure(figsize=(15, 9.5), layout="constrained")
     panels = figure.subfigures(2, 3, squeeze=False, wspace=0.04, hspace=0.05)
     for panel, experiment in zip(panels.flat, EXPERIMENTS, strict=True):
         bleu, errors = panel.subplots(2, sharex=True, height_ratios=(3, 2))
-        _plot(bleu, experiment, BLEU, results)
-        _plot(errors, experiment, SLOT_ERRORS, results)
+        _plot(bleu, experiment, _BLEU, results)
+        _plot(errors, experiment, _SLOT_ERRORS, results)
         bleu.set_title(experiment.title, loc="left", fontweight="bold")
         bleu.set_ylabel("BLEU")
         errors.set_ylabel("slot errors, %")
@@ -94,12 +96,12 @@ def draw(results: Results, caption: str) -> Figure:
     return figure
 
 
-def _plot(axes: Axes, experiment: Experiment, pair: Sequence[Measure], results: Results) -> None:
+def _plot(axes: Axes, experiment: Experiment, pair: Sequence[_Measure], results: Results) -> None:
     reports = [results[trial] for trial in experiment.trials.values()]
-    places = np.arange(len(reports))
+    positions = np.arange(len(reports))
     for measure, (name, colour, marker, shift) in zip(pair, _SERIES, strict=True):
         axes.errorbar(
-            places if experiment.ordered else places + shift,
+            positions if experiment.ordered else positions + shift,
             list(map(measure.mean, reports)),
             list(map(measure.spread, reports)),
             label=name,
@@ -110,7 +112,7 @@ def _plot(axes: Axes, experiment: Experiment, pair: Sequence[Measure], results: 
             clip_on=False,
         )
     labels = [fill(label, 15) for label in experiment.trials]
-    axes.set_xticks(places, labels, fontsize="small")
-    axes.set_xlim(-0.5, len(places) - 0.5)
+    axes.set_xticks(positions, labels, fontsize="small")
+    axes.set_xlim(-0.5, len(positions) - 0.5)
     axes.grid(axis="y", color="0.9")
     axes.spines[["top", "right"]].set_visible(False)

@@ -1,4 +1,4 @@
-"""Running the trials."""
+"""Running the trials: train each system once for each seed, and score every trial of it."""
 
 import math
 from collections import Counter, defaultdict
@@ -38,12 +38,13 @@ from sayline_training.progress import progress_bars
 
 
 def run_experiments(corpus: Path, seeds: int, jobs: int | None, epochs: int | None) -> Results:
+    """Run every system and seed in a pool of `jobs` processes."""
     results: Results = defaultdict(list)
     # A fork would inherit the locks of PyTorch's threads.
     pool = ProcessPoolExecutor(jobs, get_context("spawn"))
     try:
         names = {
-            pool.submit(run_trials, source, trials, corpus, seed, epochs): f"{source}, seed {seed}"
+            pool.submit(_run_trials, source, trials, corpus, seed, epochs): f"{source}, seed {seed}"
             for source, trials in _trials_by_source().items()
             for seed in range(1, seeds + 1)
         }
@@ -64,17 +65,18 @@ def _trials_by_source() -> dict[Baseline | Training, list[Trial]]:
     return trials
 
 
-def run_trials(
+def _run_trials(
     source: Baseline | Training,
     trials: Sequence[Trial],
     corpus: Path,
     seed: int,
     epochs: int | None,
 ) -> dict[Trial, Report]:
+    """Make one system from one seed, and score all the trials that use it."""
     rows = read_rows(find_part(corpus, "test"))
     if isinstance(source, Training):
         folder = _train(source, read_corpus(corpus), seed, epochs)
-        systems = {trial: _speaker(folder, trial.ranking) for trial in trials}
+        systems = {trial: _system(folder, trial.ranking) for trial in trials}
     else:
         systems = dict.fromkeys(trials, _baseline(source, corpus, seed))
     paraphrased = list(filter(_is_paraphrased, rows))
@@ -101,17 +103,17 @@ def _recipe(training: Training, seed: int, epochs: int | None) -> Recipe:
         update={
             "seed": seed,
             "epochs": epochs,
-            # Or else fewer epochs would only be made longer.
+            # Scale this too, or training would make the fewer epochs longer.
             "least_steps": recipe.least_steps * epochs // recipe.epochs,
             "decoding": recipe.decoding.model_copy(update={"gate_decay": training.gate_decay}),
         }
     )
 
 
-def _speaker(folder: ModelFolder, ranking: Ranking | None) -> System:
+def _system(folder: ModelFolder, ranking: Ranking | None) -> System:
     model = Model(folder, read_domain(folder))
     if ranking:
-        return unchecked(model, ranking)
+        return _unchecked(model, ranking)
     generator = Generator(folder.id, model.domain, model=model)
     return lambda acts: [utterance.raw for utterance in generator.alternatives(acts)]
 
@@ -135,8 +137,11 @@ def _score(system: System, rows: Sequence[Row]) -> Report:
     return Benchmark(rows).score([system(row.acts) for row in rows])
 
 
-def unchecked(model: Model, ranking: Ranking) -> System:
-    """If no sample comes to an end, the text is empty, and is scored as such."""
+def _unchecked(model: Model, ranking: Ranking) -> System:
+    """Return the paper's method: over-generate and rerank, with no check.
+
+    If no sample comes to an end, the text is empty, and is scored as such.
+    """
 
     @cache
     def wordings(meaning: Meaning) -> list[Words]:
@@ -147,15 +152,15 @@ def unchecked(model: Model, ranking: Ranking) -> System:
         meaning, values = model.domain.delexicalise(acts)
         drafts = (
             frame(words, meaning.mark, model.vocabulary).drafts(_with_surplus(values, words))
-            for words in wordings(_known(meaning, model))
+            for words in wordings(_known_part(meaning, model))
         )
         return [fill(raw).text for _, raw in drafts]
 
     return say
 
 
-def _known(meaning: Meaning, model: Model) -> Meaning:
-    """The networks have no input for what training never saw, so it goes unsaid."""
+def _known_part(meaning: Meaning, model: Model) -> Meaning:
+    """Drop the act types and facts that training never saw; the networks have no such input."""
     known = model.vocabulary.feature_ids
     return Meaning(
         tuple(act for act in meaning.acts if act in known),
@@ -165,7 +170,7 @@ def _known(meaning: Meaning, model: Model) -> Meaning:
 
 
 def _with_surplus(values: dict[str, list[Item]], words: Words) -> dict[str, list[Item]]:
-    """A placeholder with no value stays in the text, spelled as the scorer counts it."""
+    """Give each surplus placeholder a value that the scorer counts as a slot error."""
     return {
         token: [*values.get(token, ()), *[Item(slot=slot, value=PLACEHOLDER + slot)] * count]
         for token, count in Counter(words).items()

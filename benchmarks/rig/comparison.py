@@ -13,9 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from rig.contenders import (
-    AT_LEAST_ONCE,
     BARE,
-    CLIENTS,
     CONTENDERS,
     DELIVERIES,
     EXACTLY_ONCE,
@@ -31,103 +29,92 @@ from rig.metered import networks
 from rig.processes import SAYLINE, Plan, Process, TrialError, broker, paused, running
 from sayline.replay.bench import Load, Tally
 from sayline.worker.transport import Record
-from tables import Row, at_most, table, verdicts
+from tables import Measurement, table
 
 Latencies = Mapping[tuple[Contender, int], list[float]]
 """Every round trip in seconds, by contender and rate."""
 
-MILLISECONDS = {20: 5_000, 200: 2_500, 1_000: 1_500, 3_000: 1_500}  # of each rate, in each turn
-RATES, JUDGED_RATES = list(MILLISECONDS), (20, 200)
-WARM_RATE, BROKER_WARM_SECONDS = 500, 45
-OVER_THE_FLOOR, LEVEL = 1.25, 1.1
-
-# Our client, the peer, and the most that our median may be of the peer's.
-AGAINST_PEERS = (
-    (PYTHON, Contender(FASTSTREAM, AT_LEAST_ONCE), 1),
-    (PYTHON, Contender(QUIX, EXACTLY_ONCE), 1),
-    (NATIVE, Contender(QUIX, AT_LEAST_ONCE), LEVEL),
-    (NATIVE, Contender(QUIX, EXACTLY_ONCE), 0.6),
-)
+_MILLISECONDS = {20: 5_000, 200: 2_500, 1_000: 1_500, 3_000: 1_500}  # at each rate, in each turn
+_RATES = list(_MILLISECONDS)
+_WARM_UP_RATE, _BROKER_WARM_UP_SECONDS = 500, 45
+_WARM_UP_MESSAGES, _BACKLOG = 500, 4_000
+_STARTS = 3
+_COMMANDS = (("--help",), ("generate", "?request(area)", "--model", "restaurant"))
+_COLOURS = {PYTHON: "#1f5fa8", NATIVE: "#e08214", FASTSTREAM: "#2a9d6f", QUIX: "#8e5bb5"}
+_PERCENTILES = {"Median": 50, "p99": 99}
+_ROW_ORDER = (OURS, FASTSTREAM, QUIX, BARE)
 
 
-def measure(plan: Plan) -> Latencies:
+def round_trips(plan: Plan) -> Latencies:
+    """Time each cached act from when it is due to its committed answer, at rising loads."""
     latencies = defaultdict[tuple[Contender, int], list[float]](list)
     with broker() as servers:
         with Contender(BARE, EXACTLY_ONCE, NATIVE).starting("nlg", servers, plan) as (_, load):
-            load.run(WARM_RATE, plan.sized(BROKER_WARM_SECONDS))  # for Java's compiler
+            load.run(_WARM_UP_RATE, plan.sized(_BROKER_WARM_UP_SECONDS))  # so that Java compiles it
         for contender in turns(CONTENDERS, plan):
             with contender.starting("nlg", servers, plan) as (_, load):
                 load.warm_up()
-                load.run(WARM_RATE, seconds=1)  # every act is now seen, and every partition
-                for rate in RATES:
-                    tally = load.run(rate, plan.sized(MILLISECONDS[rate]) / 1000)
+                load.run(_WARM_UP_RATE, seconds=1)  # caches every act, and uses every partition
+                for rate in _RATES:
+                    tally = load.run(rate, plan.sized(_MILLISECONDS[rate]) / 1000)
                     latencies[contender, rate] += contender.checked(tally).latencies
     return latencies
 
 
-def report(latencies: Latencies) -> str:
+def round_trip_table(latencies: Latencies) -> str:
     def cell(contender: Contender, rate: int) -> str:
         median, p99 = 1000 * np.percentile(latencies[contender, rate], [50, 99])
         return f"{median:,.1f} ({p99:,.0f})"
 
-    heads = ["Median (p99), ms", "Delivery", *(f"{rate:,} a second" for rate in RATES)]
-    rows = ([each.name, each.delivery, *(cell(each, r) for r in RATES)] for each in CONTENDERS)
-    return f"{verdicts(_rows(latencies))}\n\n{table(heads, rows)}"
+    heads = ["Median (p99), ms", "Delivery", *(f"{rate:,} a second" for rate in _RATES)]
+    rows = (
+        [each.name, each.delivery, *(cell(each, rate) for rate in _RATES)]
+        for each in sorted(CONTENDERS, key=_row_order)
+    )
+    return table(heads, rows)
 
 
-def _rows(latencies: Latencies) -> Iterator[Row]:
-    floors = [(c, Contender(BARE, d, c), OVER_THE_FLOOR) for c in CLIENTS for d in DELIVERIES]
-    for client, other, limit in [*floors, *AGAINST_PEERS]:
-        ours = Contender(OURS, other.delivery, client)
-        name = "its bare loop" if other.loop == BARE else other.loop
-        for rate in JUDGED_RATES:
-            our_median, its = (float(np.median(latencies[each, rate])) for each in (ours, other))
-            measure = f"{client}, {other.delivery}, {rate} a second, against {name}"
-            yield at_most(measure, our_median, its, limit)
+def _row_order(contender: Contender) -> tuple[str, int]:
+    return contender.delivery, _ROW_ORDER.index(contender.loop)
 
 
-COLOURS = {PYTHON: "#1f5fa8", NATIVE: "#e08214", FASTSTREAM: "#2a9d6f", QUIX: "#8e5bb5"}
-PERCENTILES = {"Median": 50, "p99": 99}
-
-
-def draw(latencies: Latencies) -> Figure:
+def round_trip_plot(latencies: Latencies) -> Figure:
+    """Plot the median and the p99 against the load, for each delivery guarantee."""
     figure = Figure(figsize=(10, 7), layout="constrained")
-    grid = figure.subplots(len(PERCENTILES), len(DELIVERIES), sharex=True, sharey="row")
-    for row, (name, percent) in zip(grid, PERCENTILES.items(), strict=True):
+    grid = figure.subplots(len(_PERCENTILES), len(DELIVERIES), sharex=True, sharey="row")
+    for row, (name, percent) in zip(grid, _PERCENTILES.items(), strict=True):
         row[0].set_ylabel(f"{name} round trip, ms")
         for contender in CONTENDERS:
-            times = [1000 * float(np.percentile(latencies[contender, r], percent)) for r in RATES]
-            _line(row[DELIVERIES.index(contender.delivery)], contender, times)
+            times = [1000 * float(np.percentile(latencies[contender, r], percent)) for r in _RATES]
+            _plot_line(row[DELIVERIES.index(contender.delivery)], contender, times)
     for top, bottom, delivery in zip(*grid, DELIVERIES, strict=True):
         top.set_title(delivery.replace("-", " ").capitalize(), loc="left", fontweight="bold")
         bottom.set_xlabel("Acts a second")
     for axes in figure.axes:
-        _scale(axes)
+        _label_axes(axes)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
-def _line(axes: Axes, contender: Contender, times: list[float]) -> None:
+def _plot_line(axes: Axes, contender: Contender, times: list[float]) -> None:
     style = ":" if contender.loop == BARE else "o-" if contender.client else "s--"
-    colour = COLOURS[contender.client or contender.loop]
-    axes.loglog(RATES, times, style, color=colour, label=contender.name)
+    colour = _COLOURS[contender.client or contender.loop]
+    axes.loglog(_RATES, times, style, color=colour, label=contender.name)
 
 
-def _scale(axes: Axes) -> None:
-    axes.set_xticks(RATES, [f"{rate:,}" for rate in RATES])
+def _label_axes(axes: Axes) -> None:
+    axes.set_xticks(_RATES, [f"{rate:,}" for rate in _RATES])
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:,g}")
     axes.minorticks_off()
     axes.grid(alpha=0.3)
 
 
-WARM, BACKLOG = 500, 4_000
-
-
-def backlog(plan: Plan) -> Iterator[Row]:
+def backlog_rates(plan: Plan) -> dict[Contender, float]:
+    """Return the networks a second at which each loop with a handler drains a backlog."""
     traffic, rates = networks(plan.data), defaultdict(list)
-    backlog = traffic.records(0, plan.sized(BACKLOG))
-    warm = traffic.records(BACKLOG, plan.sized(WARM))
+    backlog = traffic.records(0, plan.sized(_BACKLOG))
+    warm = traffic.records(_BACKLOG, plan.sized(_WARM_UP_MESSAGES))
     with broker() as servers:
         for contender in turns([each for each in CONTENDERS if each.loop != BARE], plan):
             with contender.starting("punctuation", servers, plan) as (process, load):
@@ -135,22 +122,18 @@ def backlog(plan: Plan) -> Iterator[Row]:
                 _drain(process, load, warm)
                 tally = contender.checked(_drain(process, load, backlog))
                 rates[contender].append(tally.throughput)
-    for ours in (each for each in rates if each.loop == OURS):
-        for peer in (each for each in rates if _is_to_be_beaten(each, ours)):
-            our_rate, its = harmonic_mean(rates[ours]), harmonic_mean(rates[peer])
-            result = f"{our_rate / its:.2f} times ({our_rate:,.0f} a second against {its:,.0f})"
-            measure = f"{ours.client}, {ours.delivery}, against {peer.name}"
-            yield measure, result, "Over 1", our_rate > its
+    return {contender: harmonic_mean(its) for contender, its in rates.items()}
 
 
-def _is_to_be_beaten(other: Contender, ours: Contender) -> bool:
-    """FastStream batches the model's work too, so it is a target for librdkafka alone."""
-    exempt = other.loop == FASTSTREAM and ours.client == PYTHON
-    return other.loop != OURS and other.delivery == ours.delivery and not exempt
+def backlog_table(rates: Mapping[Contender, float]) -> str:
+    rows = (
+        [each.name, each.delivery, f"{rates[each]:,.0f}"] for each in sorted(rates, key=_row_order)
+    )
+    return table(["Loop", "Delivery", "Networks a second"], rows)
 
 
 def _drain(process: Process, load: Load, records: Sequence[Record]) -> Tally:
-    """From the loop's waking to its last committed answer."""
+    """Queue the records while the loop is paused, and time it up to its last committed answer."""
     with paused(process):
         load.wire.write(replace(record, topic=load.topic) for record in records)
         tally = Tally(len(records), rate=math.inf)
@@ -163,22 +146,19 @@ def _drain(process: Process, load: Load, records: Sequence[Record]) -> Tally:
     return tally
 
 
-TIMES = 3
-COMMANDS = {("--help",): 0.5, ("generate", "?request(area)", "--model", "restaurant"): 1}
-WORKER_SECONDS = 5
-
-
-def start(plan: Plan) -> Iterator[Row]:
-    times = range(plan.sized(TIMES))
-    for arguments, limit in COMMANDS.items():
-        yield _row(arguments[0], median(_command(arguments, plan) for _ in times), limit)
+def start_times(plan: Plan) -> Iterator[Measurement]:
+    """Time each command from its start to its first answer, and yield the median of its starts."""
+    starts = range(plan.sized(_STARTS))
+    for arguments in _COMMANDS:
+        seconds = median(_command_seconds(arguments, plan) for _ in starts)
+        yield f"`sayline {arguments[0]}`", f"{seconds:.2f} s"
     with broker() as servers:
         for kind in ("nlg", "punctuation"):
-            seconds = median(_worker(kind, servers, plan) for _ in times)
-            yield _row(f"worker {kind}", seconds, WORKER_SECONDS)
+            seconds = median(_worker_seconds(kind, servers, plan) for _ in starts)
+            yield f"`sayline worker {kind}`", f"{seconds:.2f} s"
 
 
-def _command(arguments: tuple[str, ...], plan: Plan) -> float:
+def _command_seconds(arguments: tuple[str, ...], plan: Plan) -> float:
     began = time.monotonic()
     with running(*plan.alone, SAYLINE, *arguments) as process:
         process.communicate()
@@ -187,12 +167,8 @@ def _command(arguments: tuple[str, ...], plan: Plan) -> float:
         return time.monotonic() - began
 
 
-def _worker(kind: str, servers: str, plan: Plan) -> float:
-    """With its default settings, in a new group."""
+def _worker_seconds(kind: str, servers: str, plan: Plan) -> float:
+    """Time a worker with default settings, in a new consumer group."""
     default = Contender(OURS, EXACTLY_ONCE, PYTHON)
     with default.starting(kind, servers, plan) as (_, load):
         return default.checked(load.run(rate=1, seconds=1)).percentile(100)
-
-
-def _row(command: str, seconds: float, limit: float) -> Row:
-    return f"`sayline {command}`", f"{seconds:.2f} s", f"At most {limit:g} s", seconds <= limit

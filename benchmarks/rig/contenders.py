@@ -22,10 +22,11 @@ OURS, BARE, FASTSTREAM, QUIX = "Sayline", "Bare loop", "FastStream", "Quix Strea
 CLIENTS = PYTHON, NATIVE = "kafka-python", "librdkafka"
 DELIVERIES = AT_LEAST_ONCE, EXACTLY_ONCE = "at-least-once", "exactly-once"
 PATIENCE_SECONDS = 60
+PARTITIONS = 12
 
 
 class Contender(NamedTuple):
-    """`client` is empty for a peer, which brings its own."""
+    """A loop and its settings. `client` is empty for a peer, which brings its own."""
 
     loop: str
     delivery: str
@@ -48,19 +49,20 @@ class Contender(NamedTuple):
 
     @contextmanager
     def starting(self, kind: str, servers: str, plan: Plan) -> Iterator[tuple[Process, Load]]:
-        """Yield its process, which has only just begun, and a load of the demo's requests."""
+        """Start the loop. Yield its process at once, with a load of the demo's requests."""
         name = secrets.token_hex(4)
         job = Job(servers, kind, f"{name}.in", f"{name}.out", self.delivery)
         for topic in job.input, job.output:
             create_topic(Cluster(servers), topic, PARTITIONS)
         requests = [*lone_requests(read_recording(RECORDING), KINDS[kind].input_topic)]
         with (
-            closing(LightWire(job)) as wire,
+            closing(_LoadClient(job)) as wire,
             running(*plan.alone, *self.command(job, plan)) as process,
         ):
             yield process, Load(wire, job.input, requests, PATIENCE_SECONDS)
 
     def checked(self, tally: Tally) -> Tally:
+        """Return the tally, or raise `TrialError` if any message had no good answer."""
         if failed := tally.errors + tally.unanswered:
             raise TrialError(f"{self.name}, {self.delivery}: {failed:,} messages had no answer")
         return tally
@@ -76,17 +78,20 @@ CONTENDERS = [
 
 
 def turns(contenders: Sequence[Contender], plan: Plan) -> Iterator[Contender]:
-    """There and back twice, so that neither a warming broker nor a slow minute favours anyone."""
+    """Yield the contenders forwards and backwards, twice.
+
+    In this order, neither a broker that is warming up nor a slow minute favours one of them.
+    """
     for each in contenders if plan.quick else 2 * [*contenders, *reversed(contenders)]:
         print(f"{each.name}, {each.delivery}", file=sys.stderr)
         yield each
 
 
-PARTITIONS = 12
+class _LoadClient:
+    """Writes a job's requests and reads its answers.
 
-
-class LightWire:
-    """To a job's new topics."""
+    It uses librdkafka, which leaves the broker most of the core that the two share.
+    """
 
     def __init__(self, job: Job) -> None:
         servers = {"bootstrap.servers": job.servers}

@@ -23,6 +23,49 @@ from sayline_schemas.messages import ActRequest, NetworkRequest
 
 PATIENCE_SECONDS = 600
 
+CHUNKS_A_STREAM = 10
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Real requests, used in turn, and from the beginning again when they run out."""
+
+    name: str
+    kind: str
+    requests: Sequence[ActRequest | NetworkRequest]
+    streamed: bool = False
+
+    def records(self, first: int, number: int) -> list[Record]:
+        """Return `number` requests from `first` on, in new sessions. Streams take turns."""
+        length = CHUNKS_A_STREAM if self.streamed else 1
+        records = []
+        for step in range(length):
+            stream = {"seq": step, "more": step < length - 1} if self.streamed else {}
+            for start in range(first, first + number, length):
+                request = self.requests[(start + step) % len(self.requests)]
+                request = request.model_copy(update={"session": f"call-{start}", **stream})
+                records.append(record_of(request, KINDS[self.kind].input_topic))
+        return records
+
+
+def acts(data: Path) -> Traffic:
+    rows = read_rows(data / "rnnlg/restaurant/test.json")
+    return Traffic("acts", "nlg", [ActRequest(session="-", turn=0, act=row.acts) for row in rows])
+
+
+def networks(data: Path) -> Traffic:
+    return Traffic("lone networks", "punctuation", [*read(data / "dstc2/dev.jsonl.xz", "dstc2")])
+
+
+def streams(data: Path) -> Traffic:
+    """Return a recogniser's networks of a debate, in a chunk for each second of speech."""
+    files = sorted(data.glob("watson-speeches/dem-debate-*/*.json.xz"))
+    segments = (segment for file in files for segment in read(file, "watson"))
+    columns = (column for segment in segments for column in segment.columns or ())
+    seconds = groupby(columns, lambda column: int(column.end or 0))
+    chunks = [NetworkRequest(session="-", columns=tuple(second)) for _, second in seconds]
+    return Traffic("streams", "punctuation", chunks, streamed=True)
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -53,7 +96,7 @@ class Worker:
             families = text_string_to_metric_families(page.read().decode())
         values = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
         served = sum(values["sayline_messages_total", each] for each in ("answered", "held"))
-        # From the same metric: a page that is read in mid-batch may have others ahead of it.
+        # Both counts come from one metric. In mid-batch, other metrics may be ahead of it.
         taken = int(sum(its for key, its in values.items() if key[0] == "sayline_messages_total"))
         return Reading(
             at=time.monotonic(),
@@ -68,7 +111,7 @@ class Worker:
             assigned=("sayline_lag", "0") in values,
         )
 
-    def having_taken(self, messages: int) -> Reading:
+    def wait_for(self, messages: int) -> Reading:
         """Wait until it has its partitions, and has committed this many messages in all."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
@@ -82,24 +125,24 @@ class Worker:
         raise TrialError("the worker ended, or is stuck")
 
     def offer(self, records: Sequence[Record], seconds: float = 0) -> tuple[Reading, Reading]:
-        """Its readings before and after the records: spread over `seconds`, or as a backlog."""
-        before = self.having_taken(0)
+        """Send records over `seconds`, or as a backlog. Return the readings before and after."""
+        before = self.wait_for(0)
         if seconds:
             self.writer.write(_paced(records, seconds))
         else:
             with paused(self.process):
                 self.writer.write(records)
-        return before, self.having_taken(before.taken + len(records))
+        return before, self.wait_for(before.taken + len(records))
 
 
 @contextmanager
 def worker(kind: str, servers: str, *flags: object, on: Sequence[str] = ()) -> Iterator[Worker]:
-    """`on` is a command to run it under."""
+    """Run a worker for a `with` block. `on` is a command to run it under, such as `taskset`."""
     port = free_port()
     flags += "--bootstrap-servers", servers, "--http-port", port
     with (
         running(*on, SAYLINE, "worker", kind, *flags) as process,
-        closing(Writer(Cluster(servers), LIBRDKAFKA)) as writer,  # quick: a pause must be short
+        closing(Writer(Cluster(servers), LIBRDKAFKA)) as writer,  # quick, so pauses are short
     ):
         yield Worker(process, port, writer)
 
@@ -109,47 +152,3 @@ def _paced(records: Sequence[Record], seconds: float) -> Iterator[Record]:
     for record, due in zip(records, times, strict=False):
         time.sleep(max(0, due - time.monotonic()))
         yield record
-
-
-CHUNKS_A_STREAM = 10
-
-
-@dataclass(frozen=True)
-class Traffic:
-    """Real requests, used in turn, and from the beginning again when they run out."""
-
-    name: str
-    kind: str
-    requests: Sequence[ActRequest | NetworkRequest]
-    streamed: bool = False
-
-    def records(self, first: int, number: int) -> list[Record]:
-        """The requests from `first` on, in new sessions, which take turns and all end."""
-        length = CHUNKS_A_STREAM if self.streamed else 1
-        records = []
-        for step in range(length):
-            stream = {"seq": step, "more": step < length - 1} if self.streamed else {}
-            for start in range(first, first + number, length):
-                request = self.requests[(start + step) % len(self.requests)]
-                request = request.model_copy(update={"session": f"call-{start}", **stream})
-                records.append(record_of(request, KINDS[self.kind].input_topic))
-        return records
-
-
-def acts(data: Path) -> Traffic:
-    rows = read_rows(data / "rnnlg/restaurant/test.json")
-    return Traffic("acts", "nlg", [ActRequest(session="-", turn=0, act=row.acts) for row in rows])
-
-
-def networks(data: Path) -> Traffic:
-    return Traffic("lone networks", "punctuation", [*read(data / "dstc2/dev.jsonl.xz", "dstc2")])
-
-
-def streams(data: Path) -> Traffic:
-    """A recogniser's networks of a debate, cut into a chunk for each second of speech."""
-    files = sorted(data.glob("watson-speeches/dem-debate-*/*.json.xz"))
-    segments = (segment for file in files for segment in read(file, "watson"))
-    columns = (column for segment in segments for column in segment.columns or ())
-    seconds = groupby(columns, lambda column: int(column.end or 0))
-    chunks = [NetworkRequest(session="-", columns=tuple(second)) for _, second in seconds]
-    return Traffic("streams", "punctuation", chunks, streamed=True)

@@ -25,6 +25,29 @@ class TrialError(Exception):
     """A measurement could not be made."""
 
 
+@dataclass(frozen=True)
+class Plan:
+    """The settings of a run.
+
+    `peers` is the Python that has FastStream and Quix Streams. `core` is the CPU core that is
+    reserved for the process under test.
+    """
+
+    data: Path
+    peers: Path
+    core: int
+    quick: bool
+
+    @property
+    def alone(self) -> list[str]:
+        """The prefix that makes a command run on the reserved core."""
+        return ["taskset", "--cpu-list", str(self.core)]
+
+    def sized(self, amount: int) -> int:
+        """Return the amount, or a tenth of it in a quick run."""
+        return max(1, amount // 10) if self.quick else amount
+
+
 @contextmanager
 def broker() -> Iterator[str]:
     """Yield the address of a new broker that has the default topics."""
@@ -41,7 +64,8 @@ def broker() -> Iterator[str]:
 
 @contextmanager
 def running(*command: object) -> Iterator[Process]:
-    # Without the caller's SAYLINE_* variables, which would change a worker's settings.
+    """Run a command for a `with` block, and end it afterwards."""
+    # Leave out the caller's SAYLINE_* variables, which would change a worker's settings.
     environment = {name: value for name, value in os.environ.items() if "SAYLINE_" not in name}
     environment["OMP_NUM_THREADS"] = "1"  # as in the image
     arguments = [*map(str, command)]
@@ -59,7 +83,7 @@ def running(*command: object) -> Iterator[Process]:
 
 @contextmanager
 def paused(process: Process) -> Iterator[None]:
-    """So that a backlog builds up behind a loop that is warm, and has its partitions."""
+    """Stop a process for a `with` block, so that a backlog builds up behind a warm loop."""
     process.send_signal(signal.SIGSTOP)
     yield
     process.send_signal(signal.SIGCONT)
@@ -68,21 +92,3 @@ def paused(process: Process) -> Iterator[None]:
 def free_port() -> int:
     [port] = launcher.free_ports(1)
     return port
-
-
-@dataclass(frozen=True)
-class Plan:
-    """`peers` is the Python that has them. `core` is kept for whatever is under test."""
-
-    data: Path
-    peers: Path
-    core: int
-    quick: bool
-
-    @property
-    def alone(self) -> list[str]:
-        """What to put before a command, so that it runs on that core."""
-        return ["taskset", "--cpu-list", str(self.core)]
-
-    def sized(self, amount: int) -> int:
-        return max(1, amount // 10) if self.quick else amount
