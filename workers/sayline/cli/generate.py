@@ -81,7 +81,8 @@ def wordings(
     import io
 
     from sayline.nlg.corpus import write_table
-    from sayline.nlg.generator import HEADER, Generator, list_wordings
+    from sayline.nlg.generator import Generator
+    from sayline.nlg.wordings import HEADER, list_wordings
 
     refuse_to_overwrite([Path(model), *filter(None, [templates, recording])], [out])
     generator = Generator.load(model, templates=templates)

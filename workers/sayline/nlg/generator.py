@@ -1,9 +1,7 @@
 """Saying a turn: in the owner's words, the networks', in parts, or in a plain sentence."""
 
 import hashlib
-import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
@@ -18,7 +16,7 @@ from sayline.nlg import compose, english
 from sayline.nlg.compose import Origin, Part
 from sayline.nlg.corpus import Row, read_rows, read_templates
 from sayline.nlg.domain import Domain, Templates
-from sayline.nlg.examples import Example, Examples
+from sayline.nlg.examples import Examples
 from sayline.nlg.meaning import Meaning, key
 from sayline.nlg.model import EXAMPLES, FORWARD, KIND, Model, Verdict, read_domain
 from sayline.nlg.plain import Plain
@@ -289,48 +287,3 @@ def _read_own(path: Path) -> tuple[list[Row], Templates]:
         return [], TypeAdapter(Templates).validate_python(own)
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from None
-
-
-# Every wording that callers could hear, as rows for their owner to edit and give back.
-
-HEADER = ("act", "text", "source", "turns", "check")
-
-_ARTICLE = re.compile(r"\b(an?|the) $", re.IGNORECASE)
-
-
-@dataclass
-class Wording:
-    """A text with the values of one turn as samples, and how many turns could hear its like."""
-
-    act: str
-    text: str
-    origins: tuple[str, ...]
-    turns: int = 0
-
-    def cells(self) -> tuple[str, str, str, int, str]:
-        flag = "PLAIN" if "plain" in self.origins else ""
-        return self.act, self.text, " + ".join(self.origins), self.turns, flag
-
-
-def list_wordings(generator: Generator, turns: Iterable[tuple[Act, ...]]) -> list[Wording]:
-    """The wordings of some turns, the most frequent first. One row stands for all values."""
-    wordings: dict[object, Wording] = {}
-    for turn, count in Counter(turns).most_common():
-        act = format_acts(turn)
-        for utterance in generator.alternatives(turn):
-            origins = tuple(dict.fromkeys(utterance.origins))
-            shape = _shape(Example.read(Row(turn, utterance.text, act)))
-            wordings.setdefault(shape, Wording(act, utterance.text, origins)).turns += count
-    return sorted(wordings.values(), key=lambda wording: -wording.turns)
-
-
-def _shape(example: Example) -> object:
-    """What two rows share if each would serve the other's turn, in the same words."""
-    items = [(act, pattern) for act, patterns in example.acts for pattern in patterns]
-    slots = {pattern.blank: pattern.slot for _, pattern in items}
-    return (
-        frozenset(act for act, _ in example.acts),
-        frozenset((act, p.slot, p.op, p.fixed, p.blank in example.ones) for act, p in items),
-        tuple(_ARTICLE.sub("", piece) for piece in example.text),  # articles follow the value
-        tuple(slots[blank] for blank in example.blanks),
-    )
