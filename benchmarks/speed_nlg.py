@@ -101,9 +101,9 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Measurement:
     generator = Generator.load("restaurant")
     asked = missed = 0
     for turn in turns:
-        before = generator._frames.cache_info()
+        before = generator._wordings.cache_info()
         generator.generate(turn)
-        after = generator._frames.cache_info()
+        after = generator._wordings.cache_info()
         asked += after != before
         missed += after.misses > before.misses
     signatures = len({_signature(generator, turn) for turn in turns})
@@ -114,7 +114,7 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Measurement:
 
 
 def _uncached_ms(generator: Generator, act: str) -> float:
-    generator._frames.cache_clear()
+    generator._wordings.cache_clear()
     start = time.process_time()
     generator.generate(act)
     return 1e3 * (time.process_time() - start)

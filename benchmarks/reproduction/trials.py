@@ -19,7 +19,7 @@ from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.generator import Generator
 from sayline.nlg.meaning import DONTCARE, NO, YES, Meaning, Words, slot_of, special
 from sayline.nlg.model import Model, read_domain
-from sayline.nlg.realise import fill, frame
+from sayline.nlg.realise import detokenise, fill
 from sayline_schemas.acts import Act, Item
 from sayline_schemas.manifest import ModelFolder, TrainingData
 from sayline_training.benchmark import TOP, Benchmark, Report
@@ -151,7 +151,7 @@ def _unchecked(model: Model, ranking: Ranking) -> System:
     def say(acts: tuple[Act, ...]) -> list[str]:
         meaning, values = model.domain.delexicalise(acts)
         drafts = (
-            frame(words, meaning.mark, model.vocabulary).drafts(_with_surplus(values, words))
+            detokenise(words, meaning.mark, model.vocabulary).drafts(_with_surplus(values, words))
             for words in wordings(_known_part(meaning, model))
         )
         return [fill(raw).text for _, raw in drafts]

@@ -72,7 +72,7 @@ def test_every_way_to_save_the_rows_reads_alike(tmp_path, content):
 def test_an_archive_is_read_and_a_row_knows_its_first_line(tmp_path):
     path = tmp_path / "rows.csv.gz"
     path.write_bytes(gzip.compress(b'act,text\nhi(),"Hello,\nyou"\n\nbye(),Bye\n'))
-    assert [row.place for row in read_rows(path)] == [f"{path}, line 2", f"{path}, line 5"]
+    assert [row.location for row in read_rows(path)] == [f"{path}, line 2", f"{path}, line 5"]
 
 
 def test_an_act_may_be_a_list_as_in_a_message(tmp_path):
@@ -183,7 +183,7 @@ def test_bytes_that_are_no_text_and_no_workbook_are_refused(tmp_path, data, mess
 
 def test_a_dash_is_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"hi(),Hi")))
-    assert [row.place for row in read_templates(STDIN)] == ["standard input, line 1"]
+    assert [row.location for row in read_templates(STDIN)] == ["standard input, line 1"]
 
 
 def test_every_visible_sheet_with_a_table_is_read(tmp_path):
@@ -196,7 +196,7 @@ def test_every_visible_sheet_with_a_table_is_read(tmp_path):
     )
     rows = read_rows(path)
     assert pairs(rows) == PAIRS
-    assert rows[0].place == f"{path}, sheet Answers, row 4"
+    assert rows[0].location == f"{path}, sheet Answers, row 4"
 
 
 @pytest.mark.parametrize(

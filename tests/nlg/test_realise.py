@@ -2,7 +2,7 @@ import pytest
 
 from sayline.nlg.english import article
 from sayline.nlg.networks import Vocabulary
-from sayline.nlg.realise import Draft, fill, frame, join, tokenised
+from sayline.nlg.realise import Draft, detokenise, fill, join, tokenised
 from sayline_schemas.acts import Item
 
 VOCABULARY = Vocabulary(
@@ -12,7 +12,7 @@ VOCABULARY = Vocabulary(
 
 def drafts(wording, value):
     copied = {f"<{slot}>": [Item(slot=slot, value=value)] * 2 for slot in ("x", "name")}
-    return frame(tuple(wording.split()), ".", VOCABULARY).drafts(copied)
+    return detokenise(tuple(wording.split()), ".", VOCABULARY).drafts(copied)
 
 
 @pytest.mark.parametrize(

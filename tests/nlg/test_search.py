@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sayline.models import open_model
-from sayline.nlg.check import miscounted
+from sayline.nlg.check import placeholder_faults
 from sayline.nlg.model import KIND, Model, read_domain, unusualness
 from sayline.nlg.networks import pad
 from sayline.nlg.phrases import phrases_in
@@ -63,7 +63,7 @@ def test_sharing_beginnings_changes_no_cost(model, meaning):
 def test_a_beam_says_each_value_once_and_only_in_listed_phrases(model, meaning, width):
     for words, *_ in candidates(model, meaning, width):
         found = [phrase for _, phrase in phrases_in(words, meaning.mark)]
-        assert miscounted(words, meaning) == []
+        assert placeholder_faults(words, meaning) == []
         assert set(found) <= model.check.phrases.keys()
         assert not any(model.check.bans.short_in(found, meaning))
 

@@ -146,7 +146,9 @@ def upgrade(
 
 def _write_report(left_out: Sequence[tuple["Example", list[str]]], report: Path | None) -> None:
     if report:
-        lines = (f"{e.row.place}: {'; '.join(faults)}: {e.row.text!r}\n" for e, faults in left_out)
+        lines = (
+            f"{e.row.location}: {'; '.join(faults)}: {e.row.text!r}\n" for e, faults in left_out
+        )
         report.write_text("".join(lines), encoding="utf-8")
 
 

@@ -74,12 +74,12 @@ class Audit:
     def findings(self, row: Row, text: str) -> Iterator[Finding]:
         """What is wrong with a wording of a row's act."""
         if self._swaps_roles(row.acts, text):
-            yield Finding(SWAPPED_ROLES, row.place, text)
+            yield Finding(SWAPPED_ROLES, row.location, text)
         fails = any(_FAILURE_TYPE.search(act.type) for act in row.acts)
         if fails and not _BAD_NEWS.search(text.lower()):
-            yield Finding(DROPPED_FAILURES, row.place, text)
+            yield Finding(DROPPED_FAILURES, row.location, text)
         if self._invents_question(row.acts, text):
-            yield Finding(INVENTED_QUESTIONS, row.place, text)
+            yield Finding(INVENTED_QUESTIONS, row.location, text)
 
     def _swaps_roles(self, acts: Sequence[Act], text: str) -> bool:
         """Whether two values each stand among the words that the file uses for the other."""
@@ -223,7 +223,7 @@ def _say(generator: Generator, row: Row) -> list[Utterance]:
     try:
         return generator.alternatives(row.acts)[:TOP]
     except InputError as error:
-        raise InputError(f"{row.place}: {error}") from None
+        raise InputError(f"{row.location}: {error}") from None
 
 
 def _checksum(rows: list[Row]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sayline.nlg import english
-from sayline.nlg.check import Check, evidence_due
+from sayline.nlg.check import Check, required_evidence
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import (
     ASKED,
@@ -188,7 +188,7 @@ def _said_by(words: Words, mark: str, whole: Meaning, domain: Domain, check: Che
     def is_said(fact: Fact) -> bool:
         if fact.placeholder:
             return fact.placeholder in words
-        return evidence >= evidence_due(Meaning((), (fact,)), domain)
+        return evidence >= required_evidence(Meaning((), (fact,)), domain)
 
     facts = list(filter(is_said, whole.facts))
     types = {fact.act for fact in facts} | {act for act in whole.acts if f"{act}()" in evidence}

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayline.nlg import english
-from sayline.nlg.check import evidence_due, told_from
+from sayline.nlg.check import required_evidence, rival_topic
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import COPIED, Words, placeholder, slot_of
 from sayline.nlg.phrases import LONGEST, START, STOPS, Condition, Phrase, Phrases, phrases_in
@@ -195,7 +195,7 @@ def _evidence(
     """For each topic that needs evidence, the phrases that cover its rows, chosen greedily."""
     needing = defaultdict(set)
     for number, example in enumerate(examples):
-        for topic in evidence_due(example.meaning, domain):
+        for topic in required_evidence(example.meaning, domain):
             needing[topic].add(number)
     plain = [words for words in phrases if not any(map(slot_of, words)) and _has_word(words)]
     precisions = np.array([table.holds[table.rows[words]].mean(axis=0) for words in plain])
@@ -244,7 +244,7 @@ def _roles(table: _Table, domain: Domain) -> Iterator[tuple[Words, str | None]]:
                 twin_rate = twins / max(counts[(placeholder(rival),)], 1)
                 if rate >= _TELLING * twin_rate:
                     if counts[plain] >= _LEAST_TELLING_ROWS and _could_tell(words, at):
-                        yield words, told_from(slot, rival)
+                        yield words, rival_topic(slot, rival)
                 elif twins >= _LEAST_MISLEADING_ROWS and twin_rate >= _TELLING * rate:
                     yield from [(words, None)] if at == len(words) - 1 else []
 
@@ -270,11 +270,11 @@ def _markers(
                 if is_usual and len(other) >= _TELLING * (stray + 1):
                     markers[slot, rival].append(words)
     for (slot, rival), found in markers.items():
-        yield from ((words, told_from(slot, rival)) for words in found)
+        yield from ((words, rival_topic(slot, rival)) for words in found)
         least = _USUAL_PHRASE * len(rows[rival])
         for words, some in table.rows.items():
             if placeholder(rival) in words and len(some) >= least and _has_content(words):
-                yield words, told_from(rival, slot)
+                yield words, rival_topic(rival, slot)
 
 
 def _could_tell(words: Words, at: int) -> bool:

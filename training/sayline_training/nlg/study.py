@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from sayline.nlg.check import Check, miscounted
+from sayline.nlg.check import Check, placeholder_faults
 from sayline.nlg.corpus import Row
 from sayline.nlg.domain import ActType, Domain, kinds, slot_counts
 from sayline.nlg.generator import Generator
@@ -109,14 +109,16 @@ def study(corpus: Corpus, owners_bans: Mapping[str, Words] = {}) -> Study:
 
     spelled = SpelledValues(seen, domain)
 
-    sound = [e for e in seen if not _flaws(e, spelled) and not miscounted(e.words, e.meaning)]
+    sound = [
+        e for e in seen if not _flaws(e, spelled) and not placeholder_faults(e.words, e.meaning)
+    ]
     learned = learn_phrases(sound, domain) if sound else {}
     reader = Check(learned, domain)
     faults = {e: _flaws(e, spelled) or reader.disagreements(e.words, e.meaning) for e in examples}
     if not (training := [example for example in seen if not faults[example]]):
         raise InputError(
             "no text says its act, so there is nothing to learn; "
-            f"{seen[0].row.place}: {faults[seen[0]][0]}"
+            f"{seen[0].row.location}: {faults[seen[0]][0]}"
         )
 
     cutter = Parts(training, domain, reader)

@@ -24,7 +24,7 @@ from sayline.nlg.meaning import (
 )
 from sayline.nlg.networks import Vocabulary
 from sayline.nlg.phrases import phrases_in, sentences
-from sayline.nlg.realise import frame
+from sayline.nlg.realise import detokenise
 from sayline_training.nlg.delexicalise import Example
 
 _PRAISE = (
@@ -139,7 +139,7 @@ def learn_templates(
             best = max(
                 usable, key=lambda w: counts[w] * (_TELLING if _names(w, slot, check) else 1)
             )
-            text = VALUE.join(frame(best, marks.get(name, "."), vocabulary).spoken)
+            text = VALUE.join(detokenise(best, marks.get(name, "."), vocabulary).spoken)
             templates[name.replace(COPIED, VALUE)] = text if name in marks else f"i{text[1:-1]}"
     for name, known in domain.slots.items():
         for noun in known.worded if known.constant else ():

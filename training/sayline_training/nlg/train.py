@@ -17,7 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sayline.files import read_lines
 from sayline.nlg import model
-from sayline.nlg.check import Check, miscounted
+from sayline.nlg.check import Check, placeholder_faults
 from sayline.nlg.corpus import Row, write_table
 from sayline.nlg.domain import Domain
 from sayline.nlg.examples import Examples
@@ -233,11 +233,11 @@ def stock_rows(studied: Study, generator: Generator) -> Iterator[Row]:
     bans = Check(studied.phrases, studied.domain).bans
     for meaning, examples in by_meaning.items():
         [(words, count)] = Counter(example.words for example in examples).most_common(1)
-        if count < max(_LEAST_STOCK_ROWS, len(examples) / 2) or miscounted(words, meaning):
+        if count < max(_LEAST_STOCK_ROWS, len(examples) / 2) or placeholder_faults(words, meaning):
             continue
         row = next(example.row for example in examples if example.words == words)
         text = without_flourishes(row.text).strip()
-        row = Row(row.acts, text if text[-1] in STOPS else text + meaning.mark, row.place)
+        row = Row(row.acts, text if text[-1] in STOPS else text + meaning.mark, row.location)
         [mended] = delexicalise([row], studied.domain)
         phrases = (phrase for _, phrase in phrases_in(mended.words, meaning.mark))
         is_banned = any(bans.short_in(phrases, meaning)) or any(bans.long_in(mended.words, meaning))

@@ -31,18 +31,18 @@ _NEED_EVIDENCE = (Function.FAILURE, Function.QUESTION, Function.OTHER)
 _UNLISTED = Phrase()
 
 
-def told_from(slot: str, rival: str) -> str:
+def rival_topic(slot: str, rival: str) -> str:
     """The topic of words that show a value to be of one slot, and not of another like it."""
     return f"{placeholder(slot)} not {placeholder(rival)}"
 
 
-def evidence_due(meaning: Meaning, domain: Domain) -> set[str]:
+def required_evidence(meaning: Meaning, domain: Domain) -> set[str]:
     """The topics that a wording must give evidence of."""
     due = {f"{act}()" for act in meaning.acts if function_of(act) in _NEED_EVIDENCE}
     offered = {fact.slot for fact in meaning.facts if fact.placeholder}
     for fact in meaning.facts:
         if fact.placeholder:
-            due.update(told_from(fact.slot, rival) for rival in domain.slot(fact.slot).rivals)
+            due.update(rival_topic(fact.slot, rival) for rival in domain.slot(fact.slot).rivals)
         elif fact.value == ASKED:
             if fact.slot not in offered:  # "Tea or coffee?" asks for the drink
                 due.add(fact.feature)
@@ -90,7 +90,7 @@ class Check:
         found = list(phrases_in(words, meaning.mark, self.longest))
         faults = []
         for thing, (start, end) in zip(things, pairwise(starts), strict=True):
-            faults += miscounted(words[start:end], thing)
+            faults += placeholder_faults(words[start:end], thing)
             faults += self._misread([phrase for at, phrase in found if start <= at < end], thing)
         return list(dict.fromkeys(faults))
 
@@ -100,7 +100,7 @@ class Check:
         return {topic for phrase in listed for topic in phrase.evidence_of}
 
     def _misread(self, found: list[Words], meaning: Meaning) -> Iterator[str]:
-        topics, due = meaning.topics, evidence_due(meaning, self._domain)
+        topics, due = meaning.topics, required_evidence(meaning, self._domain)
         for phrase in found:
             stands_for, evidence_of, _ = self.phrases.get(phrase, _UNLISTED)
             due -= evidence_of
@@ -195,7 +195,7 @@ class Check:
             facts = tuple(fact for fact in meaning.facts if fact.act == act)
             if function_of(act) not in SEPARABLE or any(fact.slot == counter for fact in facts):
                 due = {fact.placeholder for fact in facts if fact.placeholder}
-                due |= evidence_due(Meaning((act,), facts), self._domain)
+                due |= required_evidence(Meaning((act,), facts), self._domain)
                 said = (
                     {*each, *self.evidence_in(each[:-1], each[-1])}
                     for each in sentences(words, meaning.mark)
@@ -204,7 +204,7 @@ class Check:
                     yield f"it spreads the facts of {act} over several sentences"
 
 
-def miscounted(words: Words, meaning: Meaning) -> list[str]:
+def placeholder_faults(words: Words, meaning: Meaning) -> list[str]:
     """The placeholders that a wording has too few or too many of."""
     said = Counter(filter(slot_of, words))
     due = Counter(fact.placeholder for fact in meaning.facts if fact.placeholder)

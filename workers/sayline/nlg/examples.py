@@ -74,7 +74,7 @@ class Example:
         try:
             names, mentions = _named_blanks(items, text)
         except InputError as error:
-            raise InputError(f"{row.place}: {error}") from None
+            raise InputError(f"{row.location}: {error}") from None
         _find_samples(items, text, names, mentions)
         edges = [0, *(edge for span in sorted(mentions) for edge in span), len(text)]
         patterns = iter(map(_pattern, items, names))

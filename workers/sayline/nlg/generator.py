@@ -20,7 +20,7 @@ from sayline.nlg.examples import Examples
 from sayline.nlg.meaning import Meaning, key
 from sayline.nlg.model import EXAMPLES, FORWARD, KIND, Model, Verdict, read_domain
 from sayline.nlg.plain import Plain
-from sayline.nlg.realise import Frame, Sentence, fill, frame, join, tokenised
+from sayline.nlg.realise import Detokenised, Sentence, detokenise, fill, join, tokenised
 from sayline.nlg.speech import Span, speech, ssml
 from sayline_schemas.acts import Act, Item, format_acts
 from sayline_schemas.errors import InputError, describe
@@ -90,7 +90,7 @@ class Generator:
         self._plain = Plain(domain, own_templates)
         self._own = Examples(own_rows, "owner", domain)
         self._examples = Examples(rows, "examples", domain)
-        self._frames = lru_cache(_CACHED_MEANINGS)(self._find_frames)
+        self._wordings = lru_cache(_CACHED_MEANINGS)(self._find_wordings)
 
     @classmethod
     def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
@@ -208,7 +208,7 @@ class Generator:
         counts = copied.get(f"<{self._domain.counter}>", ())
         if any(english.is_one(item.value or "") for item in counts):
             return None  # the whole sentence would be in the plural
-        if self._model.unseen(meaning) or not (frames := self._frames(meaning)):
+        if self._model.unseen(meaning) or not (frames := self._wordings(meaning)):
             return None
         spoken, raw = zip(*(each.drafts(copied) for each in frames), strict=True)
         return Part(tuple(acts), spoken, "networks", raw=raw)
@@ -217,10 +217,12 @@ class Generator:
         origin: Origin = "owner" if self._plain.is_wholly_owned(act) else "plain"
         return Part((act,), [self._plain.say(act)], origin)
 
-    def _find_frames(self, meaning: Meaning) -> list[Frame]:
+    def _find_wordings(self, meaning: Meaning) -> list[Detokenised]:
         assert self._model
         vocabulary = self._model.vocabulary
-        return [frame(words, meaning.mark, vocabulary) for words in self._model.wordings(meaning)]
+        return [
+            detokenise(words, meaning.mark, vocabulary) for words in self._model.wordings(meaning)
+        ]
 
     def _is_known(self, act: Act, item: Item) -> bool:
         """Whether the networks were trained on an item in this type of act, and may word it."""

@@ -8,7 +8,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sayline.nlg.check import Check, evidence_due
+from sayline.nlg.check import Check, required_evidence
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import Meaning, Words
 from sayline.nlg.networks import (
@@ -213,7 +213,7 @@ class Model:
         if self.decoding.search == "sample":
             random = np.random.default_rng(features.astype(np.int64))  # same act, same draws
             return sample(prefixes, count, max_length, random)
-        paths = self._graph.paths(meaning.topics, evidence_due(meaning, self.domain), features)
+        paths = self._graph.paths(meaning.topics, required_evidence(meaning, self.domain), features)
         return beam_search(prefixes, self._graph, paths, count, max_length)
 
     def _judge(self, found: Found, features: Floats) -> Costs[Floats]:

@@ -29,7 +29,7 @@ class Sentence(NamedTuple):
     spans: tuple[Span, ...]
 
 
-class Frame(NamedTuple):
+class Detokenised(NamedTuple):
     """A wording of the networks, cut at its placeholders: as spoken, and in the corpus's tokens.
 
     `blanks` has each placeholder, and how many of its like came before it.
@@ -45,7 +45,7 @@ class Frame(NamedTuple):
         return Draft(self.spoken, items), Draft(self.raw, items)
 
 
-def frame(words: Words, mark: str, vocabulary: Vocabulary) -> Frame:
+def detokenise(words: Words, mark: str, vocabulary: Vocabulary) -> Detokenised:
     """Case, space and close a wording. It serves any values, so it is worth keeping."""
     spoken, raw, blanks = [""], [""], []
     seen: Counter[str] = Counter()
@@ -66,7 +66,7 @@ def frame(words: Words, mark: str, vocabulary: Vocabulary) -> Frame:
         raw[-1] += " " + vocabulary.raw.get(form, form)
     raw[-1] = raw[-1][:-2]  # the corpus's form has no closing mark
     spoken[0], raw[0] = spoken[0].lstrip(), raw[0].lstrip()
-    return Frame(tuple(spoken), tuple(raw), tuple(blanks))
+    return Detokenised(tuple(spoken), tuple(raw), tuple(blanks))
 
 
 def fill(draft: Draft, in_english: bool = True) -> Sentence:

@@ -52,7 +52,7 @@ class Row:
 
     acts: tuple[Act, ...]
     text: str
-    place: str
+    location: str
 
 
 @dataclass(frozen=True)
