@@ -10,8 +10,8 @@ from sayline.models import open_model
 from sayline.nlg.corpus import read_rows
 from sayline.nlg.generator import Generator
 from sayline.nlg.model import KIND, Model, read_domain
-from sayline_training.benchmark import TOP, Benchmark
 from sayline_training.nlg.corpus import find_part
+from sayline_training.nlg.rnnlg_scores import TOP, Benchmark
 
 app = typer.Typer(add_completion=False)
 

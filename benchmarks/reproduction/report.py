@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reproduction.experiments import EXPERIMENTS, Experiment, Trial
-from sayline_training.benchmark import Report
+from sayline_training.nlg.rnnlg_scores import Report
 from tables import table
 
 Results = dict[Trial, list[Report]]

@@ -13,6 +13,12 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+from reproduction.baselines import (
+    System,
+    class_ngrams,
+    handcrafted,
+    nearest_neighbour,
+)
 from reproduction.experiments import EXPERIMENTS, Baseline, Ranking, Training, Trial
 from reproduction.report import Results
 from sayline.nlg.corpus import Row, read_rows
@@ -22,16 +28,10 @@ from sayline.nlg.model import Model, read_domain
 from sayline.nlg.realise import detokenise, fill
 from sayline_schemas.acts import Act, Item
 from sayline_schemas.manifest import ModelFolder, TrainingData
-from sayline_training.benchmark import TOP, Benchmark, Report
-from sayline_training.benchmark.baselines import (
-    System,
-    class_ngrams,
-    handcrafted,
-    nearest_neighbour,
-)
-from sayline_training.benchmark.texts import PLACEHOLDER
 from sayline_training.nlg.corpus import Corpus, find_part, read_corpus
 from sayline_training.nlg.recipe import RECIPES, Recipe
+from sayline_training.nlg.rnnlg_scores import TOP, Benchmark, Report
+from sayline_training.nlg.rnnlg_texts import PLACEHOLDER
 from sayline_training.nlg.study import study
 from sayline_training.nlg.train import train
 from sayline_training.progress import progress_bars

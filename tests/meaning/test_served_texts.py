@@ -10,8 +10,8 @@ from sayline.models import open_model
 from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.model import KIND, Model, read_domain
 from sayline_schemas.acts import format_acts
-from sayline_training.benchmark.scores import Benchmark
 from sayline_training.nlg.delexicalise import delexicalise
+from sayline_training.nlg.rnnlg_scores import Benchmark
 from tests.meaning import rules, services
 from tests.meaning.planted import plant
 from tests.meaning.random_acts import random_acts

@@ -58,7 +58,7 @@ def evaluate(
     from sayline.nlg.generator import Generator, is_examples
     from sayline.nlg.model import KIND as NLG
     from sayline.punctuation.punctuator import KINDS, Punctuator
-    from sayline_training.benchmark.evaluate import evaluate as evaluate_nlg
+    from sayline_training.nlg.evaluate import evaluate as evaluate_nlg
     from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
 
     generates = is_examples(model) or open_model(model, [NLG, *KINDS]).manifest.kind == NLG
@@ -110,8 +110,15 @@ def nlg(
     from sayline_schemas.manifest import TrainingData, prepare_folder
     from sayline_training.nlg.corpus import read_corpus
     from sayline_training.nlg.recipe import RECIPES
-    from sayline_training.nlg.study import format_summary, study, summarise
-    from sayline_training.nlg.train import FILES, MOST_EXAMPLES, keep_examples, train
+    from sayline_training.nlg.study import study
+    from sayline_training.nlg.train import (
+        FILES,
+        MOST_EXAMPLES,
+        format_summary,
+        keep_examples,
+        summarise,
+        train,
+    )
     from sayline_training.nlg.upgrade import owners_bans
 
     read = read_corpus(corpus)

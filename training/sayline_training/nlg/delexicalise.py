@@ -26,7 +26,7 @@ from sayline.nlg.meaning import (
     special,
 )
 from sayline_schemas.acts import Item
-from sayline_training.nlg.corpus import MARKS, Token, tokenise, without_last_marks, words_of
+from sayline_training.nlg.tokenise import MARKS, Token, tokenise, without_last_marks, words_of
 
 _LEAST_ROWS = 5
 _LEAST_COPIED = 0.6

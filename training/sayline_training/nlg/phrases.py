@@ -20,8 +20,8 @@ from sayline.nlg.check import required_evidence, rival_topic
 from sayline.nlg.domain import Domain
 from sayline.nlg.meaning import COPIED, Words, placeholder, slot_of
 from sayline.nlg.phrases import LONGEST, START, STOPS, Condition, Phrase, Phrases, phrases_in
-from sayline_training.nlg.corpus import MARKS
 from sayline_training.nlg.delexicalise import Example
+from sayline_training.nlg.tokenise import MARKS
 
 Flags = NDArray[np.bool_]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sayline_training.benchmark.texts import corpus_form, output_form, readable_form
+from sayline_training.nlg.rnnlg_texts import corpus_form, output_form, readable_form
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.generator import Generator, Utterance
 from sayline_schemas.acts import Act, format_acts
 from sayline_schemas.errors import InputError
-from sayline_training.benchmark.scores import TOP, Benchmark, Faults, Mode, Report
 from sayline_training.nlg.corpus import find_part
+from sayline_training.nlg.rnnlg_scores import TOP, Benchmark, Faults, Mode, Report
 
 SWAPPED_ROLES = "swapped roles"
 DROPPED_FAILURES = "dropped failures"

@@ -1,9 +1,9 @@
 import pytest
 
+from benchmarks.reproduction.baselines import class_ngrams, handcrafted, nearest_neighbour
 from sayline.nlg.corpus import Row, read_rows
 from sayline_schemas.acts import parse_acts
-from sayline_training.benchmark import Benchmark
-from sayline_training.benchmark.baselines import class_ngrams, handcrafted, nearest_neighbour
+from sayline_training.nlg.rnnlg_scores import Benchmark
 
 ROWS = [
     Row(parse_acts(act), text, "")

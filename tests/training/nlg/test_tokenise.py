@@ -1,6 +1,6 @@
 import pytest
 
-from sayline_training.nlg.corpus import tokenise, words_of
+from sayline_training.nlg.tokenise import tokenise, words_of
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from random import Random
 
 from sayline.nlg.corpus import Row
 from sayline_schemas.acts import Act, format_acts
-from sayline_training.benchmark.scores import TOP, slot_errors
-from sayline_training.benchmark.texts import (
+from sayline_training.nlg.rnnlg_scores import TOP, slot_errors
+from sayline_training.nlg.rnnlg_texts import (
     Signature,
     corpus_form,
     delexicalise,

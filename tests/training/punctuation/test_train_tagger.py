@@ -17,9 +17,14 @@ from sayline_training.punctuation.examples import (
     with_numbers_in_words,
     without_fillers,
 )
-from sayline_training.punctuation.network import Network, export, orthogonalised, start_from_encoder
+from sayline_training.punctuation.network import Network, export, start_from_encoder
 from sayline_training.punctuation.recipe import Recipe
-from sayline_training.punctuation.train_tagger import best_temperature, spellings_of, train
+from sayline_training.punctuation.train_tagger import (
+    best_temperature,
+    orthogonalised,
+    spellings_of,
+    train,
+)
 from sayline_training.punctuation.transcript import read_transcript
 from tests.support import run
 

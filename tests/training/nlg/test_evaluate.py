@@ -4,7 +4,7 @@ import pytest
 
 from sayline.nlg.corpus import Row
 from sayline_schemas.acts import parse_acts
-from sayline_training.benchmark.evaluate import Audit
+from sayline_training.nlg.evaluate import Audit
 
 PORTS = ["Oban", "Mull", "Iona", "Coll", "Tiree", "Barra", "Eigg"]
 PAIRS = [

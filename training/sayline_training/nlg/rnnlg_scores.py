@@ -10,7 +10,7 @@ from itertools import starmap
 from typing import Literal, NamedTuple
 
 from sayline.nlg.corpus import Row
-from sayline_training.benchmark.texts import (
+from sayline_training.nlg.rnnlg_texts import (
     PLACEHOLDER,
     Frame,
     Signature,
