@@ -1,4 +1,4 @@
 """What travels or is stored: messages, dialogue acts, confusion networks, model manifests.
 
-Public are the classes in `messages`, `networks.Column`, and `encode` and `decode` in `codec`.
+The public API is the classes in `messages`, `networks.Column`, and `codec.encode` and `decode`.
 """

@@ -29,8 +29,8 @@ _SPECIAL = re.compile("yes|no|true|false|none", re.IGNORECASE)
 _ASKING_TYPE = re.compile(r"^\?|^ask|req", re.IGNORECASE)
 
 
-def _spell(value: object) -> object:
-    """Dialogue managers write `true` and `4` as readily as `"yes"` and `"4"`."""
+def _as_text(value: object) -> object:
+    """Turn a boolean or a number into text: `true` becomes "yes", and `4` becomes "4"."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return str(value) if isinstance(value, int | float) else value
@@ -43,7 +43,9 @@ Name = Annotated[
     WithJsonSchema({"type": "string", "maxLength": MAX_NAME_LENGTH, "pattern": r"\S"}),
 ]
 _Spelled = Annotated[str, StringConstraints(max_length=MAX_VALUE_LENGTH, pattern=r"\S")]
-Value = Annotated[_Spelled, BeforeValidator(_spell, json_schema_input_type=_Spelled | float | bool)]
+Value = Annotated[
+    _Spelled, BeforeValidator(_as_text, json_schema_input_type=_Spelled | float | bool)
+]
 
 
 class Item(BaseModel):
@@ -67,7 +69,7 @@ class Item(BaseModel):
         return fields
 
     @model_validator(mode="after")
-    def _unequal_to_something(self) -> Self:
+    def _not_equal_needs_a_value(self) -> Self:
         if self.op == "!=" and self.value is None:
             raise ValueError("!= needs a value")
         return self
@@ -82,7 +84,7 @@ class Item(BaseModel):
         return f'{self.slot}{self.op}"{escaped}"'
 
 
-def _not_known(item: object) -> object:
+def _null_as_none(item: object) -> object:
     match item:
         case {"value": None, **rest} if rest.get("op", "=") == "=":
             return {**rest, "value": "none", "special": True}
@@ -100,17 +102,17 @@ class Act(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_not_known(cls, fields: object) -> object:
-        """In a statement, a null is a value that the sender lacks. It must not ask the caller."""
+        """Read a null in a statement as "not known". Left as null, it would ask the caller."""
         match fields:
             case {"type": str(name), "items": [*items], **rest} if not _ASKING_TYPE.search(name):
-                return {**rest, "type": name, "items": list(map(_not_known, items))}
+                return {**rest, "type": name, "items": list(map(_null_as_none, items))}
         return fields
 
     def __str__(self) -> str:
         return f"{self.type}({';'.join(map(str, self.items))})"
 
 
-# `*+` never gives back what it took: two repeats that share a run of spaces take quadratic time.
+# `*+` does not backtrack. With `*`, a long run of spaces would take quadratic time.
 _SLOT = r"\w[\w .-]*+"
 _TYPE = r"\??\w[\w.-]*"
 _ACT_END = rf"\)\s*+(?:\Z|[|&;,]?\s*(?={_TYPE}\s*\())"

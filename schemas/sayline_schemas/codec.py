@@ -16,8 +16,8 @@ from sayline_schemas.networks import Column
 Encoding = Literal["msgpack", "json"]
 M = TypeVar("M", bound=Message)
 
-MAX_CONTAINERS = 250_000
-"""Maps and lists in msgpack. JSON takes more bytes for each, so its size is limit enough."""
+_MAX_CONTAINERS = 250_000
+"""The most maps and lists in a msgpack message. In JSON, the message's size limits them enough."""
 
 _SMALL_BYTES = 2_000
 
@@ -40,26 +40,26 @@ def unpack(value: bytes) -> dict[str, Any]:
 
 
 def _from_msgpack(value: bytes) -> object:
-    """One byte can make a whole map, so a large value is read with care for the memory."""
+    """Read msgpack, and refuse too many containers: one byte can allocate a whole map."""
     if len(value) <= _SMALL_BYTES:
         return msgpack.unpackb(value)
     skipper = msgpack.Unpacker(max_buffer_size=len(value))
     skipper.feed(value)
-    skipper.skip()  # makes nothing, and fails if lists claim more items than there are
-    if len(value) <= MAX_CONTAINERS:
+    skipper.skip()  # builds no objects, and fails if a list claims more items than it has
+    if len(value) <= _MAX_CONTAINERS:
         return msgpack.unpackb(value)
     made = count(1)
 
     def counted(container: object) -> object:
-        if next(made) > MAX_CONTAINERS:
-            raise InputError(f"over {MAX_CONTAINERS:,} maps and lists; send less at a time")
+        if next(made) > _MAX_CONTAINERS:
+            raise InputError(f"over {_MAX_CONTAINERS:,} maps and lists; send less at a time")
         return container
 
     return msgpack.unpackb(value, object_hook=counted, list_hook=counted)
 
 
 def _from_json(value: bytes) -> dict[str, Any]:
-    """A number in an act is to be spoken, so it keeps its digits: 12.50, not 12.5."""
+    """Read JSON. A number in an act keeps its digits (12.50, not 12.5), since it is spoken."""
     fields: dict[str, Any] = json.loads(value)
     if isinstance(fields.get("act"), list | dict):
         fields["act"] = json.loads(value, parse_float=str)["act"]
@@ -71,7 +71,7 @@ def pack(fields: dict[str, Any], encoding: Encoding = "msgpack") -> bytes:
     try:
         if encoding == "json":
             return _JSON.encode(fields).encode()
-        return bytes(msgpack.packb(fields, default=_fields_of))
+        return bytes(msgpack.packb(fields, default=_non_default_fields))
     except (ValueError, TypeError, OverflowError, RecursionError):
         raise InputError(
             f"a value does not fit {encoding}; use Unicode text and finite 64-bit numbers"
@@ -79,7 +79,7 @@ def pack(fields: dict[str, Any], encoding: Encoding = "msgpack") -> bytes:
 
 
 def validate(kind: type[M], fields: dict[str, Any]) -> M:
-    """Make a message of its fields, or raise an `InputError` that names the one at fault."""
+    """Build a message from its fields, or raise an `InputError` that names the bad one."""
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
@@ -93,12 +93,15 @@ def decode(kind: type[M], value: bytes) -> M:
 
 def encode(message: Message, encoding: Encoding = "msgpack") -> bytes:
     """Write a message, with its format version and without the fields left at their defaults."""
-    return pack({"v": message.v, **_fields_of(message)}, encoding)
+    return pack({"v": message.v, **_non_default_fields(message)}, encoding)
 
 
-def _fields_of(part: object) -> dict[str, Any]:
-    """One level of `model_dump(exclude_defaults=True)`, which would copy every arc as well."""
-    if isinstance(part, Column):  # spelled out, since a network is little else
+def _non_default_fields(part: object) -> dict[str, Any]:
+    """Return an object's fields that differ from their defaults, one level deep.
+
+    `model_dump(exclude_defaults=True)` would also copy every arc, which is slow.
+    """
+    if isinstance(part, Column):  # written out for speed: a network is mostly columns
         fields: dict[str, Any] = {"arcs": part.arcs}
         if part.start is not None:
             fields["start"] = part.start
@@ -121,5 +124,5 @@ def _defaults(kind: type[BaseModel]) -> dict[str, object]:
 
 
 _JSON = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_fields_of
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_non_default_fields
 )

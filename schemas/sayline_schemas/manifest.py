@@ -1,4 +1,4 @@
-"""Model folders: `manifest.json`, and the files that it vouches for."""
+"""Read and write model folders: `manifest.json`, and the files that it lists with checksums."""
 
 import hashlib
 import json
@@ -88,7 +88,10 @@ def write_model(
 
 
 def prepare_folder(path: Path, names: Collection[str] = ()) -> None:
-    """Make sure that a model can be written here. A trainer asks before it spends its minutes."""
+    """Create a folder, and raise `InputError` if a model cannot safely be written there.
+
+    Trainers call this first, so that they fail before the training and not after it.
+    """
     try:
         path.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path).close()

@@ -1,4 +1,4 @@
-"""The messages on the topics. Unknown fields are ignored, so that producers can run ahead."""
+"""The messages on the topics. Unknown fields are ignored, so producers can be upgraded first."""
 
 import math
 from collections.abc import Iterable
@@ -22,13 +22,16 @@ from pydantic import (
 from sayline_schemas.networks import Column, Network, Pause, Probability, Seconds, Speaker
 from sayline_schemas.turns import Turn
 
-# `meta`: a sender's own map, which comes back on its answers.
+FORMAT_VERSION = 1
+MAX_HYPOTHESES = 1_000
+_MAX_META_DEPTH = 255
 
-MAX_DEPTH = 255
 
+def _check_meta(meta: object, _: ValidatorFunctionWrapHandler) -> object:
+    """Check that `meta` holds only JSON values, and return it unchanged.
 
-def _checked(meta: object, _: ValidatorFunctionWrapHandler) -> object:
-    """Stop at the first fault, and copy nothing. Pydantic would do neither, at any size."""
+    This replaces pydantic's validation, which would copy the whole map and list every fault.
+    """
     if not isinstance(meta, dict):
         raise ValueError("Input should be a valid dictionary")
     _check_json([meta], 0)
@@ -36,8 +39,8 @@ def _checked(meta: object, _: ValidatorFunctionWrapHandler) -> object:
 
 
 def _check_json(values: Iterable[object], depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise ValueError(f"it is nested over {MAX_DEPTH} deep")
+    if depth > _MAX_META_DEPTH:
+        raise ValueError(f"it is nested over {_MAX_META_DEPTH} deep")
     for value in values:
         if isinstance(value, dict):
             if value and not all(isinstance(key, str) for key in value):
@@ -52,19 +55,13 @@ def _check_json(values: Iterable[object], depth: int) -> None:
             raise ValueError("it may hold only what JSON can")
 
 
-Meta = Annotated[dict[str, JsonValue], WrapValidator(_checked)]
-
-
-FORMAT_VERSION = 1
-MAX_HYPOTHESES = 1_000
-
-
 def _known_version(version: int) -> int:
     if version != FORMAT_VERSION:
         raise ValueError(f"this Sayline reads format {FORMAT_VERSION}, not {version}; upgrade it")
     return version
 
 
+_Meta = Annotated[dict[str, JsonValue], WrapValidator(_check_meta)]
 Language = Annotated[str, Strict(), StringConstraints(max_length=100)]
 Count = Annotated[int, Strict(), Field(ge=0, lt=2**63)]
 Session = Annotated[str, Strict(), StringConstraints(min_length=1, max_length=1_000)]
@@ -77,7 +74,7 @@ class Message(BaseModel):
 
     v: Annotated[int, Strict(), AfterValidator(_known_version)] = FORMAT_VERSION
     session: Session
-    meta: Meta | None = None
+    meta: _Meta | None = None
 
     @property
     def needs_stream(self) -> bool:
@@ -176,7 +173,7 @@ class NetworkRequest(Message):
         return any(map(str.strip, chain([self.text or ""], texts, words)))
 
     @model_validator(mode="after")
-    def _holds_one_thing(self) -> Self:
+    def _has_one_input(self) -> Self:
         parts = sum(part is not None for part in (self.columns, self.nbest, self.text, self.flush))
         if parts > 1 or (not parts and self.pause is None):
             raise ValueError("give exactly one of columns, nbest, text and flush, or only a pause")

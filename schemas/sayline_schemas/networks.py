@@ -13,7 +13,7 @@ MAX_ARCS = 1_000
 MAX_WORD_LENGTH = 1_000
 
 Word = Annotated[str, Strict(), StringConstraints(max_length=MAX_WORD_LENGTH)]
-# Recognisers' rounding puts a certain word a little above 1.
+# The limit is above 1 because recognisers round their probabilities.
 Probability = Annotated[float, Strict(), Field(ge=0, le=1.001, allow_inf_nan=False)]
 Seconds = Annotated[float, Strict(), Field(allow_inf_nan=False)]
 Pause = Annotated[Seconds, Field(ge=0)]
@@ -21,7 +21,7 @@ Arc = tuple[Word, Probability]
 
 
 def _label(speaker: object) -> object:
-    """Many recognisers number their speakers."""
+    """Turn a speaker's number into a label, since many recognisers number their speakers."""
     return str(speaker) if type(speaker) is int else speaker
 
 
@@ -33,7 +33,7 @@ Speaker = Annotated[
 ]
 
 
-# Validated as a model is, but one small object in place of three: a batch holds thousands.
+# A dataclass with slots is smaller than a pydantic model, and a batch holds thousands of columns.
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Column:
     """The alternatives for one place in the speech. Their probabilities need not sum to 1."""

@@ -1,11 +1,14 @@
-"""From a dialogue act to a sentence. To follow the method, read in this order:
+"""Generation: from a dialogue act to a sentence.
 
-1. `generator.py` says a turn in the first of four ways that can say it.
-2. `examples.py` is the first way: the owner's own rows, which `corpus.py` reads.
-3. `model.py` is the second: `search.py` proposes, `rerank.py` ranks, and `check.py` accepts.
-4. `compose.py` is the third: it splits a turn into parts, and puts the parts in order.
-5. `plain.py` is the last: a sentence built from the names of the slots.
-6. `realise.py` puts the values into a wording, and `speech.py` spells them for a synthesiser.
+Start with `generator.py`, which has the whole method. Its steps are in these modules:
 
-`meaning.py` has the terms that they share, and `domain.py` what training learned of a domain.
+- `examples.py` matches rows of acts and texts, which `corpus.py` and `tables.py` read.
+- `model.py` runs the trained model: `search.py` proposes candidates, `networks.py` scores them,
+  and `check.py` accepts those that the list in `phrases.py` supports.
+- `compose.py` splits a turn into parts, and puts the parts in order.
+- `plain.py` builds a sentence from the names of the slots.
+- `realise.py` fills in the values, and `speech.py` spells them for a synthesiser.
+
+`meaning.py` has the terms that they share, `domain.py` what training learned of a domain, and
+`english.py` the grammar. `wordings.py` lists what a generator could say, for its owner to edit.
 """

@@ -1,8 +1,8 @@
-"""The check: a wording passes only if the corpus vouches for it. It knows no grammar.
+"""The check: a candidate passes only if the corpus supports it. The check knows no grammar.
 
-Every phrase of the wording must be listed, none may stand for something outside the act, and
-every fact of the act must be said: a copied value by its placeholder, anything else by a phrase
-that is evidence of it.
+Every phrase of the wording must be in the phrase list, and none may stand for something outside the
+act. Every fact of the act must be said: a copied value by its placeholder, and anything else by a
+phrase that is evidence of it.
 """
 
 from collections import Counter
@@ -27,40 +27,12 @@ from sayline.nlg.meaning import (
 from sayline.nlg.phrases import Bans, Phrase, Phrases, phrases_in, sentences
 
 _NEED_EVIDENCE = (Function.FAILURE, Function.QUESTION, Function.OTHER)
-"""Acts with any other function are told by their facts and their closing mark."""
+"""A wording must show these functions by a phrase. Facts and a closing mark show the others."""
 _UNLISTED = Phrase()
 
 
-def rival_topic(slot: str, rival: str) -> str:
-    """The topic of words that show a value to be of one slot, and not of another like it."""
-    return f"{placeholder(slot)} not {placeholder(rival)}"
-
-
-def required_evidence(meaning: Meaning, domain: Domain) -> set[str]:
-    """The topics that a wording must give evidence of."""
-    due = {f"{act}()" for act in meaning.acts if function_of(act) in _NEED_EVIDENCE}
-    offered = {fact.slot for fact in meaning.facts if fact.placeholder}
-    for fact in meaning.facts:
-        if fact.placeholder:
-            due.update(rival_topic(fact.slot, rival) for rival in domain.slot(fact.slot).rivals)
-        elif fact.value == ASKED:
-            if fact.slot not in offered:  # "Tea or coffee?" asks for the drink
-                due.add(fact.feature)
-        elif meaning.offers_either(fact):
-            due |= {fact.slot, EITHER}
-        elif fact.value in (DONTCARE, UNKNOWN):
-            due |= {fact.slot, f"*={fact.value}"}
-            if domain.is_yes_no(fact.slot):  # to name it might be to say yes
-                due.add(fact.feature)
-        elif fact.value == YES:  # words that would say otherwise stand for another value
-            due.add(fact.slot)
-        else:
-            due |= {fact.slot, fact.feature}
-    return due
-
-
 class Check:
-    """A phrase list, with a domain's bans laid over it."""
+    """Finds the faults of a wording, from a phrase list and a domain's bans."""
 
     def __init__(self, phrases: Phrases, domain: Domain) -> None:
         self.phrases = phrases
@@ -69,59 +41,63 @@ class Check:
         self._domain = domain
 
     def faults(self, words: Words, meaning: Meaning) -> list[str]:
-        """Why a wording may not be served. With no faults, it may."""
+        """Return the reasons why a wording may not be served. With none, it may be."""
         return list(self.find_faults(words, meaning))
 
     def find_faults(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """The same, one at a time. Long bans come first, as the search lets most of those by."""
+        """Yield the faults lazily. Long bans come first, since the search cannot avoid them."""
         yield from (f'"{ban}" is banned' for ban in self.bans.long_in(words, meaning))
         yield from self.disagreements(words, meaning)
-        yield from self._unvouched(words, meaning)
+        yield from self._form_faults(words, meaning)
 
     def disagreements(self, words: Words, meaning: Meaning) -> list[str]:
-        """What a wording adds to its meaning or leaves out. Each thing is checked by itself."""
+        """Return what a wording adds to its meaning or leaves out, checking each thing apart."""
         things = meaning.things()
         subject = placeholder(self._domain.subject or "")
         names = [at for at, word in enumerate(words) if word == subject]
         if len(things) > 1 and len(names) != len(things):
             return ["it does not name each thing once"]
-        turns = (_turn_to(words, *pair) for pair in pairwise(names[: len(things)]))
-        starts = [0, *turns, len(words) + 1]
+        switches = (_start_of_thing(words, *pair) for pair in pairwise(names[: len(things)]))
+        starts = [0, *switches, len(words) + 1]
         found = list(phrases_in(words, meaning.mark, self.longest))
         faults = []
         for thing, (start, end) in zip(things, pairwise(starts), strict=True):
             faults += placeholder_faults(words[start:end], thing)
-            faults += self._misread([phrase for at, phrase in found if start <= at < end], thing)
+            faults += self._topic_faults(
+                [phrase for at, phrase in found if start <= at < end], thing
+            )
         return list(dict.fromkeys(faults))
 
     def evidence_in(self, words: Words, mark: str) -> set[str]:
-        """The topics that a wording gives evidence of."""
+        """Return the topics that a wording gives evidence of."""
         listed = (self.phrases.get(phrase, _UNLISTED) for _, phrase in phrases_in(words, mark))
         return {topic for phrase in listed for topic in phrase.evidence_of}
 
-    def _misread(self, found: list[Words], meaning: Meaning) -> Iterator[str]:
-        topics, due = meaning.topics, required_evidence(meaning, self._domain)
+    def _topic_faults(self, found: list[Words], meaning: Meaning) -> Iterator[str]:
+        """Report phrases that stand for something else, and topics that lack evidence."""
+        topics, required = meaning.topics, required_evidence(meaning, self._domain)
         for phrase in found:
             stands_for, evidence_of, _ = self.phrases.get(phrase, _UNLISTED)
-            due -= evidence_of
+            required -= evidence_of
             for condition in filter(topics.isdisjoint, stands_for):
                 what = " or ".join(sorted(condition)) or "another slot or value"
                 yield f"{_quoted(phrase)} stands for {what}"
-        for topic in sorted(due):
+        for topic in sorted(required):
             yield (
                 f"nothing tells that it means {topic}"
                 if slot_of(topic)
                 else f"it leaves out {topic}"
             )
 
-    def _unvouched(self, words: Words, meaning: Meaning) -> Iterator[str]:
+    def _form_faults(self, words: Words, meaning: Meaning) -> Iterator[str]:
+        """Report misplaced, repeated, unlisted and banned phrases."""
         found = [phrase for _, phrase in phrases_in(words, meaning.mark, self.longest)]
         if "?" in words:
             yield "it goes on after a question"
         if "." in words:
-            yield from self._scattered(words, meaning)
+            yield from self._scattered_facts(words, meaning)
         yield from self._false_denials(words, meaning)
-        yield from self._strays(words, meaning)
+        yield from self._misplaced_words(words, meaning)
         yield from self._out_of_scope(words, meaning)
         yield from self._repeats(found, meaning)
         if unlisted := [phrase for phrase in found if phrase not in self.phrases]:
@@ -129,17 +105,18 @@ class Check:
         yield from (f'"{ban}" is banned' for ban in self.bans.short_in(found, meaning))
 
     def _false_denials(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """A failure that has no facts may share no sentence with a value, which it would deny."""
+        """Report a value in the sentence of a failure with no facts: it would be denied."""
         bare = set(meaning.acts) - {fact.act for fact in meaning.facts}
         for act in (act for act in sorted(bare) if function_of(act) == Function.FAILURE):
             for *said, mark in sentences(words, meaning.mark):
                 if any(map(slot_of, said)) and f"{act}()" in self.evidence_in((*said,), mark):
                     yield f"it says a value in the sentence of {act}"
 
-    def _strays(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """A word that stands for one value may not lead up to another from out of a phrase's reach.
+    def _misplaced_words(self, words: Words, meaning: Meaning) -> Iterator[str]:
+        """Report a word that stands for one slot, but leads up to the value of another.
 
-        No phrase is long enough to see the fault in "the phone number for <name> is <price>".
+        No listed phrase is long enough to show the fault in "the phone number for <name> is
+        <price>".
         """
         subject, topics = self._domain.subject, meaning.topics
         copied = {fact.slot for fact in meaning.facts if fact.placeholder} - {subject}
@@ -156,63 +133,98 @@ class Check:
                         yield f'"{word}" stands for {min(meant)}, which is elsewhere'
 
     def _out_of_scope(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """No value may come between a slot that does not matter and the words that say so.
+        """Report a dontcare slot that a value or a full stop parts from "does not matter".
 
-        Else "if the size does not matter, there are <count> with a rating" would cover the rating.
+        Otherwise "if the size does not matter, there are <count> with a rating" would count as
+        saying that the rating does not matter.
         """
-        idle = {
+        ignored = {
             f.slot for f in meaning.facts if f.value == DONTCARE and not meaning.offers_either(f)
         }
-        runs = groupby(words, lambda word: bool(slot_of(word)) or word == ".") if idle else ()
+        runs = groupby(words, lambda word: bool(slot_of(word)) or word == ".") if ignored else ()
         for is_value, run in runs:
-            if not is_value and f"*={DONTCARE}" in (
-                said := self.evidence_in((*run,), meaning.mark)
-            ):
-                idle -= said
-        return (f"it does not say that {slot} does not matter" for slot in sorted(idle))
+            said = set() if is_value else self.evidence_in((*run,), meaning.mark)
+            if f"*={DONTCARE}" in said:
+                ignored -= said
+        return (f"it does not say that {slot} does not matter" for slot in sorted(ignored))
 
     def _repeats(self, found: list[Words], meaning: Meaning) -> Iterator[str]:
-        """A phrase that names a slot or an act may come once for each fact that it could mean.
+        """Report a phrase that names a slot or an act more often than there are such facts.
 
-        A copied value is counted by its placeholder, but nothing else stops a worded fact twice.
+        Placeholders count the copied values, but only this rule stops a worded fact from being said
+        twice.
         """
         for phrase, count in Counter(found).items():
             if count > 1 and (listed := self.phrases.get(phrase)):
                 named = listed.evidence_of.union(*listed.stands_for)
                 facts = [fact for fact in meaning.facts if fact.slot in named]
                 worded = (fact.slot for fact in facts if not fact.placeholder)
-                is_news = not all(self._domain.slot(slot).constant for slot in worded)
-                is_news |= any(f"{act}()" in listed.evidence_of for act in meaning.acts)
-                if is_news and len(facts) < count:
+                is_informative = not all(self._domain.slot(slot).constant for slot in worded)
+                is_informative |= any(f"{act}()" in listed.evidence_of for act in meaning.acts)
+                if is_informative and len(facts) < count:
                     yield f"it says {_quoted(phrase)} too often"
 
-    def _scattered(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """Facts that depend on each other must share a sentence. Two denials deny more than one."""
+    def _scattered_facts(self, words: Words, meaning: Meaning) -> Iterator[str]:
+        """Report facts that depend on each other but stand in different sentences.
+
+        Two denials deny more than one does. A thing must also be named in the first sentence.
+        """
         counter, subject = self._domain.counter, placeholder(self._domain.subject or "")
         if len(meaning.acts) == 1 and subject in words and words.index(".") < words.index(subject):
             yield "it speaks of a thing before it names it"
         for act in meaning.acts if len(meaning.things()) == 1 else ():
             facts = tuple(fact for fact in meaning.facts if fact.act == act)
             if function_of(act) not in SEPARABLE or any(fact.slot == counter for fact in facts):
-                due = {fact.placeholder for fact in facts if fact.placeholder}
-                due |= required_evidence(Meaning((act,), facts), self._domain)
+                required = {fact.placeholder for fact in facts if fact.placeholder}
+                required |= required_evidence(Meaning((act,), facts), self._domain)
                 said = (
                     {*each, *self.evidence_in(each[:-1], each[-1])}
                     for each in sentences(words, meaning.mark)
                 )
-                if len(facts) > 1 and not any(due <= topics for topics in said):
+                if len(facts) > 1 and not any(required <= topics for topics in said):
                     yield f"it spreads the facts of {act} over several sentences"
 
 
+def rival_topic(slot: str, rival: str) -> str:
+    """Return the topic of phrases that show a value to be of `slot`, and not of its rival."""
+    return f"{placeholder(slot)} not {placeholder(rival)}"
+
+
+def required_evidence(meaning: Meaning, domain: Domain) -> set[str]:
+    """Return the topics that a wording must give evidence of."""
+    required = {f"{act}()" for act in meaning.acts if function_of(act) in _NEED_EVIDENCE}
+    offered = {fact.slot for fact in meaning.facts if fact.placeholder}
+    for fact in meaning.facts:
+        if fact.placeholder:
+            required.update(
+                rival_topic(fact.slot, rival) for rival in domain.slot(fact.slot).rivals
+            )
+        elif fact.value == ASKED:
+            if fact.slot not in offered:  # "Tea or coffee?" asks for the drink
+                required.add(fact.feature)
+        elif meaning.offers_either(fact):
+            required |= {fact.slot, EITHER}
+        elif fact.value in (DONTCARE, UNKNOWN):
+            required |= {fact.slot, f"*={fact.value}"}
+            if domain.is_yes_no(fact.slot):  # naming the slot alone might be heard as a yes
+                required.add(fact.feature)
+        elif fact.value == YES:  # a phrase that denies it stands for `=no`, and fails anyway
+            required.add(fact.slot)
+        else:
+            required |= {fact.slot, fact.feature}
+    return required
+
+
 def placeholder_faults(words: Words, meaning: Meaning) -> list[str]:
-    """The placeholders that a wording has too few or too many of."""
+    """Report the placeholders that a wording has too few or too many of."""
     said = Counter(filter(slot_of, words))
-    due = Counter(fact.placeholder for fact in meaning.facts if fact.placeholder)
-    return [*(f"it leaves out {t}" for t in due - said), *(f"it adds {t}" for t in said - due)]
+    required = Counter(fact.placeholder for fact in meaning.facts if fact.placeholder)
+    missing = [f"it leaves out {token}" for token in required - said]
+    return missing + [f"it adds {token}" for token in said - required]
 
 
-def _turn_to(words: Words, name_before: int, name: int) -> int:
-    """Where a comparison turns to a thing: with its sentence, or at its name if it shares one."""
+def _start_of_thing(words: Words, name_before: int, name: int) -> int:
+    """Return where a comparison starts on a thing: at its sentence, or else at its name."""
     return max((at + 1 for at in range(name_before, name) if words[at] == "."), default=name)
 
 

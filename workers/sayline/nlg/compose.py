@@ -1,7 +1,7 @@
-"""Saying a turn in parts: where it may be split, and in which order the parts are heard.
+"""Say a turn in parts: where it may be split, and in which order the parts are said.
 
-Splitting is safe only where the facts are independent. "No buses to York on Sunday" is not
-"No buses to York. No buses on Sunday."
+A split is safe only where the facts are independent. "No buses to York on Sunday" does not mean "No
+buses to York. No buses on Sunday."
 """
 
 import re
@@ -20,7 +20,7 @@ Origin = Literal["owner", "examples", "networks", "plain"]
 
 _COUNTS = ("count", "choice")
 _QUESTION_MARKS = ("?", "？", "؟")
-_FIRST = {Function.FAILURE: 0, Function.COUNT: 1}
+_OPENING_RANKS = {Function.FAILURE: 0, Function.COUNT: 1}
 _MIDDLE, _LAST = 2, 3
 # The last clause or sentence, where it asks: ", is that right?"
 _CLOSING_QUESTION = re.compile(r"(?<![.,，。])(?:[.,，。]) ?[^.,，。]*[?？؟]\s*$")
@@ -28,7 +28,10 @@ _CLOSING_QUESTION = re.compile(r"(?<![.,，。])(?:[.,，。]) ?[^.,，。]*[?�
 
 @dataclass(frozen=True)
 class Part:
-    """Some of a turn's items, and the ways to say them, best first. `raw` is for the networks'."""
+    """Some of a turn's items, and the drafts that say them, best first.
+
+    For a part that the networks worded, `raw` has the same drafts in the corpus's token form.
+    """
 
     acts: tuple[Act, ...]
     drafts: Sequence[Draft]
@@ -54,6 +57,7 @@ def merge(acts: Sequence[Act]) -> list[Act]:
 
 
 def _joint_type(first: Act, second: Act) -> str | None:
+    """Return the type of the act that two acts merge into, or None if they stay apart."""
     former, latter = ({key(item.slot) for item in act.items} for act in (first, second))
     function = function_of(first.type)
     if not (former and latter):
@@ -70,10 +74,10 @@ def _joint_type(first: Act, second: Act) -> str | None:
     return first.type if function in SEPARABLE and is_one_thought else None
 
 
-def things(act: Act, domain: Domain) -> list[Act]:
-    """Split a statement before each name but the first, so that facts stay with their thing."""
+def split_by_name(act: Act, domain: Domain) -> list[Act]:
+    """Split a statement about several named things into one act for each."""
     names = [at for at, item in enumerate(act.items) if key(item.slot) == domain.subject]
-    if len(names) < 2 or function_of(act.type) != Function.STATEMENT or _counts(act, domain):
+    if len(names) < 2 or function_of(act.type) != Function.STATEMENT or _has_count(act, domain):
         return [act]
     bounds = zip([0, *names[1:]], [*names[1:], None], strict=True)
     return [with_items(act, act.items[start:end]) for start, end in bounds]
@@ -87,16 +91,19 @@ def is_separable(act: Act, domain: Domain) -> bool:
     """Whether each of an act's items is still true when said without the others."""
     slots = {key(item.slot) for item in act.items}
     denies = any(key(i.slot) == domain.subject and stance(i) == UNKNOWN for i in act.items)
-    is_simple = len(slots) == len(act.items) and not denies and not _counts(act, domain)
+    is_simple = len(slots) == len(act.items) and not denies and not _has_count(act, domain)
     return is_simple and function_of(act.type) in SEPARABLE
 
 
-def _counts(act: Act, domain: Domain) -> bool:
+def _has_count(act: Act, domain: Domain) -> bool:
     return any(key(item.slot) in (domain.counter, *_COUNTS) and item.value for item in act.items)
 
 
-def units(acts: Sequence[Act]) -> Iterator[tuple[Act, ...]]:
-    """Take acts one at a time, and requests a slot at a time, each with its options if any."""
+def pair_requests_with_options(acts: Sequence[Act]) -> Iterator[tuple[Act, ...]]:
+    """Yield each requested slot as an act, with the act that offers its options.
+
+    Every other act is yielded alone.
+    """
     choices = {
         key(act.items[0].slot): act
         for act in acts
@@ -119,13 +126,13 @@ def _has_values(act: Act) -> bool:
 
 
 def as_request(act: Act) -> Act | None:
-    """What is left of a statement may be slots without values, which only ask."""
+    """Return a statement as a request if none of its slots has a value, or else None."""
     only_asks = function_of(act.type) == Function.STATEMENT and act.items and not _has_values(act)
     return act.model_copy(update={"type": "request"}) if only_asks else None
 
 
 def halves(act: Act, domain: Domain) -> list[Act]:
-    """Split an act in the middle. The name goes first, and never alone."""
+    """Split an act in the middle. The name goes in the first half, with at least one fact."""
     items = sorted(act.items, key=lambda item: key(item.slot) != domain.subject)
     middle = max((len(items) + 1) // 2, 1 + (key(items[0].slot) == domain.subject))
     return [with_items(act, half) for half in (items[:middle], items[middle:]) if half]
@@ -136,16 +143,16 @@ def arrange(parts: Sequence[Part], acts: Sequence[Act], domain: Domain) -> list[
 
     Otherwise parts keep the order of the acts, with each name ahead of its facts.
     """
-    places: dict[object, tuple[int, int]] = {}
+    positions: dict[object, tuple[int, int]] = {}
     for number, act in enumerate(acts):
-        places.setdefault(key(act.type), (number, 0))
+        positions.setdefault(key(act.type), (number, 0))
         for at, item in enumerate(act.items):
-            places[id(item)] = (number, -1 if key(item.slot) == domain.subject else at)
+            positions[id(item)] = (number, -1 if key(item.slot) == domain.subject else at)
 
     def order(part: Part) -> tuple[int, list[tuple[int, int]]]:
-        rank = min(_FIRST.get(function_of(act.type), _MIDDLE) for act in part.acts)
-        own = [places[id(item)] for act in part.acts for item in act.items]
-        own += [places[key(act.type)] for act in part.acts if not act.items]
+        rank = min(_OPENING_RANKS.get(function_of(act.type), _MIDDLE) for act in part.acts)
+        own = [positions[id(item)] for act in part.acts for item in act.items]
+        own += [positions[key(act.type)] for act in part.acts if not act.items]
         statements = (act for act in part.acts if function_of(act.type) == Function.STATEMENT)
         leads = any(names_a_thing(act, domain) for act in statements)  # "How about the Comet?"
         return _LAST if rank and _asks(part) and not leads else rank, sorted(own)
@@ -157,21 +164,21 @@ def arrange(parts: Sequence[Part], acts: Sequence[Act], domain: Domain) -> list[
     return ordered
 
 
-def referring_back(part: Part) -> Part | None:
-    """A statement of the networks', with only the wordings that go on about the same thing."""
+def keep_referring_back(part: Part) -> Part | None:
+    """Keep a statement's drafts that open like "It is". Return None if there are none."""
     if function_of(part.acts[0].type) != Function.STATEMENT:
         return part
     kept = [at for at, draft in enumerate(part.drafts) if english.refers_back(draft.text[0])]
-    return _with_wordings(part, kept) if kept else None
+    return _with_drafts(part, kept) if kept else None
 
 
-def tersest(part: Part) -> Part:
-    """Keep the networks' wordings that have the fewest sentences, as a turn in parts has many."""
+def keep_fewest_sentences(part: Part) -> Part:
+    """Keep the drafts with the fewest sentences, since a turn in parts is long already."""
     stops = ["".join(draft.text).count(". ") for draft in part.drafts]
-    return _with_wordings(part, [at for at, count in enumerate(stops) if count == min(stops)])
+    return _with_drafts(part, [at for at, count in enumerate(stops) if count == min(stops)])
 
 
-def _with_wordings(part: Part, numbers: Sequence[int]) -> Part:
+def _with_drafts(part: Part, numbers: Sequence[int]) -> Part:
     drafts, raw = ([each[at] for at in numbers] for each in (part.drafts, part.raw))
     return replace(part, drafts=drafts, raw=raw)
 
@@ -189,21 +196,23 @@ def _confirms(part: Part) -> bool:
     return all(function_of(act.type) == Function.CONFIRMATION for act in part.acts)
 
 
-def _closing(draft: Draft) -> str:
+def _closing_question(draft: Draft) -> str:
     found = _CLOSING_QUESTION.search(draft.text[-1])
     return found[0][1:].strip().casefold() if found else ""
 
 
 def _without_question(part: Part, last: Part) -> Part:
-    """Cut "Is that right?" off the end, or any question that the `last` part will ask anyway.
+    """Cut a closing "Is that right?", or a question that the `last` part also asks.
 
-    Where a fact is put in words, it might be in the cut, so such a part stays whole.
+    A draft stays whole if it says a fact in its own words, since those words might be cut.
     """
     items = {id(item) for act in part.acts for item in act.items}
 
     def cut(draft: Draft) -> Draft:
-        is_idle = english.is_tag(_closing(draft)) or _closing(draft) in map(_closing, last.drafts)
-        if not is_idle or (part.origin != "plain" and items != set(map(id, draft.items))):
+        is_redundant = english.is_tag(_closing_question(draft)) or _closing_question(draft) in map(
+            _closing_question, last.drafts
+        )
+        if not is_redundant or (part.origin != "plain" and items != set(map(id, draft.items))):
             return draft
         stop = "。" if draft.text[-1].endswith("？") else "."
         return Draft([*draft.text[:-1], _CLOSING_QUESTION.sub(stop, draft.text[-1])], draft.items)

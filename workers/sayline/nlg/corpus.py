@@ -1,4 +1,4 @@
-"""Reading a corpus file: acts, each with a text that says it.
+"""Read a corpus file: acts, each with a text that says it.
 
 A corpus is a table (see `tables.py`) or JSON. JSON is a list of records, or one record a line.
 A record is an object with `act` and `text`, RNNLG's `[act, text, ...]`, or a DSTC2 call.
@@ -118,7 +118,7 @@ class _Pair(BaseModel):
 
     @field_validator("text")
     @classmethod
-    def _says_something(cls, text: str) -> str:
+    def _not_empty(cls, text: str) -> str:
         if not text.strip():
             raise ValueError("it is empty; fill it in or delete the row")
         return text

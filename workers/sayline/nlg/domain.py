@@ -33,14 +33,18 @@ NO_ITEMS = "no items"
 
 
 def _normalise(templates: dict[str, str]) -> dict[str, str]:
+    """Give each template its normal key, and refuse two templates with the same key."""
     spelled: dict[str, str] = {}
     for pattern, wording in templates.items():
-        if (first := spelled.setdefault(_pattern(pattern.strip(), wording), pattern)) != pattern:
+        if (
+            first := spelled.setdefault(_template_key(pattern.strip(), wording), pattern)
+        ) != pattern:
             raise ValueError(f"{first} and {pattern} are the same key; keep one of the two")
     return {name: " ".join(templates[pattern].split()) for name, pattern in spelled.items()}
 
 
-def _pattern(pattern: str, wording: str) -> str:
+def _template_key(pattern: str, wording: str) -> str:
+    """Check that a wording suits its pattern, and return the pattern's normal form."""
     if not wording.strip():
         raise ValueError(f"the wording of {pattern} is empty")
     if "\0" in wording:
@@ -60,32 +64,39 @@ Templates = Annotated[dict[str, str], AfterValidator(_normalise)]
 """From `food={value}`, `parking=no` or `area=?` to a clause, and from `goodbye()` to a sentence."""
 
 
-class _Knowledge(BaseModel):
+class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Slot(_Knowledge):
+class Slot(_Strict):
     """How texts speak of a slot. `docs/own-domain.md` explains each field."""
 
     label: str = ""
-    worded: Words = ()
+    worded: tuple[str, ...] = ()
     constant: bool = False
     counted: bool = False
-    rivals: Words = ()
+    rivals: tuple[str, ...] = ()
 
 
-class ActType(_Knowledge):
-    """Whether the texts of an act type ask, and which acts of the type training has seen."""
+class ActType(_Strict):
+    """Whether an act type's texts are questions, and which acts of the type training saw.
+
+    `most` is how often each slot occurred in one act at most, and `always` has the slots that every
+    act had. `kinds` has the kinds of item, and `longest` is the most items in one act.
+    """
 
     asks: bool = False
     most: dict[str, int] = {}
-    always: Words = ()
-    kinds: Words = ()
+    always: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
     longest: int | None = None
 
 
-class Domain(_Knowledge):
-    """`subject` is the slot that names a thing, and `counter` the one that says how many match."""
+class Domain(_Strict):
+    """A domain's slots, act types, bans and templates.
+
+    `subject` is the slot that names a thing, and `counter` is the one that says how many match.
+    """
 
     subject: str | None = None
     counter: str | None = None
@@ -102,9 +113,9 @@ class Domain(_Knowledge):
         return YES in worded or NO in worded
 
     def resolve(self, turn: Sequence[Act], is_yes_no: Callable[[str], bool]) -> tuple[Act, ...]:
-        """Settle which values are special. In quotes, only those of a yes/no slot are."""
+        """Mark which values are special. A quoted yes or no is special only in a yes/no slot."""
 
-        def settled(act: Act, item: Item) -> Item:
+        def resolve_item(act: Act, item: Item) -> Item:
             if key(act.type) == "informnoinfo" and special(item.value or UNKNOWN) == UNKNOWN:
                 return item.model_copy(update={"value": UNKNOWN, "special": True})
             if not (spelled := special(item.value or "")):
@@ -115,7 +126,7 @@ class Domain(_Knowledge):
 
         resolved = []
         for act in turn:
-            items = tuple(settled(act, item) for item in act.items)
+            items = tuple(resolve_item(act, item) for item in act.items)
             resolved.append(act if items == act.items else act.model_copy(update={"items": items}))
         return tuple(resolved)
 
@@ -139,7 +150,7 @@ class Domain(_Knowledge):
         )
 
     def blank(self, item: Item) -> str:
-        """What the networks see of an item's value."""
+        """Return what the networks see of an item's value."""
         if held := stance(item):
             return held
         slot, value = self.slot(key(item.slot)), (item.value or "").lower()
@@ -148,7 +159,10 @@ class Domain(_Knowledge):
         return ONE if slot.counted and english.is_one(value) else COPIED
 
     def beyond_training(self, meaning: Meaning) -> str | None:
-        """What training has not seen the like of. There, the networks' guess cannot be trusted."""
+        """Name what a meaning has that training never saw, or return None.
+
+        The networks' wording of such a meaning cannot be trusted.
+        """
         if (act := self.acts.get(meaning.type)) is None:
             return f"the act type {meaning.type}"
         if any(fact.op == "!=" for fact in meaning.facts):
@@ -177,12 +191,12 @@ _UNKNOWN_SLOT = Slot()
 
 
 def kinds(meaning: Meaning) -> set[str]:
-    """The kinds of item in a turn: `value`, `dontcare`, `none` or `?`."""
+    """Return the kinds of item in a turn: `value`, `dontcare`, `none` or `?`."""
     apart = (ASKED, DONTCARE, UNKNOWN)
     return {f.value if f.value in apart else "value" for f in meaning.facts} or {NO_ITEMS}
 
 
 def slot_counts(meaning: Meaning) -> Counter[str]:
-    """How often each slot occurs. In a turn of several act types, it goes with its type."""
+    """Count each slot. In a turn of several act types, the keys are `type.slot`."""
     alone = len(meaning.acts) == 1
     return Counter(fact.slot if alone else f"{fact.act}.{fact.slot}" for fact in meaning.facts)

@@ -1,6 +1,6 @@
-"""All the English that Sayline knows: agreement with a value, and what a slot's name suggests.
+"""English grammar: agreement with a value, what a slot's name suggests, and building clauses.
 
-None of it decides whether a wording is true. That is for the check, which knows no grammar.
+Nothing here decides whether a wording is true. The check does that, and it knows no grammar.
 """
 
 import re
@@ -27,12 +27,12 @@ _BEFORE_A_COUNT = FUNCTION_WORDS | _words(
     "buy bought buying takes take makes includes features offers confirm costs lasts "
     "stay stays staying"
 )
-_REFERRING = _words("it its the they their this you your")
-_TELLTALES = _words(
+_REFERRING_WORDS = _words("it its the they their this you your")
+_ENGLISH_MARKERS = _words(
     "the you your is are and what which there it that this sorry please have does with from would "
     "how when where next goodbye thanks"
 )
-"""Common in English, and rare in the languages that are written like it."""
+"""Words that are common in English, and rare in other languages with the same alphabet."""
 
 _SINGULARS = {"people": "person", "children": "child", "buses": "bus", "men": "man"}
 _PLURALS = {singular: plural for plural, singular in _SINGULARS.items()}
@@ -49,6 +49,7 @@ _ADJECTIVE = re.compile(
 _VERBS = _words(
     "accepts allows comes contains includes needs offers provides requires serves supports takes"
 )
+_INTENT_VERBS = "add|book|buy|cancel|check|find|get|make|play|rent|reserve|schedule|search|transfer"
 _LABELS = {
     **dict.fromkeys(["from", "depart", "origin"], "starting point"),
     **dict.fromkeys(["to", "dest"], "destination"),
@@ -93,13 +94,15 @@ _NOUNS = re.compile(r" ([a-z]+|[A-Z]{2,})(?: ([a-z]+))?\b")
 
 
 def is_english(texts: Sequence[str]) -> bool:
-    """Whether texts are in English, going by how many have one of its commonest words."""
-    telling = sum(not _TELLTALES.isdisjoint(re.findall(r"\w+", text.lower())) for text in texts)
-    return telling >= len(texts) / 3
+    """Whether texts are in English: a third of them must hold a common English word."""
+    marked = sum(
+        not _ENGLISH_MARKERS.isdisjoint(re.findall(r"\w+", text.lower())) for text in texts
+    )
+    return marked >= len(texts) / 3
 
 
 def article(following: str) -> str:
-    """`a` or `an`, by the sound that the next word begins with."""
+    """Return `a` or `an`, by the sound that the next word begins with."""
     plain = unicodedata.normalize("NFKD", following).lower().lstrip("\"'($£€")
     return "an" if _VOWEL_SOUND.match(plain) and not _TITLE.match(plain) else "a"
 
@@ -127,7 +130,7 @@ def plural(noun: str) -> str:
 
 
 def plural_predicate(predicate: str) -> str | None:
-    """ "serves tea" as "serve tea". None where more than the verb would have to change."""
+    """Turn "serves tea" into "serve tea". Return None if more than the verb would change."""
     verb, _, rest = predicate.partition(" ")
     if re.match(r"is (not )?an? ", predicate) or re.search(r"\b(and|but|its)\b", rest):
         return None
@@ -145,7 +148,7 @@ def _without_s(word: str) -> str:
 
 
 def agree(before: str, value: str, after: str, is_name: bool) -> tuple[str, str]:
-    """Fit the words on either side of a value to it."""
+    """Return the text before and after a value, changed to agree with the value."""
     before = _fit_article(before, value, after, is_name)
     if _RELATIVE_DAY.match(value):
         before = re.sub(r"(?<= )on $", "", before)
@@ -155,7 +158,7 @@ def agree(before: str, value: str, after: str, is_name: bool) -> tuple[str, str]
         after = after[1:] if _SINGULAR_UNIT.fullmatch(value) else after[2:]
     _, space, last_word = value.lower().rpartition(" ")
     repeats = after.startswith(f" {last_word}") and _WORD_EDGE.match(after, len(last_word) + 1)
-    if space and repeats:  # "fast food" brings its "food"
+    if space and repeats:  # avoid "fast food food"
         after = after[len(last_word) + 1 :]
     return _count_one(before, after) if is_one(value) else (before, after)
 
@@ -183,10 +186,10 @@ def _count_one(before: str, after: str) -> tuple[str, str]:
     """Say "1 hdmi port" and "there is 1", but leave "platform 1 closes" alone."""
     if (nouns := _nouns_counted(before, after)) is None:
         return before, after
-    for place in (1, 2):
-        if nouns[place] and is_plural(nouns[place]) and nouns[place] not in _VERBS:
-            singular = _SINGULARS.get(nouns[place]) or _without_s(nouns[place])
-            after = after[: nouns.start(place)] + singular + after[nouns.end(place) :]
+    for group in (1, 2):
+        if nouns[group] and is_plural(nouns[group]) and nouns[group] not in _VERBS:
+            singular = _SINGULARS.get(nouns[group]) or _without_s(nouns[group])
+            after = after[: nouns.start(group)] + singular + after[nouns.end(group) :]
             return re.sub(r"\b([Tt]here) are $", r"\1 is ", before), after
     return before, after
 
@@ -197,10 +200,8 @@ def counts(before: str, after: str) -> bool:
 
 
 def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
-    """The one or two words after a number, if it counts them."""
-    previous = re.findall(
-        r"(\w+)(?:['’]\w+)? $", before.lower()
-    )  # "that's 1" counts as "that" does
+    """Match the one or two words after a number, if it counts them."""
+    previous = re.findall(r"(\w+)(?:['’]\w+)? $", before.lower())  # "that's" is read as "that"
     nouns = _NOUNS.match(after)
     if not nouns or nouns[1] in FUNCTION_WORDS or not _BEFORE_A_COUNT.issuperset(previous):
         return None
@@ -208,8 +209,8 @@ def _nouns_counted(before: str, after: str) -> re.Match[str] | None:
 
 
 def refers_back(opening: str) -> bool:
-    """Whether a sentence opens as one does that goes on about a thing: "It is", "The price is"."""
-    return not opening or opening.split()[0].lower() in _REFERRING
+    """Whether a sentence's opening refers to a thing named earlier: "It is", "The price is"."""
+    return not opening or opening.split()[0].lower() in _REFERRING_WORDS
 
 
 def is_tag(question: str) -> bool:
@@ -217,26 +218,26 @@ def is_tag(question: str) -> bool:
     return not _QUESTION_TAGS.isdisjoint(re.findall(r"\w+", question.lower())[-1:])
 
 
-def is_question(sentence: Sequence[str]) -> bool:
+def is_question(words: Sequence[str]) -> bool:
     """Whether a sentence without its mark asks something, going by its word order."""
-    for before, word, after in zip([",", *sentence], sentence, [*sentence[1:], ""], strict=False):
+    for before, word, after in zip([",", *words], words, [*words[1:], ""], strict=False):
         inverted = word in _AUXILIARIES and (after in _SUBJECTS or after == "that")
         if inverted and before not in _SUBJECTS and before != "nor":
             return True
         if word == "how" and after == "about":
             return True
-    opening = bool(sentence) and sentence[0] in _QUESTION_WORDS | _AUXILIARIES
-    return opening or (len(sentence) > 1 and sentence[-1] in _QUESTION_TAGS)
+    opening = bool(words) and words[0] in _QUESTION_WORDS | _AUXILIARIES
+    return opening or (len(words) > 1 and words[-1] in _QUESTION_TAGS)
 
 
 def spaced(name: str) -> str:
-    """`priceRange` and `price_range` as `price range`."""
+    """Turn `priceRange` or `price_range` into `price range`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
     return " ".join(words).lower() or "detail"
 
 
 def label(name: str) -> str:
-    """What to call a slot: its name in words, with the field's usual abbreviations spelled out."""
+    """Return a slot's name in words, with the usual abbreviations spelled out."""
     return _LABELS.get(spaced(name), spaced(name))
 
 
@@ -248,7 +249,7 @@ def is_yes_no(name: str) -> bool:
 
 
 def yes_or_no(name: str, holds: bool) -> str:
-    """A clause for a yes/no slot, from its label: "it has no garden", "it is nut free"."""
+    """Make a clause from a yes/no slot's label: "it has no garden", "it is nut free"."""
     words = name.split()
     positive = [word for word in words if word not in ("no", "not")]
     if positive and len(positive) < len(words):  # not "it has no no wifi"
@@ -264,3 +265,64 @@ def yes_or_no(name: str, holds: bool) -> str:
     if first != "has" and (_ADJECTIVE.search(words[-1]) or words[-1] in _PERMISSIONS):
         return f"it is {negation}{' '.join(words)}"
     return f"it has {'' if holds else 'no '}{rest if rest and first == 'has' else ' '.join(words)}"
+
+
+def slot_clause(label: str, value: str, negation: str, is_number: bool) -> str:
+    """Make a clause from a slot's label and its value: "the food is thai", "it has 4 stars"."""
+    if label in PREPOSITIONS:
+        return f"it is {negation}{label} {value}"
+    if is_number and label in PERSONS | PERIODS:
+        return f"it is {negation}for {value} {label}"
+    plural = is_plural(label.split(" of ")[0].rpartition(" ")[2])
+    if is_number and plural:
+        return f"it {'does not have' if negation else 'has'} {value} {label}"
+    return f"the {label} {'are' if plural else 'is'} {negation}{value}"
+
+
+def intent_question(name: str) -> str:
+    """Turn `BuyBusTicket` into "Would you like to buy a bus ticket?"."""
+    verb, _, rest = spaced(name).partition(" ")
+    if not re.fullmatch(_INTENT_VERBS, verb):
+        return f"Would you like to go ahead with {spaced(name)}?"
+    is_countable = rest and rest != "money" and not is_plural(rest)
+    words = [verb, article(rest) if is_countable else "", rest]
+    return f"Would you like to {' '.join(filter(None, words))}?"
+
+
+def relative_clause(clauses: Sequence[str], plural: bool = False) -> str:
+    """Join clauses as a condition: "that serves thai food", "where the food is not thai"."""
+    if not clauses:
+        return ""
+    # A clause with "whether" goes last, or the next clause would sound like a part of it.
+    clauses = sorted(clauses, key=lambda clause: "whether" in clause.split())
+    predicates = [clause.removeprefix("it ") for clause in clauses if is_about_it(clause)]
+    if plural:
+        predicates = list(filter(None, map(plural_predicate, predicates)))
+    if len(predicates) == len(clauses):
+        return "that " + (" and ".join(predicates) if len(predicates) < 3 else join(predicates))
+    return "where " + join([f"each{c[2:]}" if plural and is_about_it(c) else c for c in clauses])
+
+
+def it_to_they(text: str) -> str:
+    """Turn "whether it allows dogs" into "whether they allow dogs"."""
+    opening, _, predicate = text.partition(" it ")
+    plural = plural_predicate(predicate) if predicate else None
+    return f"{opening} they {plural}" if plural else text
+
+
+def is_about_it(clause: str) -> bool:
+    """Whether a clause opens with an "it" that a thing's name could replace."""
+    return clause.startswith("it ") and not clause.startswith(("it matters", "it does not matter"))
+
+
+def join(parts: Sequence[str], conjunction: str = "and") -> str:
+    if len(parts) < 2:
+        return "".join(parts)
+    return f"{', '.join(parts[:-1])}, {conjunction} {parts[-1]}"
+
+
+def sentence(text: str, mark: str = ".") -> str:
+    """Give a text its capital, and its closing mark if it has none."""
+    text = text.strip()
+    closed = text.endswith(mark) or (mark == "." and text.endswith(("?", "!")))
+    return text[0].upper() + text[1:] + ("" if closed else mark)

@@ -1,7 +1,7 @@
-"""The owner's rows as a model. No row is dropped, and its case and marks are kept.
+"""Say a turn with rows of acts and texts. No row is dropped, and its case and marks are kept.
 
-A value that the row's text holds is a blank, which any value can fill. A value that the text
-puts in its own words is fixed: the row serves only turns that have that very value.
+A value that the row's text holds is a blank, which any value can fill. A value that the text puts
+in its own words is fixed: the row serves only turns that have that same value.
 """
 
 import re
@@ -22,13 +22,13 @@ from sayline_schemas.acts import Act, Item
 from sayline_schemas.errors import InputError
 
 _BRACES = re.compile(r"\{\s*(\w[\w .-]*?)\s*\}")
-# Scripts from Thai on mostly put no spaces between words, so their letters bound no value.
+# A value may not touch a letter, except in scripts such as Thai and Chinese, which use no spaces.
 _LETTER = r"[^\W\u0e00-\u1dff\u2e80-\uffff]"
 _APOSTROPHE = "['\N{RIGHT SINGLE QUOTATION MARK}]"
-_MOST_COVERS = 200
+_MAX_COVERS = 200
 """The search for the fewest rows keeps this many partial answers, so its time is bounded."""
 
-_Places = frozenset[tuple[int, int]]
+_Positions = frozenset[tuple[int, int]]
 """Items of a turn, each as the number of its act and its number in the act."""
 
 
@@ -53,7 +53,8 @@ class _Pattern(NamedTuple):
 class Example:
     """A row: its acts as patterns, and its text cut at the blanks.
 
-    `samples` has each blank that a sample made: its name, the value, and the value as written.
+    `samples` has each blank that was made from a sample value: the blank's name, the value in the
+    act, and the value as the text writes it.
     """
 
     acts: tuple[tuple[str, tuple[_Pattern, ...]], ...]
@@ -120,17 +121,18 @@ def _named_blanks(items: Sequence[Item], text: str) -> tuple[list[str | None], _
 def _find_samples(
     items: Sequence[Item], text: str, names: list[str | None], mentions: _Mentions
 ) -> None:
-    """Add the sample values that the text holds, longest first, where there is no doubt.
+    """Make a blank of each sample value that the text clearly holds, longest first.
 
-    A value that two items share cannot show which goes where. One that the text has twice may be
-    an ordinary word or number the second time, unless it is a name. Both stay fixed, and so
-    does 0, whose words seldom suit another number.
+    The blanks are added to `names` and `mentions`. Three kinds of value stay fixed. One that two
+    items share does not show which item goes where. One that the text has twice may be an ordinary
+    word or number the second time, unless it is a name. And the words for 0 seldom suit another
+    number.
     """
     samples = {at: i.value for at, i in enumerate(items) if i.value and not names[at]}
     shared = Counter(value.casefold() for value in samples.values())
     taken = list(mentions)
     for at, value in sorted(samples.items(), key=lambda sample: -len(sample[1])):
-        pattern = rf"(?<!{_LETTER})(?<!\d[.,:]){_however_typed(value)}(?!{_LETTER})(?![.,:]\d)"
+        pattern = rf"(?<!{_LETTER})(?<!\d[.,:]){_value_pattern(value)}(?!{_LETTER})(?![.,:]\d)"
         found = [
             match
             for match in re.finditer(pattern, text, re.IGNORECASE)
@@ -144,17 +146,17 @@ def _find_samples(
             mentions |= dict.fromkeys(spans, f"#{at}")
 
 
-def _however_typed(value: str) -> str:
-    """A pattern for a value with any kind of space or apostrophe, and accents joined or apart."""
+def _value_pattern(value: str) -> str:
+    """Return a regex for a value with any kind of space, apostrophe or accent encoding."""
     forms = {re.escape(normalize(form, " ".join(value.split()))) for form in ("NFC", "NFD")}
     either = "|".join(sorted(forms)).replace("\\ ", r"\s+")
     return f"(?:{re.sub(_APOSTROPHE, _APOSTROPHE, either)})"
 
 
 class _Match(NamedTuple):
-    """A row that says some of a turn: what it says, how closely it fits, and its words."""
+    """A row that says some of a turn: which items, how closely it fits, and its draft."""
 
-    said: _Places
+    said: _Positions
     fit: tuple[int, ...]
     draft: Draft
 
@@ -174,24 +176,24 @@ class Examples:
             self.yes_no_slots.update(p.slot for p in patterns if p.fixed in (YES, NO))
 
     def exactly(self, acts: Sequence[Act]) -> Part | None:
-        """The rows for exactly these facts, if there are any."""
-        whole = frozenset(_places(acts))
+        """Return the rows that say exactly these acts, as one part, or None."""
+        whole = frozenset(_positions(acts))
         drafts = self._wordings(acts).get(whole)
         return self._part(acts, whole, drafts) if drafts else None
 
     def cover(self, acts: Sequence[Act]) -> tuple[list[Part], list[Act]]:
-        """Say as much as the rows can in as few parts as can be. Return them, and what is left."""
+        """Say as much as the rows can, in the fewest parts. Return them and the acts left."""
         wordings = self._wordings(acts)
-        chosen = _fewest(list(wordings))
+        chosen = _smallest_cover(list(wordings))
         said = frozenset().union(*chosen)
-        parts = [self._part(acts, places, wordings[places]) for places in chosen]
-        return parts, _acts_at(acts, frozenset(_places(acts)) - said)
+        parts = [self._part(acts, positions, wordings[positions]) for positions in chosen]
+        return parts, _acts_at(acts, frozenset(_positions(acts)) - said)
 
-    def _part(self, acts: Sequence[Act], places: _Places, drafts: list[Draft]) -> Part:
-        return Part(tuple(_acts_at(acts, places)), drafts, self._origin, self._in_english)
+    def _part(self, acts: Sequence[Act], positions: _Positions, drafts: list[Draft]) -> Part:
+        return Part(tuple(_acts_at(acts, positions)), drafts, self._origin, self._in_english)
 
-    def _wordings(self, acts: Sequence[Act]) -> dict[_Places, list[Draft]]:
-        """For each set of places that some row says, the rows that fit it most closely."""
+    def _wordings(self, acts: Sequence[Act]) -> dict[_Positions, list[Draft]]:
+        """Map each set of items that some row says to the drafts that fit it best."""
         found = defaultdict(list)
         for act_type in dict.fromkeys(key(act.type) for act in acts):
             for example in self._by_type.get(act_type, ()):
@@ -201,27 +203,34 @@ class Examples:
         return {s: [m.draft for m in some if m.fit == closest[s]] for s, some in found.items()}
 
     def _matches(self, example: Example, acts: Sequence[Act]) -> Iterator[_Match]:
-        """Try a row from each act of its first type. Its other acts take the first that fits."""
+        """Yield the ways in which a row fits a turn.
+
+        The row's first act is tried on each act of that type. Each of its other acts takes the
+        first act that fits.
+        """
         for start in (n for n, act in enumerate(acts) if key(act.type) == example.acts[0][0]):
             said: set[tuple[int, int]] = set()
             values: dict[str, Item] = {}
-            for position, (act_type, patterns) in enumerate(example.acts):
+            for nth, (act_type, patterns) in enumerate(example.acts):
                 used = {number for number, _ in said}
                 options = (
                     (number, self._fit(patterns, acts[number], values))
-                    for number in (self._companions(acts, used) if position else [start])
+                    for number in (self._companions(acts, used) if nth else [start])
                     if key(acts[number].type) == act_type
                 )
-                number, places = next((o for o in options if o[1]), (0, []))
-                if not places:
+                number, positions = next((o for o in options if o[1]), (0, []))
+                if not positions:
                     break
-                said.update((number, place) for place in places)
+                said.update((number, index) for index in positions)
             else:
                 if match := self._match(example, frozenset(said), values):
                     yield match
 
     def _companions(self, acts: Sequence[Act], used: set[int]) -> Iterator[int]:
-        """The acts that a row may say with those `used`: of the same thing, or naming another."""
+        """Yield the acts that may share a row with those `used`.
+
+        Such an act is about the same thing, or both acts name a thing.
+        """
         named = [names_a_thing(act, self._domain) for act in acts]
         things = [max(count, 1) for count in accumulate(named)]
         for number in range(len(acts)):
@@ -230,33 +239,38 @@ class Examples:
                 yield number
 
     def _fit(self, patterns: Sequence[_Pattern], act: Act, values: dict[str, Item]) -> list[int]:
-        """The places of the items that the patterns say, if they may be said without the rest."""
+        """Return the indexes of the items that the patterns say, and add their blanks to `values`.
+
+        Return no indexes if a pattern fits no item, or if the items may not be said without the
+        rest.
+        """
         if not patterns:
             return [] if act.items else [0]
-        places: list[int] = []
+        positions: list[int] = []
         bound = dict(values)
         for pattern in patterns:
-            free = (at for at, i in enumerate(act.items) if at not in places and pattern.fits(i))
-            if (place := next(free, None)) is None:
+            free = (at for at, i in enumerate(act.items) if at not in positions and pattern.fits(i))
+            if (index := next(free, None)) is None:
                 return []
-            item = act.items[place]
+            item = act.items[index]
             if pattern.blank and bound.setdefault(pattern.blank, item).value != item.value:
                 return []
-            places.append(place)
-        if len(places) < len(act.items) and not is_separable(act, self._domain):
+            positions.append(index)
+        if len(positions) < len(act.items) and not is_separable(act, self._domain):
             return []
-        if _owners(act.items, self._domain) != _owners(
-            [act.items[p] for p in places], self._domain
+        if _thing_numbers(act.items, self._domain) != _thing_numbers(
+            [act.items[p] for p in positions], self._domain
         ):
             return []
         values |= bound
-        return places
+        return positions
 
-    def _match(self, example: Example, said: _Places, values: dict[str, Item]) -> _Match | None:
-        """A row fits more closely for each fixed value, and where it agrees on what is 1.
+    def _match(self, example: Example, said: _Positions, values: dict[str, Item]) -> _Match | None:
+        """Score how closely a row fits. Return None if it says "1 ticket" of another number.
 
-        Then it fits better for each sample that is the turn's own value, since its other words may
-        depend on them: "We are closed, so call tomorrow."
+        Rows are compared by their number of fixed values, then by agreeing on which values are 1,
+        then by the samples that equal the turn's values. A row's other words may depend on its
+        sample: "We are closed, so call tomorrow."
         """
         ones = {name for name, item in values.items() if item.value == "1"}
         for at, name in enumerate(example.blanks):
@@ -272,39 +286,37 @@ class Examples:
         return _Match(said, (fixed, -len(ones ^ example.ones), len(alike)), draft)
 
 
-def _owners(items: Sequence[Item], domain: Domain) -> set[tuple[int, int]]:
-    """Which thing each item belongs to, in a list that names several. Otherwise nothing."""
-    owners, names = set(), 0
+def _thing_numbers(items: Sequence[Item], domain: Domain) -> set[tuple[int, int]]:
+    """Pair each item's id with its thing's number. The set is empty unless several are named."""
+    numbers, names = set(), 0
     for item in items:
         names += key(item.slot) == domain.subject
-        owners.add((id(item), max(names, 1)))
-    return owners if names > 1 else set()
+        numbers.add((id(item), max(names, 1)))
+    return numbers if names > 1 else set()
 
 
-def _places(acts: Sequence[Act]) -> Iterator[tuple[int, int]]:
-    """An act with no items has one place, for its type."""
+def _positions(acts: Sequence[Act]) -> Iterator[tuple[int, int]]:
+    """Yield the position of each item. An act with no items has one position, for its type."""
     return ((n, at) for n, act in enumerate(acts) for at in range(max(len(act.items), 1)))
 
 
-def _acts_at(acts: Sequence[Act], places: _Places) -> list[Act]:
-    numbers = sorted({number for number, _ in places})
+def _acts_at(acts: Sequence[Act], positions: _Positions) -> list[Act]:
+    numbers = sorted({number for number, _ in positions})
     return [
-        with_items(acts[n], [item for at, item in enumerate(acts[n].items) if (n, at) in places])
+        with_items(acts[n], [item for at, item in enumerate(acts[n].items) if (n, at) in positions])
         for n in numbers
     ]
 
 
-def _fewest(
-    sets: Sequence[_Places],
-) -> tuple[_Places, ...]:
-    """The fewest sets that cover all that any covers and, of those, the ones that repeat least."""
+def _smallest_cover(sets: Sequence[_Positions]) -> tuple[_Positions, ...]:
+    """Return the fewest sets that cover the union of all, with the least overlap."""
     whole = frozenset().union(*sets)
-    covers: list[tuple[_Places, ...]] = [()]
+    covers: list[tuple[_Positions, ...]] = [()]
     while whole.difference(*covers[0]):
         grown = []
         for cover in covers:
             first = min(whole.difference(*cover))
             grown += [(*cover, each) for each in sets if first in each]
         grown.sort(key=lambda cover: (len(whole.difference(*cover)), sum(map(len, cover))))
-        covers = grown[: max(_MOST_COVERS // len(grown[0]), 1)]
+        covers = grown[: max(_MAX_COVERS // len(grown[0]), 1)]
     return covers[0]

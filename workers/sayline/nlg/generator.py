@@ -1,4 +1,18 @@
-"""Saying a turn: in the owner's words, the networks', in parts, or in a plain sentence."""
+"""Say a turn: one or more dialogue acts, such as `inform(name=Zuni;food=thai)|request(area)`.
+
+`Generator.parts` words a turn in the first of four ways that can say it:
+
+1. The owner's wording: a row of the `templates` file that has exactly these facts.
+2. The model's wording: one of its example rows, or else a candidate from its networks. The
+   networks see placeholders instead of values, as in "<name> serves <food> food". They propose
+   and rank candidates, and a check rejects each one that adds a fact or leaves one out.
+3. In parts: the turn is split into smaller acts that rows or the networks can say.
+4. A plain sentence for whatever is left, built from the slot's name: "The food is thai."
+
+Each part has one or more drafts, best first. A draft is a wording with blanks for the values.
+`Generator.say` picks one draft of each part by the seed, fills in the values, and joins the
+sentences into an `Utterance`.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,7 +32,7 @@ from sayline.nlg.corpus import Row, read_rows, read_templates
 from sayline.nlg.domain import Domain, Templates
 from sayline.nlg.examples import Examples
 from sayline.nlg.meaning import Meaning, key
-from sayline.nlg.model import EXAMPLES, FORWARD, KIND, Model, Verdict, read_domain
+from sayline.nlg.model import EXAMPLES, FORWARD, KIND, Candidate, Model, read_domain
 from sayline.nlg.plain import Plain
 from sayline.nlg.realise import Detokenised, Sentence, detokenise, fill, join, tokenised
 from sayline.nlg.speech import Span, speech, ssml
@@ -29,7 +43,7 @@ from sayline_schemas.turns import WrittenTurn, read_turn
 Source = Literal["model", "template"]
 
 PLAIN = "plain"
-"""The name of the model that has no examples at all."""
+"""The name of the model that has no examples, and says only plain sentences."""
 
 _UNTRAINED = Domain(subject="name")
 _CACHED_MEANINGS = 4_096
@@ -37,9 +51,11 @@ _CACHED_MEANINGS = 4_096
 
 @dataclass(frozen=True)
 class Utterance:
-    """One way to say a turn. `text` is to show, and `raw` is in the corpus's own token form.
+    """One way to say a turn, with its values filled in.
 
-    `spans` has each value's place in `text`, and `origins` says who worded each part of it.
+    `text` is the sentence to show, and `raw` is the same in the corpus's token form. `spans` says
+    where each value stands in `text`, and `origins` says who worded each part. `source` is
+    "template" if any part is the owner's or plain, and "model" otherwise.
     """
 
     text: str
@@ -56,18 +72,22 @@ class Utterance:
 
     @property
     def ssml(self) -> str:
-        """The same in SSML."""
+        """The text for a synthesiser, as SSML."""
         return ssml(self.text, self.spans, self.in_english)
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Who worded a part of a turn, with the networks' candidates or what kept them from trying."""
+    """How one part of a turn was worded.
+
+    `verdicts` has the networks' candidates, each with its faults. If the networks did not try,
+    `unseen` names what the act has that training never saw.
+    """
 
     act: str
     origin: Origin
     unseen: str | None
-    verdicts: list[Verdict]
+    verdicts: list[Candidate]
 
 
 class Generator:
@@ -88,9 +108,9 @@ class Generator:
         self._model = model
         own_rows, own_templates = _read_own(templates) if templates else ([], {})
         self._plain = Plain(domain, own_templates)
-        self._own = Examples(own_rows, "owner", domain)
-        self._examples = Examples(rows, "examples", domain)
-        self._wordings = lru_cache(_CACHED_MEANINGS)(self._find_wordings)
+        self._own_rows = Examples(own_rows, "owner", domain)
+        self._model_rows = Examples(rows, "examples", domain)
+        self._wordings = lru_cache(_CACHED_MEANINGS)(self._run_networks)
 
     @classmethod
     def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
@@ -100,11 +120,11 @@ class Generator:
         """
         own = Path(templates) if templates else None
         if model == PLAIN:
-            return cls(_id(PLAIN, b""), templates=own)
+            return cls(_model_id(PLAIN, b""), templates=own)
         if is_examples(model):
             path = Path(model)
             name = path.name.partition(".")[0]
-            return cls(_id(name, read_bytes(path)), rows=read_rows(path), templates=own)
+            return cls(_model_id(name, read_bytes(path)), rows=read_rows(path), templates=own)
         folder = open_model(model, [KIND])
         domain = read_domain(folder)
         return cls(
@@ -119,128 +139,156 @@ class Generator:
         """Say a turn in one of its best wordings. Seed 0 gives the best, and seed 1 the next."""
         return self.say(read_turn(act), seed)
 
-    def say(self, turn: Sequence[Act], seed: int) -> Utterance:
-        """As `generate`, for a turn that has been read already."""
-        parts = [_Filled(part) for part in self.parts(turn)]
-        return _utterance(parts, seed % _variety(parts))
-
     def alternatives(self, act: WrittenTurn) -> list[Utterance]:
-        """Everything that `generate` could answer, best first."""
-        parts = [_Filled(part) for part in self.parts(read_turn(act))]
-        return [_utterance(parts, rank) for rank in range(_variety(parts))]
+        """Return every utterance that `generate` could give for a turn, best first."""
+        parts = [_FilledPart(part) for part in self.parts(read_turn(act))]
+        return [_utterance(parts, rank) for rank in range(_count_utterances(parts))]
 
-    def explain(self, act: WrittenTurn) -> list[Explanation]:
-        """How the wordings of a turn were chosen."""
-        explanations = []
-        for part in self.parts(read_turn(act)):
-            unseen, verdicts = None, []
-            if self._model and part.origin in ("networks", "plain"):
-                meaning, _ = self._domain.delexicalise(part.acts)
-                unseen = self._model.unseen(meaning)
-                verdicts = [] if unseen else list(self._model.verdicts(meaning))
-            explanations.append(Explanation(format_acts(part.acts), part.origin, unseen, verdicts))
-        return explanations
-
-    def warm_up(self) -> None:
-        """Run the networks, so that no caller waits for their first run."""
-        if self._model:
-            for name, known in list(self._domain.acts.items())[:1]:
-                meaning = Meaning(tuple(name.split("|")), (), "?" if known.asks else ".")
-                self._model.wordings(meaning)
+    def say(self, turn: Sequence[Act], seed: int) -> Utterance:
+        """Do as `generate` does, for a turn that is already parsed."""
+        parts = [_FilledPart(part) for part in self.parts(turn)]
+        return _utterance(parts, seed % _count_utterances(parts))
 
     def parts(self, turn: Sequence[Act]) -> list[Part]:
-        """The four ways. A part of the owner's that says a whole act wins over the networks."""
+        """Word a turn, and return its parts in the order in which they are said."""
+        # Decide where "yes", "no" and "none" are meant as such, and are not values to copy.
         turn = self._domain.resolve(turn, self._is_yes_no)
-        acts = compose.merge(turn)
-        if whole := self._own.exactly(acts):
-            return [whole]
-        things = [thing for act in acts for thing in compose.things(act, self._domain)]
-        parts, rest = self._own.cover(things)
-        is_untouched = not parts and not any(map(self._plain.is_owned, acts))
-        if is_untouched and (whole := self._examples.exactly(acts) or self._by_networks(turn)):
-            return [whole]
-        owned = [act for act in rest if self._plain.is_owned(act)]
-        more, rest = self._examples.cover([act for act in rest if act not in owned])
-        parts += more
-        for unit in compose.units([*rest, *owned]):
-            together = self._by_networks(unit) if len(unit) > 1 else None
-            is_remainder = unit[-1] not in things
-            parts += [together] if together else self._in_parts(unit[-1], goes_on=is_remainder)
-        return compose.arrange(parts, things, self._domain)
+        merged = compose.merge(turn)  # select(a=x)|select(a=y) becomes select(a=x;a=y)
 
-    def _in_parts(self, act: Act, goes_on: bool) -> list[Part]:
-        """Halve an act until the networks can say its pieces, and say the rest plainly.
+        # 1. The owner's wording for the whole turn.
+        if whole := self._own_rows.exactly(merged):
+            return [whole]
 
-        If it `goes_on` about a thing that an earlier part brought up, it must not bring up another.
+        # 2. The model's wording for the whole turn, unless the owner has worded some of it.
+        acts = [each for act in merged for each in compose.split_by_name(act, self._domain)]
+        parts, rest = self._own_rows.cover(acts)
+        owner_has_a_part = bool(parts) or any(map(self._plain.has_own_template, merged))
+        if not owner_has_a_part:
+            whole = self._model_rows.exactly(merged) or self._by_networks(turn)
+            if whole:
+                return [whole]
+
+        # 3. In parts. The owner's rows have said what they can. The model's rows come next, but
+        # they leave alone the acts for which the owner has a template.
+        templated = [act for act in rest if self._plain.has_own_template(act)]
+        row_parts, rest = self._model_rows.cover([act for act in rest if act not in templated])
+        parts += row_parts
+        for group in compose.pair_requests_with_options([*rest, *templated]):
+            if len(group) > 1 and (together := self._by_networks(group)):
+                parts.append(together)
+            else:
+                act = group[-1]  # of a request and its options, the options alone ask enough
+                parts += self._in_parts(act, continues=act not in acts)
+
+        # A failure is said first, and a question last.
+        return compose.arrange(parts, acts, self._domain)
+
+    def _in_parts(self, act: Act, continues: bool) -> list[Part]:
+        """Split an act until the networks can say its pieces, and say the rest plainly.
+
+        `continues` means that another part has said some of the act already. The wording must
+        then refer back ("It is cheap"), and not bring up a new thing ("There is a cheap one").
         """
         whole = self._by_networks([act])
-        if not whole and (request := compose.as_request(act)):
+        if not whole and (request := compose.as_request(act)):  # inform(food) only asks
             whole = self._by_networks([request])
-        if whole := compose.referring_back(whole) if whole and goes_on else whole:
-            return [compose.tersest(whole)]
-        if len(pieces := self._pieces(act)) == 1:
-            return [self._plainly(act)]
-        first, second = pieces
-        parts = [*self._in_parts(first, goes_on), *self._in_parts(second, goes_on=True)]
-        joined = []
-        for is_plain, run in groupby(parts, lambda part: part.origin in ("plain", "owner")):
-            if is_plain:
-                items = [item for part in run for item in part.acts[0].items]
-                joined.append(self._plainly(compose.with_items(act, items)))
-            else:
-                joined += run
-        return [self._plainly(act)] if compose.confirms_twice(joined) else joined
+        if whole and continues:
+            whole = compose.keep_referring_back(whole)
+        if whole:
+            return [compose.keep_fewest_sentences(whole)]
 
-    def _pieces(self, act: Act) -> list[Act]:
-        """What the networks know of an act and what they do not, or else its halves."""
+        pieces = self._split(act)
+        if len(pieces) == 1:
+            return [self._plainly(act)]  # 4. A plain sentence.
+        first, second = pieces
+        parts = [*self._in_parts(first, continues), *self._in_parts(second, continues=True)]
+        parts = self._join_plain_parts(act, parts)
+        return [self._plainly(act)] if compose.confirms_twice(parts) else parts
+
+    def _split(self, act: Act) -> list[Act]:
+        """Split an act into the items that the networks know and the others, or else in half.
+
+        An act stays whole if its facts depend on each other: "No buses to York on Sunday" does
+        not mean "No buses to York. No buses on Sunday."
+        """
         if not self._model or not compose.is_separable(act, self._domain):
             return [act]
-        known = [item for item in act.items if self._is_known(act, item)]
+        known = [item for item in act.items if self._networks_know(act, item)]
         others = [item for item in act.items if item not in known]
         if known and others:
             return [compose.with_items(act, known), compose.with_items(act, others)]
         return compose.halves(act, self._domain) if len(known) > 1 else [act]
 
+    def _join_plain_parts(self, act: Act, parts: Sequence[Part]) -> list[Part]:
+        """Make one plain part of each run of pieces that the networks could not say."""
+        joined: list[Part] = []
+        for is_by_networks, run in groupby(parts, lambda part: part.origin == "networks"):
+            if is_by_networks:
+                joined += run
+            else:
+                items = [item for part in run for item in part.acts[0].items]
+                joined.append(self._plainly(compose.with_items(act, items)))
+        return joined
+
     def _by_networks(self, acts: Sequence[Act]) -> Part | None:
-        if not self._model or any(map(self._plain.is_owned, acts)):
+        """Return the networks' wordings of some acts, or None if they have none to trust."""
+        if not self._model or any(map(self._plain.has_own_template, acts)):
             return None
-        meaning, copied = self._domain.delexicalise(acts)
+        meaning, copied = self._domain.delexicalise(acts)  # `copied`: the items by placeholder
         counts = copied.get(f"<{self._domain.counter}>", ())
         if any(english.is_one(item.value or "") for item in counts):
-            return None  # the whole sentence would be in the plural
-        if self._model.unseen(meaning) or not (frames := self._wordings(meaning)):
-            return None
-        spoken, raw = zip(*(each.drafts(copied) for each in frames), strict=True)
+            return None  # the networks would say "there are 1 hotels"
+        if self._model.unseen(meaning) or not (wordings := self._wordings(meaning)):
+            return None  # training saw no such act, or no candidate passes the check
+        spoken, raw = zip(*(wording.drafts(copied) for wording in wordings), strict=True)
         return Part(tuple(acts), spoken, "networks", raw=raw)
 
+    def _run_networks(self, meaning: Meaning) -> list[Detokenised]:
+        """Return the best candidates that pass the check. They suit any values, so are cached."""
+        assert self._model
+        vocabulary, wordings = self._model.vocabulary, self._model.wordings(meaning)
+        return [detokenise(words, meaning.mark, vocabulary) for words in wordings]
+
     def _plainly(self, act: Act) -> Part:
-        origin: Origin = "owner" if self._plain.is_wholly_owned(act) else "plain"
+        """Say an act by templates: the owner's, the domain's, or ones made of the slots' names."""
+        origin: Origin = "owner" if self._plain.uses_only_own_templates(act) else "plain"
         return Part((act,), [self._plain.say(act)], origin)
 
-    def _find_wordings(self, meaning: Meaning) -> list[Detokenised]:
-        assert self._model
-        vocabulary = self._model.vocabulary
-        return [
-            detokenise(words, meaning.mark, vocabulary) for words in self._model.wordings(meaning)
-        ]
-
-    def _is_known(self, act: Act, item: Item) -> bool:
-        """Whether the networks were trained on an item in this type of act, and may word it."""
+    def _networks_know(self, act: Act, item: Item) -> bool:
+        """Whether training saw an item in this type of act, and the owner has not worded it."""
         assert self._model
         alone = compose.with_items(act, [item])
         meaning, _ = self._domain.delexicalise([alone])
-        known = self._domain.acts.get(meaning.type)
-        is_trained = known and key(item.slot) in known.most and item.op == "="
+        act_type = self._domain.acts.get(meaning.type)
+        is_trained = act_type and key(item.slot) in act_type.most and item.op == "="
         has_features = all(f in self._model.vocabulary.feature_ids for f in meaning.features)
-        return bool(is_trained and has_features) and not self._plain.is_owned(alone)
+        return bool(is_trained and has_features) and not self._plain.has_own_template(alone)
 
     def _is_yes_no(self, slot: str) -> bool:
-        in_rows = key(slot) in self._own.yes_no_slots or key(slot) in self._examples.yes_no_slots
+        in_rows = any(key(slot) in rows.yes_no_slots for rows in (self._own_rows, self._model_rows))
         return in_rows or self._domain.is_yes_no(slot) or self._plain.is_yes_no(slot)
 
+    def explain(self, act: WrittenTurn) -> list[Explanation]:
+        """Return how each part of a turn was worded."""
+        explanations = []
+        for part in self.parts(read_turn(act)):
+            unseen, checked = None, []
+            if self._model and part.origin in ("networks", "plain"):
+                meaning, _ = self._domain.delexicalise(part.acts)
+                unseen = self._model.unseen(meaning)
+                checked = [] if unseen else list(self._model.checked_candidates(meaning))
+            explanations.append(Explanation(format_acts(part.acts), part.origin, unseen, checked))
+        return explanations
 
-class _Filled:
-    """A part's texts. Two wordings can come out alike once their values are in, and one is kept."""
+    def warm_up(self) -> None:
+        """Run the networks once, so that no caller waits for their slow first run."""
+        if self._model and self._domain.acts:
+            first_type = next(iter(self._domain.acts))
+            self._model.wordings(self._domain.meaning(set(first_type.split("|")), ()))
+
+
+class _FilledPart:
+    """A part's drafts with the values filled in. Of drafts that give one text, the first stays."""
 
     def __init__(self, part: Part) -> None:
         self.part = part
@@ -248,20 +296,21 @@ class _Filled:
         for number, draft in enumerate(part.drafts):
             sentence = fill(draft, part.in_english)
             distinct.setdefault(sentence.text, (number, sentence))
-        self.texts = list(distinct.values())
+        self.sentences = list(distinct.values())
 
     def pick(self, rank: int) -> tuple[Sentence, str]:
-        """A text, and its raw form."""
-        number, sentence = self.texts[rank % len(self.texts)]
+        """Return the sentence at a rank and its raw form. Past the last, start again."""
+        number, sentence = self.sentences[rank % len(self.sentences)]
         raw = self.part.raw[number] if self.part.raw else tokenised(self.part.drafts[number])
         return sentence, fill(raw, self.part.in_english).text
 
 
-def _variety(parts: Sequence[_Filled]) -> int:
-    return max(len(part.texts) for part in parts)
+def _count_utterances(parts: Sequence[_FilledPart]) -> int:
+    return max(len(part.sentences) for part in parts)
 
 
-def _utterance(parts: Sequence[_Filled], rank: int) -> Utterance:
+def _utterance(parts: Sequence[_FilledPart], rank: int) -> Utterance:
+    """Join each part's sentence at this rank into one utterance."""
     sentences, raws = zip(*(part.pick(rank) for part in parts), strict=True)
     text, spans = join(sentences)
     origins = tuple(each.part.origin for each in parts)
@@ -276,7 +325,7 @@ def is_examples(model: str | Path) -> bool:
     return path.is_file() and (bool(path.suffix) or path.name != str(model))
 
 
-def _id(name: str, content: bytes) -> str:
+def _model_id(name: str, content: bytes) -> str:
     return f"{name}@{hashlib.sha256(content).hexdigest()[:6]}"
 
 

@@ -1,4 +1,9 @@
-"""What a turn does, and what it says once its copied values are set aside."""
+"""A turn as the networks and the check see it: its act types and facts, without copied values.
+
+A value is *copied* if a text holds it as it is, like a name. A value is *worded* if a text says it
+in other words, as "does not allow kids" says `kidsallowed=no`. A *thing* is what a turn names and
+describes, such as one restaurant.
+"""
 
 import re
 from enum import Enum, auto
@@ -8,8 +13,9 @@ from typing import NamedTuple
 from sayline_schemas.acts import Item
 
 Words = tuple[str, ...]
+"""The tokens of a wording or a phrase: words, marks and placeholders such as `<food>`."""
 
-# What a fact holds in place of a value. The value 1 changes the words round it, so it is apart.
+# What a fact holds instead of a value. The value 1 has its own token, as it takes the singular.
 COPIED = "<value>"
 ONE = "<one>"
 ASKED = "?"
@@ -58,32 +64,32 @@ _OTHER_NAMES = {"bookinginform": "offerbook", "onlymatch": "informonlymatch"}
 
 @lru_cache(4_096)
 def key(name: str) -> str:
-    """One spelling for the name of a slot or an act type: `Price_Range` is `pricerange`."""
+    """Normalise the name of a slot or an act type: `Price_Range` becomes `pricerange`."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 @lru_cache(4_096)
 def usual_name(act_type: str) -> str:
-    """An act type's key without MultiWOZ's domain: `Hotel-NoOffer` is `nooffer`."""
+    """Return an act type's key without MultiWOZ's domain: `Hotel-NoOffer` becomes `nooffer`."""
     name = key(act_type)
     return _OTHER_NAMES.get(name) or _MULTIWOZ_DOMAIN.sub("", name)
 
 
 @lru_cache(4_096)
 def function_of(act_type: str) -> Function:
-    """Look a type up among those that dialogue managers share."""
+    """Return what an act type does, going by the names that dialogue managers commonly use."""
     name = usual_name(act_type)
     found = (function for function, types in _FUNCTIONS.items() if re.fullmatch(types, name))
     return next(found, Function.OTHER)
 
 
 def special(value: str) -> str | None:
-    """Which of yes, no, dontcare and none a value spells, if any."""
+    """Return which of yes, no, dontcare and none a value spells, or None."""
     return _SPECIAL.get(value.lower().replace("_", "").replace(" ", "").replace("'", ""))
 
 
 def stance(item: Item) -> str | None:
-    """What an item has in place of a value: `ASKED`, yes, no, dontcare or none. Else None."""
+    """Return `ASKED`, yes, no, dontcare or none for an item, or None if its value is ordinary."""
     if item.value is None:
         return ASKED
     spelled = special(item.value)
@@ -91,21 +97,21 @@ def stance(item: Item) -> str | None:
 
 
 def placeholder(slot: str, value: str = COPIED) -> str:
-    """The token that stands for a copied value. No word of a text can look like one."""
+    """Return the token that stands for a copied value. No word of a text can look like one."""
     return f"<{slot}=1>" if value == ONE else f"<{slot}>"
 
 
 @lru_cache(4_096)
 def slot_of(token: str) -> str | None:
-    """The slot that a token is the placeholder of."""
+    """Return the slot of a placeholder, or None for any other token."""
     is_placeholder = len(token) > 2 and token[0] + token[-1] == "<>"
     return token[1:-1].removesuffix("=1") if is_placeholder else None
 
 
 class Fact(NamedTuple):
-    """An item of an act. `value` is `COPIED`, `ONE`, `ASKED`, or a value that texts put in words.
+    """An item of an act. `value` is `COPIED`, `ONE`, `ASKED` or a worded value.
 
-    `thing` counts the things that a turn is about: in a comparison, the second one's facts have 1.
+    `thing` numbers the things of a turn from 0. In a comparison, the second one's facts have 1.
     """
 
     thing: int
@@ -137,12 +143,12 @@ class Meaning(NamedTuple):
 
     @property
     def features(self) -> tuple[str, ...]:
-        """What the networks see."""
+        """The networks' input: the act types, and each fact's slot and value."""
         return (*self.acts, *(fact.feature for fact in self.facts))
 
     @property
     def topics(self) -> frozenset[str]:
-        """All that a phrase can stand for: `confirm()`, `?`, `area`, `area=none` and `*=none`."""
+        """All that a phrase may stand for here: `confirm()`, `?`, `area`, `area=none`, `*=none`."""
         topics = {self.mark, *(f"{act}()" for act in self.acts)}
         for fact in self.facts:
             topics |= {fact.slot, fact.feature}
@@ -158,7 +164,7 @@ class Meaning(NamedTuple):
         return opposite is not None and fact._replace(value=opposite) in self.facts
 
     def things(self) -> list["Meaning"]:
-        """The meaning of each thing in a comparison, or else just this one."""
+        """Return a meaning for each thing of a comparison, or else only this meaning."""
         numbers = sorted({fact.thing for fact in self.facts})
         if len(numbers) < 2:
             return [self]

@@ -1,4 +1,9 @@
-"""The three trained networks, run by ONNX Runtime, and the gate that feeds the generators."""
+"""The three trained networks, run by ONNX Runtime, with their vocabulary and their gate.
+
+The forward and backward generators are recurrent, and the sentence model is convolutional. They
+read texts in batches. A batch is an array of word ids with the shape (steps, texts), padded with
+`EDGE`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +18,6 @@ from pydantic import BaseModel, ConfigDict
 from sayline.nlg.meaning import COPIED, ONE, Meaning, Words, placeholder
 from sayline.onnx_graph import Graph
 
-# The words and features that the networks know, and batches of texts as they read them.
-#
-# A batch is an array of word ids, (steps, texts), padded with `EDGE`.
-
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
@@ -28,11 +29,11 @@ RARE = 1
 
 
 class Vocabulary(BaseModel):
-    """Lower-case words, and the other spellings of those that have them: `vocabulary.json`.
+    """The words and features that the networks know: `vocabulary.json`.
 
-    `written` has a word's usual letter case (`USB`) and `raw` its form in the corpus (`child -s`).
-    `hyphenated` has the pairs of words that the corpus joins (`wi-fi`). `cues` has the words
-    that close the gate on a feature with no placeholder, as "kids" does on `kidsallowed=no`.
+    `words` are in lower case. `written` has a word's usual case (`USB`), and `raw` has its form in
+    the corpus (`child -s`). `hyphenated` has the pairs of words that the corpus joins (`wi-fi`).
+    `cues` has the words that say a feature with no placeholder, as "kids" says `kidsallowed=no`.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -70,7 +71,7 @@ class Vocabulary(BaseModel):
         return tuple([self.words[index] for index in ids])
 
     def count_features(self, meaning: Meaning) -> Floats:
-        """The vector `f`: how often the meaning holds each act type and each slot's value."""
+        """Return the paper's vector `f`: how often the meaning holds each feature."""
         ids = [self.feature_ids[feature] for feature in meaning.features]
         return np.bincount(ids, minlength=len(self.features)).astype(np.float32)
 
@@ -80,32 +81,33 @@ def pad(texts: Sequence[Sequence[int]]) -> Ints:
     return np.array([*zip_longest(*texts, fillvalue=EDGE), [EDGE] * len(texts)], np.int64)
 
 
-def lengths(words: Ints) -> Ints:
-    """The number of words in each text."""
+def _lengths(words: Ints) -> Ints:
+    """Count the words of each text."""
     counts: Ints = (words != EDGE).sum(axis=0)
     return counts
 
 
 def reverse(words: Ints) -> Ints:
-    """Turn each text round, leaving the padding at the end."""
-    source = lengths(words) - 1 - np.arange(len(words))[:, None]
+    """Reverse each text, leaving the padding at the end."""
+    source = _lengths(words) - 1 - np.arange(len(words))[:, None]
     return np.where(source >= 0, words[source, np.arange(words.shape[1])], EDGE)
 
 
 def previous(words: Ints) -> Ints:
-    """What a generator has just read when it predicts each word."""
+    """Return the word that a generator has just read when it predicts each word."""
     return np.concatenate([words[-1:], words[:-1]])  # the last step, all padding, opens each text
 
 
 def predicted(words: Ints) -> NDArray[np.bool_]:
-    """The steps that count towards a text's probability: its words and its end."""
-    return np.arange(len(words))[:, None] <= lengths(words)
+    """Mark the steps that count towards a text's probability: its words and its end."""
+    return np.arange(len(words))[:, None] <= _lengths(words)
 
 
 class Progress(NamedTuple):
-    """How far each text has come through its features. Both are (texts, features).
+    """Which features each text has still to say. Both arrays are (texts, features).
 
-    `gated` is the vector `f_t` that a generator reads: what is pending, and what still fades.
+    `gated` is the vector `f_t` that a generator reads: the pending features, plus the fading
+    remains of those already said.
     """
 
     pending: Floats
@@ -117,7 +119,7 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True)
 class Gate:
-    """Once a feature has been said, its part of the feature vector fades.
+    """Fades a feature out of the generators' input once a word has said it.
 
     `says[word, feature]` is 1 where the word says the feature. `decay` is the paper's δ.
     """
@@ -127,7 +129,7 @@ class Gate:
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, decay: float, wide: bool) -> "Gate":
-        """The paper's gate sees only placeholders. A `wide` one also sees the cues."""
+        """Build the paper's gate, which sees only placeholders, or a `wide` one that sees cues."""
         says = np.zeros((len(vocabulary.words), len(vocabulary.features)), np.float32)
         for index, feature in enumerate(vocabulary.features):
             if token := vocabulary.placeholders.get(feature):
@@ -148,7 +150,7 @@ class Gate:
         return Progress(pending, pending + np.float32(self.decay) * (progress.gated - pending))
 
     def along(self, features: Floats, words: Ints) -> Floats:
-        """`f_t` at every step of whole texts: (steps, texts) to (steps, texts, features)."""
+        """Return `f_t` at every step of whole texts, with the shape (steps, texts, features)."""
         progress = self.start(features)
         steps = []
         for step in words:
@@ -173,7 +175,7 @@ class Prefixes:
         self.grow(np.array([0]), np.array([EDGE]))
 
     def grow(self, parents: Ints, words: Ints) -> None:
-        """Replace the prefixes by these ones of them, each with one more word."""
+        """Keep the prefixes at the indexes `parents`, and add one of `words` to each."""
         self.progress = self._gate.advance(self.progress.of(parents), words)
         self.scores, self._state = self._graph(
             words=words,
@@ -194,7 +196,7 @@ class RecurrentGenerator:
         return Prefixes(self._graph, self._gate, features)
 
     def cost(self, words: Ints, features: Floats) -> Floats:
-        """The negative log-probability of each whole text. A shared beginning is read once."""
+        """Return each whole text's negative log-probability. A shared prefix is read once."""
         order = np.lexsort(words[::-1])
         words = words[:, order]
         # In this order, a text shares a prefix with its neighbour or with none before it.
@@ -218,7 +220,7 @@ class SentenceModel:
         self._graph = Graph(content)
 
     def hamming_loss(self, words: Ints, features: Floats) -> Floats:
-        """The number of features on which each text, as read, differs from the act."""
+        """Count the features on which each text, as read back, differs from the act."""
         (logits,) = self._graph(words=words)
         loss: Floats = ((logits > 0) != (features > 0)).sum(axis=1, dtype=np.float32)
         return loss

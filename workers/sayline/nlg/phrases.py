@@ -1,4 +1,4 @@
-"""The phrases that a corpus vouches for, their file `phrases.tsv`, and the owner's bans."""
+"""The phrase list that training makes of a corpus, its file `phrases.tsv`, and the owner's bans."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +15,7 @@ STOPS = frozenset(".?!")
 LONGEST = 4
 
 Condition = frozenset[str]
-"""Topics, of which a turn must have one. No turn meets an empty condition."""
+"""A set of topics. A turn meets the condition if it has one of them, so never an empty one."""
 
 _HEADER = "phrase\tstands for\tevidence of\tusage"
 _ANY_VALUE = "<*>"
@@ -24,9 +24,10 @@ _WORD_OF_BAN = re.compile(r"\S*\|\S*|<[^>]*>|\.\.\.|'s\b|[,.?:;]|(?:(?!'s\b)[^\s
 
 
 class Phrase(NamedTuple):
-    """What a turn must have for a phrase to be said, and what saying it proves.
+    """When a phrase may be said, and what saying it proves.
 
-    `usage` is the chance that one of two writers would use the phrase in such a turn.
+    A turn must meet every condition in `stands_for`. `evidence_of` has the topics that the phrase
+    counts as saying. `usage` is the chance that one of two writers would use it in such a turn.
     """
 
     stands_for: tuple[Condition, ...] = ()
@@ -62,8 +63,8 @@ def phrases_in(words: Words, mark: str, longest: int = LONGEST) -> Iterator[tupl
 class Bans:
     """Phrases that may not be said, unless the turn has one of the ban's topics.
 
-    In a ban, `<*>` is any value, `is|are` is either word, and `...` is any words of one sentence.
-    A `short` ban is no longer than a listed phrase, so the search can steer round it.
+    In a ban, `<*>` is any value, `is|are` is either word, and `...` is any words of one sentence. A
+    `short` ban is no longer than a listed phrase, so the search can avoid it.
     """
 
     def __init__(self, bans: Mapping[str, Words], phrases: Phrases, longest: int) -> None:
@@ -71,36 +72,36 @@ class Bans:
         self._long: list[tuple[str, re.Pattern[str], Condition]] = []
         values = [words[0] for words in phrases if len(words) == 1 and slot_of(words[0])]
         for ban, unless in bans.items():
-            places = [_choices(word, values) for word in _WORD_OF_BAN.findall(ban.lower())]
-            if [_GAP] in places or len(places) > longest:
-                self._long.append((ban, _pattern(places), frozenset(unless)))
+            choices = [_matching_words(word, values) for word in _WORD_OF_BAN.findall(ban.lower())]
+            if [_GAP] in choices or len(choices) > longest:
+                self._long.append((ban, _pattern(choices), frozenset(unless)))
             else:
-                for words in product(*places):
+                for words in product(*choices):
                     self.short[words] = self.short.get(words, frozenset(unless)) & {*unless}
 
     def short_in(self, found: Iterable[Words], meaning: Meaning) -> Iterator[str]:
-        """The short bans among the phrases of a wording."""
+        """Yield the short bans that a wording's phrases break."""
         topics = meaning.topics
         banned = (words for words in found if words in self.short)
         return (" ".join(words) for words in banned if topics.isdisjoint(self.short[words]))
 
     def long_in(self, words: Words, meaning: Meaning) -> Iterator[str]:
-        """The long bans that a wording breaks."""
+        """Yield the long bans that a wording breaks."""
         topics = meaning.topics
         text = "".join(f" {START} {' '.join(each)} " for each in sentences(words, meaning.mark))
         found = ((ban, unless) for ban, pattern, unless in self._long if pattern.search(text))
         return (ban for ban, unless in found if topics.isdisjoint(unless))
 
 
-def _choices(written: str, values: list[str]) -> list[str]:
-    """The words that one place of a ban matches. Wordings have "a" for "an" too."""
+def _matching_words(written: str, values: list[str]) -> list[str]:
+    """Return the words that one token of a ban matches. Wordings write "an" as "a"."""
     others = {_ANY_VALUE: values, "an": ["a"]}
     return [word for choice in written.split("|") for word in others.get(choice, [choice])]
 
 
-def _pattern(places: list[list[str]]) -> re.Pattern[str]:
+def _pattern(choices: list[list[str]]) -> re.Pattern[str]:
     gap = r"(?: [^ .?!]\S*)*"
-    either = (gap if p == [_GAP] else f" (?:{'|'.join(map(re.escape, p))})" for p in places)
+    either = (gap if p == [_GAP] else f" (?:{'|'.join(map(re.escape, p))})" for p in choices)
     return re.compile("".join(either) + " ")
 
 
@@ -114,8 +115,8 @@ def format_phrases(phrases: Phrases) -> str:
     return "\n".join(lines) + "\n"
 
 
-def parse_phrases(content: str, place: str) -> Phrases:
-    """Read what `format_phrases` wrote and an owner edited. Cells after the first may be absent."""
+def parse_phrases(content: str, file_name: str) -> Phrases:
+    """Read a phrase list, which its owner may have edited. Only the first cell is required."""
 
     @cache
     def phrase(cells: str) -> Phrase:
@@ -131,11 +132,13 @@ def parse_phrases(content: str, place: str) -> Phrases:
         text, _, cells = line.partition("\t")
         if (words := tuple(text.split())) and line != _HEADER:
             if len(words) > LONGEST:
-                raise InputError(f"{place}, line {number}: a phrase has at most {LONGEST} words")
+                raise InputError(
+                    f"{file_name}, line {number}: a phrase has at most {LONGEST} words"
+                )
             try:
                 phrases[words] = phrase(cells)
             except ValueError:
-                raise InputError(f"{place}, line {number}: usage must be from 0 to 1") from None
+                raise InputError(f"{file_name}, line {number}: usage must be from 0 to 1") from None
     return phrases
 
 

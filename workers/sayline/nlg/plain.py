@@ -1,7 +1,7 @@
 """Plain sentences, which say any act from the names of its type and its slots.
 
-While a sentence is put together, each value is only a number between two null characters. So no
-value can be mistaken for the words round it.
+While a sentence is built, a marker stands for each value: the item's number between two null
+characters. So no value can be mistaken for the words around it.
 """
 
 import re
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sayline.nlg import english
 from sayline.nlg.domain import FACTS, VALUE, Domain, Templates
+from sayline.nlg.english import is_about_it, join, relative_clause, sentence
 from sayline.nlg.meaning import (
     ASKED,
     DONTCARE,
@@ -56,19 +57,19 @@ _STOCK = {
     }.items()
     for name in names.split()
 }
-"""The act types of Schema-Guided Dialogue, MultiWOZ and DSTC2, and their usual other names."""
-_INTENT_VERBS = "add|book|buy|cancel|check|find|get|make|play|rent|reserve|schedule|search|transfer"
+"""A sentence for each act type of Schema-Guided Dialogue, MultiWOZ and DSTC2, and its synonyms."""
+_ONLY_ASKS = (Function.REQUEST, Function.STATEMENT, Function.CHOICE, Function.CONFIRMATION)
 
 
 class _Thing(NamedTuple):
-    """What an act says of one thing. Clauses are whole: "it serves thai food"."""
+    """A thing's name, and what an act says of it in whole clauses: "it serves thai food"."""
 
     name: str | None
     clauses: list[str]
 
 
 class Plain:
-    """Words an act by templates: the owner's, else the domain's, else ones made of its names."""
+    """Says an act by templates: the owner's, else the domain's, else ones made of its names."""
 
     def __init__(self, domain: Domain, own: Templates) -> None:
         self._domain = domain
@@ -80,29 +81,31 @@ class Plain:
         has_template = any(f"{key(slot)}={value}" in self._templates for value in (YES, NO))
         return has_template or english.is_yes_no(self._domain.slot(key(slot)).label or slot)
 
-    def is_owned(self, act: Act) -> bool:
+    def has_own_template(self, act: Act) -> bool:
         """Whether the owner has a template for an act, or for any of its items."""
-        return bool(self._own) and (self._has_frame(act) or any(map(self._has_clause, act.items)))
+        if not self._own:
+            return False
+        return self._has_act_template(act) or any(map(self._has_item_template, act.items))
 
-    def is_wholly_owned(self, act: Act) -> bool:
-        """Whether the owner's templates leave no item of an act to be worded from its name."""
+    def uses_only_own_templates(self, act: Act) -> bool:
+        """Whether the owner has a template for every item of an act but its name."""
         facts = [item for item in act.items if key(item.slot) != self._domain.subject]
-        return self.is_owned(act) and all(map(self._has_clause, facts))
+        return self.has_own_template(act) and all(map(self._has_item_template, facts))
 
-    def _has_frame(self, act: Act) -> bool:
-        frame = self._own.get(f"{key(act.type)}()")
-        return frame is not None and (FACTS in frame) == bool(act.items)
+    def _has_act_template(self, act: Act) -> bool:
+        template = self._own.get(f"{key(act.type)}()")
+        return template is not None and (FACTS in template) == bool(act.items)
 
-    def _has_clause(self, item: Item) -> bool:
-        return any(name in self._own for name in _keys(item))
+    def _has_item_template(self, item: Item) -> bool:
+        return any(name in self._own for name in _template_keys(item))
 
     def say(self, act: Act) -> Draft:
         pieces = _Sentences(act, self._domain, self._templates).text().split("\0")
         return Draft(pieces[::2], [act.items[int(number)] for number in pieces[1::2]])
 
 
-def _keys(item: Item) -> list[str]:
-    """The keys of the templates that could say an item, the closest first."""
+def _template_keys(item: Item) -> list[str]:
+    """Return the keys of the templates that could say an item, most specific first."""
     slot, op, held = key(item.slot), item.op, stance(item)
     if op == "!=" and held in (YES, NO):
         return [f"{slot}={NO if held == YES else YES}"]
@@ -114,7 +117,7 @@ def _keys(item: Item) -> list[str]:
 
 
 class _Sentences:
-    """The plain sentences of one act."""
+    """Builds the plain sentences of one act."""
 
     def __init__(self, act: Act, domain: Domain, templates: Templates) -> None:
         self._act = act
@@ -123,9 +126,9 @@ class _Sentences:
         self._blanks = {id(item): f"\0{number}\0" for number, item in enumerate(act.items)}
 
     def text(self) -> str:
-        items, frame = self._act.items, self._templates.get(f"{key(self._act.type)}()")
-        if frame is not None and (FACTS in frame) == bool(items):
-            return _sentence(frame.replace(FACTS, _join(list(map(self._clause, items)))))
+        items, template = self._act.items, self._templates.get(f"{key(self._act.type)}()")
+        if template is not None and (FACTS in template) == bool(items):
+            return sentence(template.replace(FACTS, self._listed(items)))
         asked = [item for item in items if item.value is None]
         told = [item for item in items if item.value is not None]
         if asked and not told and function_of(self._act.type) in _ONLY_ASKS:
@@ -133,17 +136,18 @@ class _Sentences:
         return " ".join([*self._tell(told), *map(self._ask, asked)])
 
     def _tell(self, items: list[Item]) -> list[str]:
+        """Return the sentences for the items that have values, as suits the act's type."""
         name, function = usual_name(self._act.type), function_of(self._act.type)
         stock = _STOCK.get(name)
         if not items:
-            return [stock or self._heading()]
+            return [stock or self._from_type_name()]
         nothing = [item for item in items if self._is_subject(item) and stance(item) == UNKNOWN]
         if nothing and len(items) > 1 and function == Function.STATEMENT:
             return self._deny(_NO_MATCH, [item for item in items if item not in nothing])
         if name == "canthelpmissingslotvalue":
             return self._deny("Sorry, I do not have that information for the one", items)
         if function == Function.FAILURE:
-            opening = (stock or self._heading())[:-1].replace("that booking", "a booking")
+            opening = (stock or self._from_type_name())[:-1].replace("that booking", "a booking")
             is_open = opening.endswith(("match", "booking"))
             return self._deny(opening if is_open else f"{opening} for one", items)
         if name in ("informonlymatch", "canthelpexception"):
@@ -152,9 +156,9 @@ class _Sentences:
         if function == Function.CHOICE or only_suggests:
             return self._offer(items)
         if function == Function.CONFIRMATION:
-            return [_sentence(f"just to confirm, {self._listed(items)}"), _STOCK["confirm"]]
+            return [sentence(f"just to confirm, {self._listed(items)}"), _STOCK["confirm"]]
         if name == "offerintent" and [key(item.slot) for item in items] == ["intent"]:
-            return [_intent(items[0].value or "")]
+            return [english.intent_question(items[0].value or "")]
         clauses = list(map(self._clause, items))
         if function == Function.STATEMENT and all(c.startswith(_NOT_KNOWN) for c in clauses):
             return [_NOT_KNOWN + " or ".join(c.removeprefix(_NOT_KNOWN) for c in clauses) + "."]
@@ -168,13 +172,13 @@ class _Sentences:
         if name == "informall":
             return self._all(items)
         if stock:
-            details = [_sentence(self._clause(item)) for item in items]
+            details = [sentence(self._clause(item)) for item in items]
             return [*details, stock] if stock.endswith("?") else [stock, *details]
         # An unknown type may deny or doubt its items, so they are never said as plain fact.
-        return [f"{self._heading()[:-1]}, in the case where {self._listed(items)}."]
+        return [f"{self._from_type_name()[:-1]}, in the case where {self._listed(items)}."]
 
-    def _heading(self) -> str:
-        """A sentence for an act type that is known only by its name."""
+    def _from_type_name(self) -> str:
+        """Make a sentence from the name of an unknown act type, such as `payment_failed`."""
         words = re.sub(r"^(notify|inform|tell|say|utter) ", "", english.spaced(self._act.type))
         if asked := re.fullmatch(r"(?:ask|request)(?: for)? (.+)", words):
             return f"Could you tell me the {asked[1]}?"
@@ -190,31 +194,37 @@ class _Sentences:
         if opening == _NO_MATCH:
             noun, conditions = self._noun(conditions)
             opening = opening.replace("match", noun)
-        return [_sentence(f"{opening} {_where(list(map(self._clause, conditions)))}"), *asides]
+        return [
+            sentence(f"{opening} {relative_clause(list(map(self._clause, conditions)))}"),
+            *asides,
+        ]
 
     def _only(self, items: list[Item]) -> list[str]:
         conditions, asides = self._conditions(items)
         noun, conditions = self._noun(conditions)
         things = self._things(conditions)
         if sum(bool(thing.clauses) for thing in things) > 1:
-            return [*(_only(noun, [thing]) for thing in things), *asides]
-        return [_only(noun, things), *asides]
+            return [*(_only_sentence(noun, [thing]) for thing in things), *asides]
+        return [_only_sentence(noun, things), *asides]
 
     def _all(self, items: list[Item]) -> list[str]:
         conditions, asides = self._conditions(items)
         noun, conditions = self._noun(conditions)
         clauses = list(map(self._clause, conditions))
-        if clauses and all(map(_is_predicate, clauses)):
-            return [_sentence(f"each {noun} {_where(clauses).removeprefix('that ')}"), *asides]
-        return [_sentence(f"for each {noun}, {_join(clauses) or 'that is so'}"), *asides]
+        if clauses and all(map(is_about_it, clauses)):
+            return [
+                sentence(f"each {noun} {relative_clause(clauses).removeprefix('that ')}"),
+                *asides,
+            ]
+        return [sentence(f"for each {noun}, {join(clauses) or 'that is so'}"), *asides]
 
     def _conditions(self, items: list[Item]) -> tuple[list[Item], list[str]]:
-        """What a match must meet, and a sentence for each slot that does not matter."""
-        idle = [item for item in items if stance(item) == DONTCARE and item.op == "="]
-        return [i for i in items if i not in idle], [_sentence(self._clause(i)) for i in idle]
+        """Return what a match must meet, and a sentence for each slot that does not matter."""
+        ignored = [item for item in items if stance(item) == DONTCARE and item.op == "="]
+        return [i for i in items if i not in ignored], [sentence(self._clause(i)) for i in ignored]
 
     def _noun(self, items: list[Item]) -> tuple[str, list[Item]]:
-        """What to call a match, and the other items: `type=hotel` in a domain of hotels."""
+        """Return the noun for a match ("hotel" for `type=hotel`), and the other items."""
         for name, slot in self._domain.slots.items():
             own = [item for item in items if key(item.slot) == name]
             given = {(item.op, (item.value or "").lower()) for item in own}
@@ -224,22 +234,23 @@ class _Sentences:
         return "match", items
 
     def _count(self, count: Item, items: list[Item]) -> list[str]:
-        """Beside a name, the other items are facts of the named match and not of all."""
+        """Say how many match. If a thing is named, the other items describe only that one."""
         one, number = english.is_one(count.value or ""), self._blanks[id(count)]
         noun, items = self._noun(items)
         matches = (
             f"there is {number} {noun}" if one else f"there are {number} {english.plural(noun)}"
         )
         if (things := self._things(items))[0].name:
-            return [_sentence(matches), *(text for thing in things for text in _describe(thing))]
+            return [sentence(matches), *(text for thing in things for text in _describe(thing))]
         conditions, asides = self._conditions(items)
-        where = _where(list(map(self._clause, conditions)), plural=not one)
-        return [_sentence(f"{matches} {where}"), *(asides if one else map(_of_several, asides))]
+        where = relative_clause(list(map(self._clause, conditions)), plural=not one)
+        asides = asides if one else [english.it_to_they(aside) for aside in asides]
+        return [sentence(f"{matches} {where}"), *asides]
 
     def _offer(self, items: list[Item]) -> list[str]:
-        """The options are the things, or else each repeated slot's values, or else all items."""
+        """Ask for a choice: among things, else among a slot's values, else among all items."""
         if len(things := self._things(items)) > 1:
-            return [_choose(things)]
+            return [_choice_question(things)]
         counts = Counter(key(item.slot) for item in items)
         choices = [[i for i in items if key(i.slot) == s] for s in counts if counts[s] > 1]
         shared = [item for item in items if choices and counts[key(item.slot)] == 1]
@@ -254,14 +265,14 @@ class _Sentences:
             if label in english.PREPOSITIONS:
                 return f"Do you want one {label} {listed}?"
             return f"For the {label}, do you want {listed}?"
-        return _choose([self._things([item])[0] for item in options])
+        return _choice_question([self._things([item])[0] for item in options])
 
-    def _listed(self, items: list[Item]) -> str:
-        """All items in one sentence, in their own order, so that each stays with its thing."""
-        return _join(list(map(self._clause, items)))
+    def _listed(self, items: Sequence[Item]) -> str:
+        """Join the items' clauses in their own order, so that each stays with its thing."""
+        return join([self._clause(item) for item in items])
 
     def _things(self, items: list[Item]) -> list[_Thing]:
-        """Each name starts a new thing, and what comes before the first belongs to the first."""
+        """Group items by thing. A name starts a thing; earlier items go with the first."""
         things = [_Thing(None, [])]
         for item in items:
             if not self._is_subject(item) or stance(item):
@@ -279,17 +290,18 @@ class _Sentences:
     def _ask(self, item: Item) -> str:
         label = self._label(item)
         counted = label.removeprefix("number of ")
-        if holds := self._holds(item):
-            default = f"do you want one {_where([holds])}"
+        if yes_clause := self._yes_clause(item):
+            default = f"do you want one {relative_clause([yes_clause])}"
         elif counted != label or counted in english.PERSONS | english.PERIODS:
             default = f"how many {counted} will that be"
         else:
             default = f"could you tell me {self._topic(item)}"
-        return _sentence(self._templates.get(_keys(item)[0], default), "?")
+        return sentence(self._templates.get(_template_keys(item)[0], default), "?")
 
     def _clause(self, item: Item) -> str:
+        """Return the clause that says one item, from its template or else its slot's name."""
         held, label, blank = stance(item), self._label(item), self._blanks[id(item)]
-        own = next((self._templates[k] for k in _keys(item) if k in self._templates), None)
+        own = next((self._templates[k] for k in _template_keys(item) if k in self._templates), None)
         if own and held != ASKED:
             return own.replace(VALUE, blank)
         denied, topic = item.op == "!=", self._topic(item)
@@ -305,19 +317,20 @@ class _Sentences:
             return f"I know {topic}" if denied else _NOT_KNOWN + topic
         if held:
             return english.yes_or_no(label, (held == YES) != denied)
-        return _valued(label, blank, "not " if denied else "", (item.value or "").isdigit())
+        is_number = (item.value or "").isdigit()
+        return english.slot_clause(label, blank, "not " if denied else "", is_number)
 
-    def _holds(self, item: Item) -> str | None:
-        """The clause for yes, if the item's slot is one of yes and no."""
+    def _yes_clause(self, item: Item) -> str | None:
+        """Return the clause for yes if the item's slot takes yes and no, or else None."""
         if own := self._templates.get(f"{key(item.slot)}={YES}"):
             return own
         is_yes_no = self._domain.is_yes_no(item.slot) or english.is_yes_no(self._label(item))
         return english.yes_or_no(self._label(item), True) if is_yes_no else None
 
     def _topic(self, item: Item) -> str:
-        """A slot as a thing to know: "the price", "whether it allows dogs", "what it is near"."""
-        if holds := self._holds(item):
-            return f"whether {holds}"
+        """Return a slot as a noun phrase: "the price", "whether it allows dogs"."""
+        if yes_clause := self._yes_clause(item):
+            return f"whether {yes_clause}"
         label = self._label(item)
         return f"what it is {label}" if label in english.PREPOSITIONS else f"the {label}"
 
@@ -325,83 +338,25 @@ class _Sentences:
         return english.label(self._domain.slot(key(item.slot)).label or item.slot)
 
 
-_ONLY_ASKS = (Function.REQUEST, Function.STATEMENT, Function.CHOICE, Function.CONFIRMATION)
-
-
-def _valued(label: str, value: str, negation: str, is_number: bool) -> str:
-    if label in english.PREPOSITIONS:
-        return f"it is {negation}{label} {value}"
-    if is_number and label in english.PERSONS | english.PERIODS:
-        return f"it is {negation}for {value} {label}"
-    plural = english.is_plural(label.split(" of ")[0].rpartition(" ")[2])
-    if is_number and plural:
-        return f"it {'does not have' if negation else 'has'} {value} {label}"
-    return f"the {label} {'are' if plural else 'is'} {negation}{value}"
-
-
-def _intent(name: str) -> str:
-    """An intent is named like an order: `BuyBusTicket`."""
-    verb, _, rest = english.spaced(name).partition(" ")
-    if not re.fullmatch(_INTENT_VERBS, verb):
-        return f"Would you like to go ahead with {english.spaced(name)}?"
-    is_countable = rest and rest != "money" and not english.is_plural(rest)
-    words = [verb, english.article(rest) if is_countable else "", rest]
-    return f"Would you like to {' '.join(filter(None, words))}?"
-
-
 def _describe(thing: _Thing) -> list[str]:
     if thing.name is None:
-        return list(map(_sentence, thing.clauses))
+        return list(map(sentence, thing.clauses))
     if not thing.clauses:
-        return [_sentence(f"there is {thing.name}")]
+        return [sentence(f"there is {thing.name}")]
     first, *others = thing.clauses
-    first = thing.name + first[2:] if _is_predicate(first) else f"for {thing.name}, {first}"
-    return list(map(_sentence, [first, *others]))
+    first = thing.name + first[2:] if is_about_it(first) else f"for {thing.name}, {first}"
+    return list(map(sentence, [first, *others]))
 
 
-def _only(noun: str, things: Sequence[_Thing]) -> str:
-    where = _where([clause for thing in things for clause in thing.clauses])
+def _only_sentence(noun: str, things: Sequence[_Thing]) -> str:
+    where = relative_clause([clause for thing in things for clause in thing.clauses])
     if names := [thing.name for thing in things if thing.name]:
-        return _sentence(f"except for {_join(names)}, there is no {noun} {where}")
-    return _sentence(f"there is only one {noun} {where}")
+        return sentence(f"except for {join(names)}, there is no {noun} {where}")
+    return sentence(f"there is only one {noun} {where}")
 
 
-def _choose(options: Sequence[_Thing]) -> str:
-    wanted = [f"{thing.name or 'one'} {_where(thing.clauses)}".strip() for thing in options]
-    return _sentence(f"do you want {_join(wanted, 'or')}", "?")
-
-
-def _where(clauses: Sequence[str], plural: bool = False) -> str:
-    """Clauses as a condition: "that serves thai food", or else "where the food is not thai"."""
-    if not clauses:
-        return ""
-    clauses = sorted(clauses, key=lambda c: "whether" in c.split())  # it would take in what follows
-    predicates = [clause.removeprefix("it ") for clause in clauses if _is_predicate(clause)]
-    if plural:
-        predicates = list(filter(None, map(english.plural_predicate, predicates)))
-    if len(predicates) == len(clauses):
-        return "that " + (" and ".join(predicates) if len(predicates) < 3 else _join(predicates))
-    return "where " + _join([f"each{c[2:]}" if plural and _is_predicate(c) else c for c in clauses])
-
-
-def _of_several(sentence: str) -> str:
-    """Turn "whether it allows dogs" into "whether they allow dogs"."""
-    opening, _, predicate = sentence.partition(" it ")
-    plural = english.plural_predicate(predicate) if predicate else None
-    return f"{opening} they {plural}" if plural else sentence
-
-
-def _is_predicate(clause: str) -> bool:
-    return clause.startswith("it ") and not clause.startswith(("it matters", "it does not matter"))
-
-
-def _join(parts: Sequence[str], conjunction: str = "and") -> str:
-    if len(parts) < 2:
-        return "".join(parts)
-    return f"{', '.join(parts[:-1])}, {conjunction} {parts[-1]}"
-
-
-def _sentence(text: str, mark: str = ".") -> str:
-    text = text.strip()
-    closed = text.endswith(mark) or (mark == "." and text.endswith(("?", "!")))
-    return text[0].upper() + text[1:] + ("" if closed else mark)
+def _choice_question(options: Sequence[_Thing]) -> str:
+    wanted = [
+        f"{thing.name or 'one'} {relative_clause(thing.clauses)}".strip() for thing in options
+    ]
+    return sentence(f"do you want {join(wanted, 'or')}", "?")

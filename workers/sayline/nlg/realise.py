@@ -1,4 +1,4 @@
-"""From a wording and its values to a text. Values stay as given, and the words round them agree."""
+"""Turn a wording and its values into text. Values stay as given, and the words near them agree."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _ATTACHED = STOPS | {",", ";", ":", "'s", "-s"}
 
 
 class Draft(NamedTuple):
-    """A wording with its values beside it: there is one more piece of `text` than `items`."""
+    """A wording cut at its blanks, and the item for each blank. `text` has one piece more."""
 
     text: Sequence[str]
     items: Sequence[Item]
@@ -30,23 +30,23 @@ class Sentence(NamedTuple):
 
 
 class Detokenised(NamedTuple):
-    """A wording of the networks, cut at its placeholders: as spoken, and in the corpus's tokens.
+    """A candidate's text, cut at its placeholders: as spoken, and in the corpus's token form.
 
-    `blanks` has each placeholder, and how many of its like came before it.
+    `blanks` has each placeholder, and how many times it has occurred before.
     """
 
-    spoken: Words
-    raw: Words
+    spoken: tuple[str, ...]
+    raw: tuple[str, ...]
     blanks: tuple[tuple[str, int], ...]
 
     def drafts(self, copied: Mapping[str, Sequence[Item]]) -> tuple[Draft, Draft]:
-        """The spoken draft and the raw one."""
+        """Give each blank its item, and return the spoken draft and the raw one."""
         items = [copied[token][number] for token, number in self.blanks]
         return Draft(self.spoken, items), Draft(self.raw, items)
 
 
 def detokenise(words: Words, mark: str, vocabulary: Vocabulary) -> Detokenised:
-    """Case, space and close a wording. It serves any values, so it is worth keeping."""
+    """Give a candidate's words their capitals, their spaces and the closing `mark`."""
     spoken, raw, blanks = [""], [""], []
     seen: Counter[str] = Counter()
     for before, word, after in zip(
@@ -87,7 +87,7 @@ def fill(draft: Draft, in_english: bool = True) -> Sentence:
 
 
 def join(sentences: Iterable[Sentence]) -> Sentence:
-    """Say texts one after another. Chinese and Japanese put no space after their full stop."""
+    """Join sentences with a space, except after a Chinese or Japanese closing mark."""
     text = ""
     spans: list[Span] = []
     for sentence in sentences:
@@ -99,6 +99,6 @@ def join(sentences: Iterable[Sentence]) -> Sentence:
 
 
 def tokenised(draft: Draft) -> Draft:
-    """A draft in a corpus's form: lower case, marks apart, and none at the end."""
+    """Return a draft in a corpus's token form: lower case, marks apart, none at the end."""
     text = [re.sub(r"[,.?!:]", r" \g<0>", piece.lower()) for piece in draft.text]
     return Draft([*text[:-1], re.sub(r" [.?!]$", "", text[-1])], draft.items)

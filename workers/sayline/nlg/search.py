@@ -1,4 +1,4 @@
-"""Over-generation. All candidates advance as one batch, and finished ones drop out of it.
+"""Over-generate candidates, by beam search or by sampling. All of them advance as one batch.
 
 The beam search walks a graph of the listed phrases, so nearly all that it finds passes the check.
 """
@@ -13,28 +13,33 @@ from sayline.nlg.meaning import Words
 from sayline.nlg.networks import EDGE, RARE, Floats, Ints, Prefixes, Vocabulary
 from sayline.nlg.phrases import START, STOPS, Condition
 
-Text = tuple[int, ...]
-Key = TypeVar("Key", bound=Hashable)
+_Ids = tuple[int, ...]
+"""The words of a text, or the arcs of its path, by number."""
+_Key = TypeVar("_Key", bound=Hashable)
 
 _OPENING = 0
 """The state in which a sentence starts."""
-_MOST_DUE = 62
-"""Evidence is tracked in the bits of one integer. The check sees any that does not fit."""
-_MOST_BEHIND = 12.0
+_MAX_TOPICS = 62
+"""The search tracks this many topics, as bits of one integer. The check enforces any others."""
+_MAX_BEHIND = 12.0
 """In nats: a prefix this far behind a finished text will not end among the best."""
-_MOST_COST = 60.0
+_MAX_COST = 60.0
 
 
 class Found(NamedTuple):
     """Finished texts, the forward generator's cost of each, and the arcs that each one took."""
 
-    texts: list[Text]
+    texts: list[_Ids]
     costs: list[float]
-    arcs: list[Text]
+    arcs: list[_Ids]
 
 
 class Paths(NamedTuple):
-    """The arcs that one meaning may take, in the order of their states, and what each proves."""
+    """The arcs that one meaning may take, sorted by the state that they leave.
+
+    `first[state]` is the index of a state's first arc. `proves` has one bit for each required topic
+    that an arc is evidence of, and `complete` has all those bits set.
+    """
 
     arcs: Ints
     first: Ints
@@ -45,8 +50,9 @@ class Paths(NamedTuple):
 class PhraseGraph:
     """The phrase list as an automaton. A state is the last few words, and an arc adds one.
 
-    An arc takes in every phrase that ends on its word, with their conditions and their evidence.
-    Arc 0 is padding. A closing mark is the word `EDGE`, as the networks end a text without one.
+    An arc carries the conditions and the evidence of every phrase that ends on its word. Arc 0 is
+    padding. The networks end a text without its closing mark, so that mark's arc has the word
+    `EDGE`.
     """
 
     def __init__(self, check: Check, vocabulary: Vocabulary) -> None:
@@ -88,31 +94,31 @@ class PhraseGraph:
             self.feature_of[vocabulary.encode([token])] = vocabulary.feature_ids[feature]
         self.copied = vocabulary.copied
 
-    def paths(self, topics: frozenset[str], due: Collection[str], features: Floats) -> Paths:
+    def paths(self, topics: frozenset[str], required: Collection[str], features: Floats) -> Paths:
         """Keep the arcs that a turn with these topics and features may take."""
         unmet = [topics.isdisjoint(condition) for condition in self._conditions]
         is_open = ~self._has_condition[unmet].any(axis=0)
         has_value = (self.feature_of < 0) | (features.take(self.feature_of) > 0)
         (arcs,) = (is_open.take(self._needs) & has_value.take(self.words)).nonzero()
-        bits = {topic: 1 << place for place, topic in enumerate(sorted(due)[:_MOST_DUE])}
+        bits = {topic: 1 << index for index, topic in enumerate(sorted(required)[:_MAX_TOPICS])}
         proves = np.array([sum(bits.get(topic, 0) for topic in some) for some in self._evidence])
         sizes = np.bincount(self._sources.take(arcs), minlength=self._states)
         first = np.concatenate([[0], sizes.cumsum()])
         return Paths(arcs, first, proves.take(self._proves.take(arcs)), sum(bits.values()))
 
 
-def _number(numbers: dict[Key, int], key: Key) -> int:
+def _number(numbers: dict[_Key, int], key: _Key) -> int:
     return numbers.setdefault(key, len(numbers))
 
 
 def beam_search(
     prefixes: Prefixes, graph: PhraseGraph, paths: Paths, width: int, max_length: int
 ) -> Found:
-    """The likeliest texts that give each value once and all the evidence: some `width` of them."""
+    """Find about `width` likely texts that say each value once and give all the evidence."""
     found = Found([], [], [])
     if np.bitwise_or.reduce(paths.proves) != paths.complete:
         return found
-    taken: list[Text] = [()]
+    taken: list[_Ids] = [()]
     states, proved, cost = np.array([_OPENING]), np.zeros(1, np.int64), np.zeros(1, np.float32)
     for _ in range(max_length + 1):
         parents, exits = _exits(paths.first, states)
@@ -122,7 +128,7 @@ def beam_search(
         is_whole = (proved == paths.complete) & (pending.dot(graph.copied) == 0).take(parents)
         fits = np.where(words == EDGE, is_whole, (features < 0) | (pending[parents, features] > 0))
         costs = cost.take(parents) - prefixes.scores[parents, words]
-        limit = min(found.costs) + _MOST_BEHIND if found.costs else _MOST_COST
+        limit = min(found.costs) + _MAX_BEHIND if found.costs else _MAX_COST
         (best,) = (fits & (costs < limit)).nonzero()
         best = best[costs[best].argsort(kind="stable")[:width]]
         ends, best = best[words[best] == EDGE], best[words[best] != EDGE]
@@ -139,7 +145,7 @@ def beam_search(
 
 
 def _exits(first: Ints, states: Ints) -> tuple[Ints, Ints]:
-    """For every arc that leaves one of the states: which of them, and the arc's place."""
+    """List the arcs that leave `states`: the index of each one's state, and its own index."""
     starts, ends = first.take(states), first.take(states + 1)
     sizes = ends - starts
     parents = np.arange(len(states)).repeat(sizes)
@@ -148,8 +154,8 @@ def _exits(first: Ints, states: Ints) -> tuple[Ints, Ints]:
 
 def sample(prefixes: Prefixes, count: int, max_length: int, random: np.random.Generator) -> Found:
     """Draw texts freely, as the paper does, with no regard to the phrase list."""
-    found: dict[Text, float] = {}
-    texts: list[Text] = [()] * count
+    found: dict[_Ids, float] = {}
+    texts: list[_Ids] = [()] * count
     cost, rows = np.zeros(count, np.float32), np.zeros(count, np.int64)
     for _ in range(max_length + 1):
         chances = np.exp(prefixes.scores[rows])
@@ -166,6 +172,6 @@ def sample(prefixes: Prefixes, count: int, max_length: int, random: np.random.Ge
     return Found([*found], [*found.values()], [()] * len(found))
 
 
-def _extended(texts: list[Text], parents: Ints, additions: Ints) -> list[Text]:
+def _extended(texts: list[_Ids], parents: Ints, additions: Ints) -> list[_Ids]:
     pairs = zip(parents.tolist(), additions.tolist(), strict=True)
     return [(*texts[parent], addition) for parent, addition in pairs]

@@ -1,8 +1,9 @@
-"""A sentence as a speech synthesiser should get it, in plain text or in SSML.
+"""Write a sentence for a speech synthesiser, in plain text or in SSML.
 
-A synthesiser reads 01223 as "one thousand two hundred and twenty-three". So each value is read
-here first: its slot's name and its shape say whether it is a phone number, a code, a date or a
-time of day. A value that might be something else is left as it is, like the rest of the sentence.
+A synthesiser reads 01223 as "one thousand two hundred and twenty-three". So phone numbers and codes
+are spelled out here, and dates and times are written as people say them. The slot's name and the
+value's shape show which of these a value is. A doubtful value stays as it is, like the rest of the
+sentence.
 """
 
 import html
@@ -149,7 +150,7 @@ def _marked_up(part: _Part) -> str:
 
 
 def _parts(text: str, spans: Iterable[Span], english: bool) -> list[_Part]:
-    """Cut the text into what is left as it is, and the parts of each value that is not."""
+    """Cut a text into unchanged strings, characters to spell, and dates."""
     parts: list[_Part] = []
     position = 0
     for span in sorted(spans, key=lambda span: span.start):
@@ -202,7 +203,7 @@ def _phone_numbers(value: str, english: bool) -> Iterator[_Part]:
 
 
 def _digit_groups(number: str, english: bool) -> Iterator[_Part]:
-    """Pause between groups. In +44 (0)20, the brackets stay: that zero is not always dialled."""
+    """Spell digits, with a comma between groups. A `(0)` stays: it is not always dialled."""
     if "+" in number:
         yield f"{_sign('+', english)} "
     for index, group in enumerate(re.findall(r"\(0\)|\d+", number)):
@@ -232,7 +233,7 @@ def _has_digit(text: str) -> bool:
 
 
 def _code(value: str, kind: _Kind, english: bool) -> Iterator[_Part]:
-    """Spell a code. Its signs are said, since a caller may have to type them; not a postcode's."""
+    """Spell a code and name its signs, which a caller may have to type. A postcode's are silent."""
     for token in re.findall(r"[^\W_]+|.", value):
         if token.isalnum():
             yield _Characters(token)

@@ -1,7 +1,7 @@
-"""Acts and texts in a table, as spreadsheets save it and people type it: CSV, TSV or .xlsx.
+"""Read and write tables of acts and texts: CSV, TSV or .xlsx.
 
-Titles, empty rows, other columns and the header, wherever it recurs, are passed over.
-A row that may have lost a part of its text is refused, since callers would hear what is left.
+Titles, empty rows, other columns and repeated headers are skipped. A row that may have lost a part
+of its text is refused, since callers would hear only the rest.
 """
 
 import csv
@@ -106,8 +106,8 @@ def read_delimited(path: Path, content: str) -> Iterator[Row]:
     )
     spaced = f"{delimiter} " in lines[layout.start]
     while (index := layout.start + reader.line_num) < len(lines):
-        place = f"line {index + 1}"
-        with located(path, place):
+        location = f"line {index + 1}"
+        with located(path, location):
             try:
                 cells = next(reader)
             except csv.Error:
@@ -119,15 +119,15 @@ def read_delimited(path: Path, content: str) -> Iterator[Row]:
             if len(cells) > layout.width:
                 raise InputError(
                     f"{len(cells)} cells in a table of {layout.width} columns; "
-                    f"put double quotes round a cell that holds {delimiter!r}"
+                    f"put double quotes around a cell that holds {delimiter!r}"
                 )
             written = "".join(lines[index : layout.start + reader.line_num])
             if _is_cut_short(cells, layout, written, delimiter, spaced):
                 raise InputError(
                     f"the text seems to go on after a {delimiter!r}; "
-                    "put double quotes round the whole text"
+                    "put double quotes around the whole text"
                 )
-            yield _row(cells, layout, f"{name_of(path)}, {place}")
+            yield _row(cells, layout, f"{name_of(path)}, {location}")
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -167,9 +167,9 @@ def read_workbook(path: Path, data: bytes) -> Iterator[Row]:
         has_table, layout = True, found[1]
         for index in range(layout.start, len(table)):
             if _is_row(table[index]):
-                place = f"sheet {title}, row {index + 1}"
-                with located(path, place):
-                    row = _row(table[index], layout, f"{name_of(path)}, {place}")
+                location = f"sheet {title}, row {index + 1}"
+                with located(path, location):
+                    row = _row(table[index], layout, f"{name_of(path)}, {location}")
                     stored = values[index][layout.text]
                     if not isinstance(stored, str) or _ERROR_VALUE.fullmatch(stored):
                         raise InputError(
@@ -245,6 +245,7 @@ def _columns(header: list[str], name: re.Pattern[str]) -> list[int]:
 
 
 def _evident_columns(cells: list[str]) -> tuple[list[int], list[int]]:
+    """Return the columns that hold an act, and the others that hold words."""
     acts = [column for column, cell in enumerate(cells) if _is_act(cell)]
     worded = [column for column, cell in enumerate(cells) if any(map(str.isalpha, cell))]
     return acts, [column for column in worded if column not in acts]
@@ -266,7 +267,10 @@ def _only(columns: list[int], role: str) -> int:
 
 
 def _first_row(above: list[list[str]]) -> int:
-    """With no header, a line that begins like an act is no title, but a row to complain of."""
+    """Return where a table with no header starts: at the first line that begins like an act.
+
+    Such a line may be a broken row. It must be reported, and not skipped as a title.
+    """
     for index, cells in enumerate(above):
         if any(re.match(r"\??\w+[(\[]", cell) for cell in cells):
             return index
@@ -278,7 +282,7 @@ def _is_row(cells: list[str]) -> bool:
     return any(map(str.strip, cells)) and not all(_named_columns(cells))
 
 
-def _row(cells: list[str], layout: _Layout, place: str) -> Row:
+def _row(cells: list[str], layout: _Layout, location: str) -> Row:
     cells = [_unprotect(cell.strip()) for cell in cells] + [""] * layout.width
     act, text = cells[layout.act], cells[layout.text]
     if not (act and text):
@@ -289,4 +293,4 @@ def _row(cells: list[str], layout: _Layout, place: str) -> Row:
                 f"column {column + 1} holds a second text; give each text a row of its own, "
                 "or name that column notes in the header"
             )
-    return Row(read_turn(act), text, place)
+    return Row(read_turn(act), text, location)

@@ -17,7 +17,7 @@ _ARTICLE = re.compile(r"\b(an?|the) $", re.IGNORECASE)
 
 @dataclass
 class Wording:
-    """A text with the values of one turn as samples, and how many turns could hear its like."""
+    """A text with one turn's values as samples, and how many turns could get this wording."""
 
     act: str
     text: str
@@ -30,7 +30,7 @@ class Wording:
 
 
 def list_wordings(generator: Generator, turns: Iterable[tuple[Act, ...]]) -> list[Wording]:
-    """The wordings of some turns, the most frequent first. One row stands for all values."""
+    """Return the wordings of some turns, most frequent first. One row stands for all values."""
     wordings: dict[object, Wording] = {}
     for turn, count in Counter(turns).most_common():
         act = format_acts(turn)
@@ -42,7 +42,7 @@ def list_wordings(generator: Generator, turns: Iterable[tuple[Act, ...]]) -> lis
 
 
 def _shape(example: Example) -> object:
-    """What two rows share if each would serve the other's turn, in the same words."""
+    """Return a key that is equal for rows that differ only in their sample values."""
     items = [(act, pattern) for act, patterns in example.acts for pattern in patterns]
     slots = {pattern.blank: pattern.slot for _, pattern in items}
     return (
