@@ -8,7 +8,8 @@ hedge).
 import re
 from typing import NamedTuple
 
-from tests.meaning.service_slots import COUNTED, GAP, RESULTS, SERVICES, Slot
+from tests.meaning.service_roles import COUNTED, GAP, RESULTS
+from tests.meaning.service_slots import SERVICES, Slot
 
 YES_NO = {"true": True, "yes": True, "false": False, "no": False}
 NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
