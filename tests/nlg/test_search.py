@@ -42,7 +42,7 @@ def test_a_search_gives_each_text_the_cost_that_scoring_it_does(search, meaning)
     found = candidates(model, meaning)
     words = pad([model.vocabulary.encode(each.words) for each in found])
     scored = model._forward.cost(words, model.vocabulary.count_features(meaning))
-    np.testing.assert_allclose(scored, [each.costs.forward for each in found], atol=1e-3)
+    np.testing.assert_allclose(scored, [each.costs["forward"] for each in found], atol=1e-3)
 
 
 @pytest.mark.parametrize("search", ["beam", "sample"])
@@ -61,7 +61,7 @@ def test_sharing_beginnings_changes_no_cost(model, meaning):
 
 @pytest.mark.parametrize("width", [30, 300])
 def test_a_beam_says_each_value_once_and_only_in_listed_phrases(model, meaning, width):
-    for words, *_ in candidates(model, meaning, width):
+    for words in (each.words for each in candidates(model, meaning, width)):
         found = [phrase for _, phrase in phrases_in(words, meaning.mark)]
         assert placeholder_faults(words, meaning) == []
         assert set(found) <= model.check.phrases.keys()
