@@ -21,12 +21,12 @@ SAMPLE_RATE, FRAME_RATE = 16_000, 100
 
 
 def recognise(recording: str) -> Iterator[tuple[Column, ...]]:
-    """The timed words of each stretch of speech between pauses."""
+    """Yield the timed words of each stretch of speech between pauses."""
     samples, rate = soundfile.read(recording, dtype="int16")
     if rate != SAMPLE_RATE or samples.ndim != 1:
         sys.exit(f"{recording}: convert it to 16 kHz mono")
     decoder = Decoder(loglevel="ERROR")
-    # The segmenter gives up a stretch of speech only once silence follows it.
+    # Add a second of silence: the segmenter yields a stretch of speech only when silence follows.
     for speech in Segmenter().segment(io.BytesIO(samples.tobytes() + bytes(2 * SAMPLE_RATE))):
         decoder.start_utt()
         decoder.process_raw(speech.pcm, full_utt=True)

@@ -6,7 +6,7 @@ import pytest
 
 from sayline import Punctuator
 from sayline.punctuation.arpa import read_arpa
-from sayline.punctuation.hidden_events import HiddenEventModel
+from sayline.punctuation.hidden_events import HiddenEventModel, best_paths
 from sayline.punctuation.model import Token
 from sayline.punctuation.spelling import KNOWN_MARKS, MARKS
 from tests.punctuation.arpa_files import EVENTS, arpa_text, every_path, random_model
@@ -46,6 +46,13 @@ def test_posteriors_are_within_1e_4_of_srilms(data, srilm_model, segments):
     assert np.abs(np.concatenate(posteriors(srilm_model, segments)) - expected).max() < 1e-4
 
 
+def likeliest_paths(model, words, count):
+    """The likeliest ways to fill the gaps, best first, with log10 P(way | the first word)."""
+    paths, scores = best_paths(model._arcs([model._encode(words)])[..., 0], count)
+    marks = np.array(["", *model.marks])[paths].tolist()
+    return dict(zip(map(tuple, marks), (scores / np.log(10)).tolist(), strict=True))
+
+
 def marks_after_words(tokens):
     pairs = pairwise(tokens[1:])
     return tuple(after if after in EVENTS else "" for token, after in pairs if token not in EVENTS)
@@ -54,7 +61,9 @@ def marks_after_words(tokens):
 def test_all_200_viterbi_paths_are_srilms(data, srilm_model, segments):
     expected = [marks_after_words(tokens) for tokens in srilm_output(data, "gaps.viterbi.gz")]
     assert len(expected) == 200
-    assert [path for words in segments for path in srilm_model.best_paths(words, 1)] == expected
+    assert [
+        path for words in segments for path in likeliest_paths(srilm_model, words, 1)
+    ] == expected
 
 
 def test_the_ten_best_paths_are_srilms_up_to_ties(data, srilm_model, segments):
@@ -65,7 +74,7 @@ def test_the_ten_best_paths_are_srilms_up_to_ties(data, srilm_model, segments):
         expected = {
             marks_after_words(row[2:]): float(row[1]) - float(listed[0][1]) for row in listed
         }
-        found = srilm_model.best_paths(words, 20)  # a tie can straddle rank 10
+        found = likeliest_paths(srilm_model, words, 20)  # a tie can straddle rank 10
         scores = {path: score - max(found.values()) for path, score in found.items()}
         assert [*scores.values()][:10] == pytest.approx([*expected.values()], abs=1e-3)
         assert {path: scores[path] for path in expected} == pytest.approx(expected, abs=1e-3)
@@ -82,7 +91,7 @@ def test_results_are_those_of_listing_every_path(order, unknown, tmp_path):
         for events, probability in paths.items():
             expected[range(len(words)), [EVENTS.index(event) for event in events]] += probability
         assert posteriors(model, [words])[0] == pytest.approx(expected / sum(paths.values()))
-        best = [paths[path] for path in model.best_paths(words, 50)]
+        best = [paths[path] for path in likeliest_paths(model, words, 50)]
         assert np.log(best) == pytest.approx(np.log(sorted(paths.values())[::-1][:50]))
 
 

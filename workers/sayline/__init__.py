@@ -1,8 +1,8 @@
-"""The language layer of a live speech system.
+"""The language layer of a live speech system: generation, punctuation and translation.
 
-The public library is `__all__` here and in `sayline.formats`, and what `sayline_schemas` names.
-Of `Generator`, `Punctuator` and `Translator`, that means `load`, `id` and the methods in the
-manual, not the constructors. Every other module may change in any release.
+The public library is `__all__` here and in `sayline.formats`, and what `sayline_schemas` names. For
+`Generator`, `Punctuator` and `Translator`, only `load`, `id` and the methods in the manual are
+public, and the constructors are not. Every other module may change in any release.
 """
 
 from importlib import import_module

@@ -8,7 +8,10 @@ from sayline_schemas.errors import InputError
 
 @contextmanager
 def needing(extras: str) -> Iterator[None]:
-    """Wrap the imports that need a package of these extras, such as `training,translation`."""
+    """Turn a failed import in the block into an error that says which extras to install.
+
+    `extras` is written as pip takes it, such as `training,translation`.
+    """
     try:
         yield
     except ModuleNotFoundError as error:

@@ -1,4 +1,4 @@
-"""Reading users' text files, compressed or not."""
+"""Reading users' text and JSON files, compressed or not, with errors that name file and line."""
 
 import bz2
 import gzip
@@ -18,9 +18,11 @@ from sayline_schemas.errors import InputError
 
 STDIN = Path("-")
 SURROGATE = re.compile(r"[\ud800-\udfff]")
-"""What a `str` can hold, and UTF-8 cannot."""
+"""Matches the code points that a `str` can hold but UTF-8 cannot encode."""
 
 OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+
+_JSON_SEPARATOR = re.compile(r"[\s,]*")
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -44,15 +46,46 @@ def read_bytes(path: Path) -> bytes:
             return content
 
 
+def json_values(
+    path: Path,
+    text: str,
+    remedy: str,
+    first_line: int = 1,
+    *,
+    parse_float: Callable[[str], object] = float,
+) -> Iterator[tuple[int, object]]:
+    """Yield each JSON value in `text`, with the number of the line on which it begins.
+
+    White space or commas may separate the values. `text` is the part of `path` from `first_line`
+    on, and `remedy` is the advice to give if it is not valid.
+    """
+    decoder = json.JSONDecoder(parse_float=parse_float)
+    line, start, end = first_line, 0, 0
+    while (gap := _JSON_SEPARATOR.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name_of(path)}, line {first_line + error.lineno - 1}: not valid JSON at column "
+                f"{error.colno} ({error.msg}); {remedy}"
+            ) from None
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"{name_of(path)}, line {line}: JSON nested too deeply, or a number too long"
+            ) from None
+        yield line, value
+
+
 def is_live(path: Path) -> bool:
-    """Tell whether input arrives over time, as from a pipe, and is not all there in a file."""
+    """Tell whether the input arrives over time, as from a pipe, and is not a regular file."""
     if path == STDIN:
         return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
     return path.exists() and not path.is_file()
 
 
 def name_of(path: Path) -> str:
-    """What to call a file in a message."""
+    """Return the name of a file for an error message."""
     return "standard input" if path == STDIN else str(path)
 
 
@@ -68,7 +101,10 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _open(path: Path) -> IO[str]:
-    """Bad bytes become surrogates. A strict decoder would fail a whole block of lines at once."""
+    """Open a file as text, with each bad byte read as a surrogate.
+
+    A strict decoder would fail on a whole block of lines, so the error could not name the line.
+    """
     if path == STDIN:
         return open(
             sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
@@ -76,35 +112,3 @@ def _open(path: Path) -> IO[str]:
     opener = OPENERS.get(path.suffix.lower(), Path.open)
     file: IO[str] = opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
     return file
-
-
-# JSON values one after another, each with its line, which `json.loads` would not tell.
-
-_GAP = re.compile(r"[\s,]*")
-
-
-def json_values(
-    path: Path,
-    text: str,
-    remedy: str,
-    first_line: int = 1,
-    *,
-    parse_float: Callable[[str], object] = float,
-) -> Iterator[tuple[int, object]]:
-    """Yield each value in a part of a file. White space or commas may stand between them."""
-    decoder = json.JSONDecoder(parse_float=parse_float)
-    line, start, end = first_line, 0, 0
-    while (gap := _GAP.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{name_of(path)}, line {first_line + error.lineno - 1}: not valid JSON at column "
-                f"{error.colno} ({error.msg}); {remedy}"
-            ) from None
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{name_of(path)}, line {line}: JSON nested too deeply, or a number too long"
-            ) from None
-        yield line, value

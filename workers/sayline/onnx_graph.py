@@ -1,18 +1,21 @@
-"""The one door to ONNX Runtime."""
+"""Running ONNX graphs. No other module imports ONNX Runtime."""
 
 import os
 from typing import Any
 
 from numpy.typing import NDArray
 
-# Or, on import, ONNX Runtime stores a device id under HOME and starts reporting to its makers.
+# Turn telemetry off first. Otherwise the import stores a device id under HOME and starts reporting.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
 
 class Graph:
-    """An ONNX graph on one thread: a worker scales by replicas, and must not spin when idle."""
+    """An ONNX graph that runs on one thread.
+
+    Workers scale by adding replicas, and a thread pool would use the CPU even when idle.
+    """
 
     def __init__(self, content: bytes) -> None:
         options = onnxruntime.SessionOptions()
@@ -27,5 +30,5 @@ class Graph:
         return outputs
 
     def width(self, name: str) -> int:
-        """The size of an input's last dimension."""
+        """Return the size of an input's last dimension."""
         return int(self._shapes[name][-1])

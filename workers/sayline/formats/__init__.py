@@ -1,4 +1,7 @@
-"""Other tools' formats. A new one is a module here, a line in the table and a signature."""
+"""Reading recognisers' output as networks, and writing networks for other tools.
+
+To add a format, write its module, add a line to `FORMATS`, and describe it in `signatures`.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -42,40 +45,44 @@ class Result(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Format:
-    """A reader takes a path and its lines, and a writer networks. `options` are keywords."""
+class _Format:
+    """How to read and write one format.
+
+    A `reader` takes a path and its lines, and a `writer` takes networks. `options` names the
+    keyword arguments that they accept.
+    """
 
     reader: Callable[..., Iterator[NetworkRequest]] | None = None
     writer: Callable[..., Iterator[str]] | None = None
     options: tuple[str, ...] = ()
-    shows_partials: bool = False  # in the others, what is written cannot be taken back
+    shows_partials: bool = False  # other formats cannot replace what they have written
     is_continuous: bool = False  # a session's segments are one speech, cut by a recogniser
     is_captions: bool = False
 
 
 FORMATS = {
-    "text": Format(read_text, write_text),
-    "json": Format(read_json, write_json, shows_partials=True),
-    "kaldi": Format(read_kaldi, options=("words",)),
-    "srilm": Format(read_srilm, write_srilm),
-    "moses": Format(read_moses, write_moses),
-    "plf": Format(read_plf, write_plf),
-    "slf": Format(read_slf),
-    "paths": Format(writer=write_paths, options=("k",)),
-    "table": Format(writer=write_table),
-    "dstc2": Format(read_dstc2),
-    "ctm": Format(read_ctm, is_continuous=True),
-    "vosk": Format(read_vosk, is_continuous=True),
-    "whisper": Format(read_whisper, is_continuous=True),
-    "deepgram": Format(read_deepgram, is_continuous=True),
-    "aws": Format(read_aws, is_continuous=True),
-    "google": Format(read_google, is_continuous=True),
-    "watson": Format(read_watson, is_continuous=True),
-    "assemblyai": Format(read_assemblyai, is_continuous=True),
-    "azure": Format(read_azure, is_continuous=True),
-    "speechmatics": Format(read_speechmatics, is_continuous=True),
-    "srt": Format(read_subtitles, write_srt, is_continuous=True, is_captions=True),
-    "vtt": Format(read_subtitles, write_vtt, is_continuous=True, is_captions=True),
+    "text": _Format(read_text, write_text),
+    "json": _Format(read_json, write_json, shows_partials=True),
+    "kaldi": _Format(read_kaldi, options=("words",)),
+    "srilm": _Format(read_srilm, write_srilm),
+    "moses": _Format(read_moses, write_moses),
+    "plf": _Format(read_plf, write_plf),
+    "slf": _Format(read_slf),
+    "paths": _Format(writer=write_paths, options=("k",)),
+    "table": _Format(writer=write_table),
+    "dstc2": _Format(read_dstc2),
+    "ctm": _Format(read_ctm, is_continuous=True),
+    "vosk": _Format(read_vosk, is_continuous=True),
+    "whisper": _Format(read_whisper, is_continuous=True),
+    "deepgram": _Format(read_deepgram, is_continuous=True),
+    "aws": _Format(read_aws, is_continuous=True),
+    "google": _Format(read_google, is_continuous=True),
+    "watson": _Format(read_watson, is_continuous=True),
+    "assemblyai": _Format(read_assemblyai, is_continuous=True),
+    "azure": _Format(read_azure, is_continuous=True),
+    "speechmatics": _Format(read_speechmatics, is_continuous=True),
+    "srt": _Format(read_subtitles, write_srt, is_continuous=True, is_captions=True),
+    "vtt": _Format(read_subtitles, write_vtt, is_continuous=True, is_captions=True),
 }
 
 
@@ -84,7 +91,7 @@ def read(
 ) -> Iterator[NetworkRequest]:
     """Yield a file's segments as they are read. `-` is standard input; `words` is Kaldi's table.
 
-    With `pauses`, a live recogniser's silences come too, as messages with only a `pause`.
+    With `pauses`, a live recogniser's silences are yielded too, as messages with only a `pause`.
     """
     readers = {known: each.reader for known, each in FORMATS.items() if each.reader}
     if name not in readers:
@@ -100,9 +107,10 @@ def read(
 
 
 def write(results: Iterable[Result], name: str, *, k: int | None = None) -> Iterator[str]:
-    """Yield lines without their ends as the results come. `k` is the number of `paths`.
+    """Yield the lines for the results as they come, without line ends.
 
-    Captions are best made from a list: each cue can then make way for the next.
+    `k` is the number of wordings in the `paths` format. For captions, pass a list if you can: each
+    cue can then end in time for the next.
     """
     writers = {known: each.writer for known, each in FORMATS.items() if each.writer}
     if name not in writers:
@@ -131,6 +139,7 @@ def _message(result: Result, seq: int) -> PunctuatedNetwork:
 
 
 def _given(name: str, **options: object) -> dict[str, object]:
+    """Return the options that have a value, and refuse any that the format does not take."""
     given = {option: value for option, value in options.items() if value is not None}
     for option in given:
         if option not in FORMATS[name].options:

@@ -19,7 +19,9 @@ from sayline.formats.transcripts import Word, joined, network
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column, Speaker
 
-_SIGNS = frozenset({"type", "status", "error", "words", "utterances", "sentences", "paragraphs"})
+_KNOWN_KEYS = frozenset(
+    {"type", "status", "error", "words", "utterances", "sentences", "paragraphs"}
+)
 
 
 class _Word(BaseModel):
@@ -36,7 +38,7 @@ class _Utterance(BaseModel):
     channel: Speaker | None = None
 
     def columns(self, *, partial: bool = False) -> tuple[Column, ...]:
-        """A partial's text lacks the words that may still change."""
+        """Return the network. A partial uses its timed words: its text lacks the unsettled ones."""
         timed = joined(
             Word(each.text, each.start, each.end, each.speaker or self.speaker)
             for each in self.words or ()
@@ -62,22 +64,23 @@ class _Document(_Utterance):
     @model_validator(mode="before")
     @classmethod
     def _is_assemblyais(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        if _SIGNS.isdisjoint(fields):
+        if _KNOWN_KEYS.isdisjoint(fields):
             raise ValueError("it has no words, utterances or type")
         return fields
 
 
 def read_assemblyai(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """An utterance or a live turn is a segment. A transcript without utterances is one."""
+    """Yield a segment for each utterance or live turn, or one for a transcript that has neither."""
     return read_results(path, lines, "AssemblyAI", _Document, _Connection().results_of)
 
 
 @dataclass
 class _Connection:
-    """With `format_turns`, a turn ends twice: first without its marks, and then with them.
+    """Turns documents into results, and counts each live turn only once.
 
-    No message says whether that setting is on. So a turn that ends without marks counts as a
-    partial, until a later turn shows that none will come.
+    With `format_turns`, a turn ends twice: first without its marks, and then with them. No message
+    says whether that setting is on. So a turn that ends without marks counts as a partial, until a
+    later turn shows that no marks will come.
     """
 
     may_format: bool = True

@@ -19,7 +19,7 @@ _OPENING_MARKS = frozenset("¿¡")
 
 
 class _Shape(BaseModel):
-    """A stream writes `StartTime` where a job writes `start_time`."""
+    """Accepts both spellings of a field: a stream's `StartTime` and a job's `start_time`."""
 
     model_config = ConfigDict(alias_generator=to_pascal, validate_by_name=True, loc_by_alias=False)
 
@@ -70,7 +70,7 @@ class _Job(BaseModel):
 
     @model_validator(mode="after")
     def _name_speakers(self) -> Self:
-        """Older jobs list the speakers' turns apart from the words."""
+        """Give each word its speaker, in older jobs that list the turns apart from the words."""
         turns = sorted(self.turns, key=attrgetter("start_time"))
         ranked = (each.items for segment in self.segments for each in segment.alternatives)
         for item in chain(self.items, *ranked) if turns else ():
@@ -98,7 +98,7 @@ class _Document(BaseModel):
 
 
 def read_aws(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A job's channel is one segment, unless the job has `segments` with alternatives."""
+    """Yield a segment for each live result, and for each of a job's channels or `segments`."""
     return read_results(path, lines, "Amazon Transcribe", _Document, _results)
 
 
@@ -123,7 +123,7 @@ def _results(document: _Document) -> Iterator[Result]:
 
 
 def _pieces(items: list[_Item]) -> Iterator[Word]:
-    """A mark is an item of its own, and joins the word before it or, if it opens, the next."""
+    """Yield the items as pieces. A mark attaches to the word before it, or `¿` to the next."""
     previous = ""
     for item in items:
         closes = item.type == "punctuation" and item.content not in _OPENING_MARKS

@@ -20,12 +20,14 @@ from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
 _Ticks = Annotated[Time, AfterValidator(lambda ticks: ticks / 10_000_000)]
-_SIGNS = frozenset({"recognizedPhrases", "phrases", "RecognitionStatus", "Text", "DisplayText"})
+_KNOWN_KEYS = frozenset(
+    {"recognizedPhrases", "phrases", "RecognitionStatus", "Text", "DisplayText"}
+)
 _FAILURES = frozenset({"Error", "BadRequest", "Forbidden", "TooManyRequests"})
 
 
 def _named(*names: str | AliasPath, default: object = None) -> Any:
-    """The three services have their own names for the same things."""
+    """Return a field with several names, since each of the three services has its own."""
     return Field(default, validation_alias=AliasChoices(*names))
 
 
@@ -64,13 +66,13 @@ class _Document(_Phrase):
     @model_validator(mode="before")
     @classmethod
     def _is_azures(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        if _SIGNS.isdisjoint(fields):
+        if _KNOWN_KEYS.isdisjoint(fields):
             raise ValueError("it has no recognizedPhrases, phrases or RecognitionStatus")
         return fields
 
 
 def read_azure(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A phrase is a segment. A live result without a status is a partial."""
+    """Yield a segment for each phrase. A live result without a status is a partial."""
     return read_results(path, lines, "Azure", _Document, _results)
 
 
@@ -93,7 +95,7 @@ def _results(document: _Document) -> Iterator[Result]:
 
 
 def _columns(phrase: _Phrase) -> tuple[Column, ...]:
-    """The service's own choice leads, and it need not be the first of its list."""
+    """Return a phrase's network. Azure's chosen text ranks first, wherever its list has it."""
     ranked = sorted(phrase.alternatives or (), key=lambda each: each.text != phrase.text)
     texts = [phrase.text or ""] if phrase.text or not ranked else []
     texts += [each.text for each in ranked if each.text != phrase.text]

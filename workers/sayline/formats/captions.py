@@ -27,19 +27,19 @@ from sayline.formats.transcripts import (
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import PunctuatedNetwork
 
-MAX_LINE_WIDTH = 42
-"""In the cells of a terminal, of which a Chinese character takes two."""
-MIN_SECONDS, MAX_SECONDS = 1, 7
-SHORTEST_SECONDS = 0.25
-"""What a cue gets even if the next one is due."""
-MAX_PAUSE_SECONDS = 2
-MAX_OVERLAP_SECONDS = 5
-"""Of one speaker's segments. More than that is another recording, whose times begin again."""
-MAX_CROSSTALK_SECONDS = 60
-"""Likewise, of the segments of different speakers or channels."""
-MAX_HOURS = 100
-MAX_UNTIMED = 20
-"""Segments in a row. Watson gives no times for a word or two that it only guessed at."""
+_MAX_LINE_WIDTH = 42
+"""The longest line, in terminal cells. A Chinese character takes two."""
+_MIN_SECONDS, _MAX_SECONDS = 1, 7
+_SHORTEST_SECONDS = 0.25
+"""A cue is shown for at least this long, even if the next one is due."""
+_MAX_PAUSE_SECONDS = 2
+_MAX_OVERLAP_SECONDS = 5
+"""How far one speaker's segments may overlap. More suggests that another recording has begun."""
+_MAX_CROSSTALK_SECONDS = 60
+"""How far the segments of different speakers or channels may overlap."""
+_MAX_HOURS = 100
+_MAX_UNTIMED = 20
+"""How many segments in a row may lack times. Watson gives none for words that it only guessed."""
 
 _GOES_BACK = "its times go back; caption one recording at a time, and its channels from a file"
 _NO_TIMES = "captions need times; ask the recogniser for its words' times"
@@ -54,8 +54,8 @@ _TRAILS = re.compile("[\u0e30\u0e32\u0e33\u0e46\u0eb0\u0eb2\u0eb3\u30fc\u3063\u3
 
 
 @dataclass(frozen=True, slots=True)
-class TimedWord:
-    """What no line break may cut: a word with its signs, or a character of Chinese."""
+class _TimedWord:
+    """A unit that a line break must not cut: a word with its signs, or a Chinese character."""
 
     text: str
     start: float
@@ -78,10 +78,11 @@ def cues_of(networks: Iterable[PunctuatedNetwork], names_speakers: bool = False)
     """Yield cues that never overlap. `names_speakers` puts each new speaker's name in the text.
 
     A list of networks is the whole speech, so its channels are merged in order of time, and each
-    cue makes way for the next. Otherwise more may come, and a network's last cue leaves at once.
+    cue ends in time for the next. From an iterator more may come, so each network's cues are
+    yielded at once.
     """
     finals: Iterable[PunctuatedNetwork] = (it for it in networks if it.text and not it.partial)
-    batches: Iterable[list[list[TimedWord]]]
+    batches: Iterable[list[list[_TimedWord]]]
     if isinstance(networks, Sequence):
         batches = [_merged(list(finals))]
     else:
@@ -117,27 +118,30 @@ def timed_words(network: PunctuatedNetwork) -> list[Word]:
     return with_times(network.text.split(), timed) if timed else []
 
 
-def _merged(networks: Sequence[PunctuatedNetwork]) -> list[list[TimedWord]]:
-    """Return the phrases of all channels by time. A channel stands in for an unknown speaker."""
-    phrases: list[list[TimedWord]] = []
+def _merged(networks: Sequence[PunctuatedNetwork]) -> list[list[_TimedWord]]:
+    """Return the phrases of all channels in order of time.
+
+    If there are several channels, an unknown speaker is named after the channel.
+    """
+    phrases: list[list[_TimedWord]] = []
     for recording, run in groupby(networks, lambda network: recording_of(network.session)):
         channels: dict[str, list[PunctuatedNetwork]] = {}
         for network in run:
             channels.setdefault(network.session, []).append(network)
-        its = []
+        recorded = []
         for session, own in channels.items():
             label = f"Channel {session.removeprefix(recording).lstrip('/') or 0}"
             if len(channels) > 1:
                 own = [each.model_copy(update={"speaker": each.speaker or label}) for each in own]
-            its += [phrase for words in _timed(own) for phrase in _phrases(words)]
-        its.sort(key=lambda phrase: phrase[0].start)
-        if phrases and its[0][0].start < phrases[-1][0].start:
+            recorded += [phrase for words in _timed(own) for phrase in _phrases(words)]
+        recorded.sort(key=lambda phrase: phrase[0].start)
+        if phrases and recorded[0][0].start < phrases[-1][0].start:
             raise _refusal(own[0], _GOES_BACK)
-        phrases += its
+        phrases += recorded
     return phrases
 
 
-def _timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[TimedWord]]:
+def _timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[_TimedWord]]:
     """Yield each network's words, at times that never go back for its speaker."""
     untimed: list[PunctuatedNetwork] = []
     starts: dict[tuple[str, str | None], float] = {}  # of the last word of each voice
@@ -145,14 +149,14 @@ def _timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[TimedWord]]:
     for network in networks:
         if not (words := timed_words(network)):
             untimed.append(network)
-            if len(untimed) > MAX_UNTIMED:
+            if len(untimed) > _MAX_UNTIMED:
                 raise _refusal(untimed[0], _NO_TIMES)
             continue
         voice, latest = (network.session, network.speaker), last.start if last else 0
         if recording != recording_of(network.session):
             recording, starts = recording_of(network.session), {voice: latest}
         ordered = _in_order(
-            network, words, max(starts.get(voice, 0), latest - MAX_CROSSTALK_SECONDS)
+            network, words, max(starts.get(voice, 0), latest - _MAX_CROSSTALK_SECONDS)
         )
         start = ordered[0].start
         yield from _in_pause(untimed, min(last.end, start) if last else 0, start)
@@ -165,30 +169,30 @@ def _timed(networks: Iterable[PunctuatedNetwork]) -> Iterator[list[TimedWord]]:
         raise _refusal(untimed[0], _NO_TIMES)
 
 
-def _in_order(network: PunctuatedNetwork, words: Sequence[Word], since: float) -> list[TimedWord]:
-    """A word that would begin before the one before it begins with it."""
+def _in_order(network: PunctuatedNetwork, words: Sequence[Word], since: float) -> list[_TimedWord]:
+    """Return the words with starts that never go back. Refuse times that go back too far."""
     known = [time for word in words for time in (word.start, word.end) if time is not None]
-    if not known or min(known) < 0 or max(known) >= MAX_HOURS * 3600:
-        raise _refusal(network, f"captions need times from 0 to {MAX_HOURS} hours")
-    if known[0] < since - MAX_OVERLAP_SECONDS or max(known) < since - MIN_SECONDS:
+    if not known or min(known) < 0 or max(known) >= _MAX_HOURS * 3600:
+        raise _refusal(network, f"captions need times from 0 to {_MAX_HOURS} hours")
+    if known[0] < since - _MAX_OVERLAP_SECONDS or max(known) < since - _MIN_SECONDS:
         raise _refusal(network, _GOES_BACK)
-    ordered = [TimedWord("", since, max(since, known[0]), network.speaker)]
+    ordered = [_TimedWord("", since, max(since, known[0]), network.speaker)]
     for word in words:
         last = ordered[-1]
         start = last.end if word.start is None else max(word.start, last.start)
         end = max(start, word.end or 0)
-        ordered.append(TimedWord(word.text, start, end, word.speaker or last.speaker))
+        ordered.append(_TimedWord(word.text, start, end, word.speaker or last.speaker))
     return ordered[1:]
 
 
 def _in_pause(
     networks: Sequence[PunctuatedNetwork], start: float, end: float
-) -> Iterator[list[TimedWord]]:
-    """The words take a second each, or an even share of a pause that is too short for that."""
+) -> Iterator[list[_TimedWord]]:
+    """Fit untimed networks into a pause, giving each word at most a second."""
     if words := [(word, each.speaker) for each in networks for word in each.text.split()]:
         step = min(1, (end - start) / len(words))
         yield [
-            TimedWord(word, start + step * index, start + step * (index + 1), speaker)
+            _TimedWord(word, start + step * index, start + step * (index + 1), speaker)
             for index, (word, speaker) in enumerate(words)
         ]
 
@@ -197,58 +201,58 @@ def _refusal(network: PunctuatedNetwork, cause: str) -> InputError:
     return InputError(f"{network.session}, segment {network.seq + 1}: {cause}")
 
 
-def _phrases(words: Sequence[TimedWord]) -> Iterator[list[TimedWord]]:
-    """No cue runs across the end of a sentence, a long pause, or a change of speaker."""
+def _phrases(words: Sequence[_TimedWord]) -> Iterator[list[_TimedWord]]:
+    """Cut the words at each sentence's end, long pause and change of speaker. No cue spans those."""
     for part in _apart_from_sounds(words):
         units = list(chain.from_iterable(map(_characters, _with_signs(part))))
         cuts = [
             index
             for index, (word, following) in enumerate(pairwise(units), 1)
             if _ENDS_SENTENCE.fullmatch(word.text)
-            or following.start - word.end > MAX_PAUSE_SECONDS
+            or following.start - word.end > _MAX_PAUSE_SECONDS
             or following.speaker != word.speaker
         ]
         phrases = [units[: cuts[0] if cuts else None]]
         for first, last in pairwise([*cuts, len(units)]):
-            if _is_afterthought(phrases[-1], units[first:last]):
+            if _joins_previous(phrases[-1], units[first:last]):
                 phrases[-1] += units[first:last]
             else:
                 phrases.append(units[first:last])
         yield from phrases
 
 
-def _is_afterthought(phrase: list[TimedWord], following: list[TimedWord]) -> bool:
-    """Tell a sentence that would only flash by, and that fits on the line of the one before."""
+def _joins_previous(phrase: list[_TimedWord], following: list[_TimedWord]) -> bool:
+    """Tell whether a sentence joins the one before, because it is brief and fits on its line."""
     return (
-        following[-1].end - phrase[-1].end < MIN_SECONDS / 2
+        following[-1].end - phrase[-1].end < _MIN_SECONDS / 2
         and following[0].speaker == phrase[0].speaker
         and not OPENING_SIGN.match(following[0].text)  # such as the dash of another speaker
-        and cell_len(_text(phrase + following)) <= MAX_LINE_WIDTH
+        and cell_len(_text(phrase + following)) <= _MAX_LINE_WIDTH
     )
 
 
-def _apart_from_sounds(words: Sequence[TimedWord]) -> list[Sequence[TimedWord]]:
-    """A sound label that lasts long enough for a cue of its own gets one."""
+def _apart_from_sounds(words: Sequence[_TimedWord]) -> list[Sequence[_TimedWord]]:
+    """Cut the words around each sound label that lasts long enough for a cue of its own."""
     cuts, first = {0, len(words)}, 0
     for token in TRANSCRIPT_TOKEN.findall(" ".join(word.text for word in words)):
         last = first + len(token.split())
-        if is_sound_label(token) and words[last - 1].end - words[first].start >= MIN_SECONDS:
+        if is_sound_label(token) and words[last - 1].end - words[first].start >= _MIN_SECONDS:
             cuts |= {first, last}
         first = last
     return [words[first:last] for first, last in pairwise(sorted(cuts))]
 
 
-def _with_signs(words: Sequence[TimedWord]) -> list[TimedWord]:
-    """Join each lone sign to its word, so that it neither makes a cue nor stands on a line."""
-    joined: list[TimedWord] = []
+def _with_signs(words: Sequence[_TimedWord]) -> list[_TimedWord]:
+    """Join each lone sign to its word, so that it gets no cue or line of its own."""
+    joined: list[_TimedWord] = []
     opens = False
     for word in words:
         is_sign = not letters(word.text)
         is_opening = is_sign and (not joined or opens or bool(OPENING_SIGN.fullmatch(word.text)))
         text = f"{joined[-1].text} {word.text}" if joined else ""
-        if text and (opens or (is_sign and not is_opening)) and cell_len(text) <= MAX_LINE_WIDTH:
+        if text and (opens or (is_sign and not is_opening)) and cell_len(text) <= _MAX_LINE_WIDTH:
             last = joined.pop()
-            word = TimedWord(
+            word = _TimedWord(
                 text, last.start, max(last.end, word.end), (word if opens else last).speaker
             )
         joined.append(word)
@@ -256,17 +260,17 @@ def _with_signs(words: Sequence[TimedWord]) -> list[TimedWord]:
     return joined
 
 
-def _characters(word: TimedWord) -> list[TimedWord]:
+def _characters(word: _TimedWord) -> list[_TimedWord]:
     """Cut a script without spaces where a line may break. The pieces share the word's time."""
     text = word.text
     if not (
-        _IDEOGRAPH.search(text) or (_UNSPACED.search(text) and cell_len(text) > MAX_LINE_WIDTH)
+        _IDEOGRAPH.search(text) or (_UNSPACED.search(text) and cell_len(text) > _MAX_LINE_WIDTH)
     ):
         return [word]
     cuts = [index for index in range(1, len(text)) if _may_break(*text[index - 1 : index + 1])]
     step = (word.end - word.start) / len(text)
     return [
-        TimedWord(
+        _TimedWord(
             text[first:last],
             word.start + step * first,
             word.start + step * last,
@@ -278,7 +282,10 @@ def _characters(word: TimedWord) -> list[TimedWord]:
 
 
 def _may_break(before: str, after: str) -> bool:
-    """No line begins with a mark or an accent, or ends with an opening bracket."""
+    """Tell whether a line may break between two characters of a script without spaces.
+
+    No line may begin with a mark or an accent, or end with an opening bracket.
+    """
     first, second = map(unicodedata.category, (before, after))
     return (
         _UNSPACED.search(before + after) is not None
@@ -288,11 +295,14 @@ def _may_break(before: str, after: str) -> bool:
     )
 
 
-def _fitted(words: Sequence[TimedWord]) -> Iterator[Cue]:
-    """Halve a phrase until its parts fit. Filling each cue in turn would leave a stray word."""
+def _fitted(words: Sequence[_TimedWord]) -> Iterator[Cue]:
+    """Yield a phrase's cues, halving it until the parts fit.
+
+    Filling each cue in turn would leave a stray word for the last one.
+    """
     start, end = words[0].start, max(word.end for word in words)
     lines = _lines(words)
-    if lines and (end - start <= MAX_SECONDS or len(words) == 1):
+    if lines and (end - start <= _MAX_SECONDS or len(words) == 1):
         yield Cue(lines, start, end, words[0].speaker)
         return
     margin = max(1, len(words) // 4)
@@ -304,32 +314,35 @@ def _fitted(words: Sequence[TimedWord]) -> Iterator[Cue]:
     yield from _fitted(words[cut:])
 
 
-def _lines(words: Sequence[TimedWord]) -> tuple[str, ...]:
-    """Return one line, or the two most even ones, or none if two are too few."""
-    if len(words) == 1 or cell_len(_text(words)) <= MAX_LINE_WIDTH:
+def _lines(words: Sequence[_TimedWord]) -> tuple[str, ...]:
+    """Return the words as one line, or as the two most even lines, or () if they need more."""
+    if len(words) == 1 or cell_len(_text(words)) <= _MAX_LINE_WIDTH:
         return (_text(words),)
-    if cell_len(_text(words)) > 2 * MAX_LINE_WIDTH + 1:
+    if cell_len(_text(words)) > 2 * _MAX_LINE_WIDTH + 1:
         return ()
     breaks = []
     for at in range(1, len(words)):
         lines = _text(words[:at]), _text(words[at:])
-        if (width := max(map(cell_len, lines))) <= MAX_LINE_WIDTH:
+        if (width := max(map(cell_len, lines))) <= _MAX_LINE_WIDTH:
             may_cut_a_word = not words[at].space and _is_unmarked(words[at - 1])
             breaks.append((may_cut_a_word, width, at, lines))
     return min(breaks)[-1] if breaks else ()
 
 
-def _text(words: Sequence[TimedWord]) -> str:
+def _text(words: Sequence[_TimedWord]) -> str:
     return "".join(word.space + word.text for word in words).lstrip(" ")
 
 
-def _is_unmarked(word: TimedWord) -> bool:
+def _is_unmarked(word: _TimedWord) -> bool:
     return unicodedata.category(word.text[-1])[0] in "LMN"
 
 
 def _shown(cue: Cue, free_from: float, next_start: float) -> Cue:
-    """Keep a cue for a second if it may. It gives up half its time at most to an overlap."""
+    """Return a cue with the times at which it is shown: for a second or more, if there is time.
+
+    It is cut short for the next cue, but not before the middle of its own speech.
+    """
     start = max(cue.start, free_from)
-    wanted = min(max(cue.end, cue.start + MIN_SECONDS), start + MAX_SECONDS)
+    wanted = min(max(cue.end, cue.start + _MIN_SECONDS), start + _MAX_SECONDS)
     end = min(wanted, max(next_start, (cue.start + cue.end) / 2))
-    return replace(cue, start=start, end=max(end, start + SHORTEST_SECONDS))
+    return replace(cue, start=start, end=max(end, start + _SHORTEST_SECONDS))

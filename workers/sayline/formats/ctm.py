@@ -48,17 +48,17 @@ class _Line(BaseModel):
 
 
 class _Entry(NamedTuple):
-    place: str
+    location: str
     session: str
     column: Column
 
 
 def read_ctm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A recording's channel is a session, and a run of its lines a segment."""
+    """Yield a segment for each run of lines of one recording and channel, which is its session."""
     segments: Counter[str] = Counter()
     for session, run in groupby(_entries(path, lines), attrgetter("session")):
         entries = list(islice(run, MAX_COLUMNS + 1))
-        with located(path, entries[-1].place):
+        with located(path, entries[-1].location):
             if len(entries) > MAX_COLUMNS:
                 raise InputError(f"a recording of over {MAX_COLUMNS:,} words; split it")
             columns = tuple(entry.column for entry in entries)
@@ -68,38 +68,38 @@ def read_ctm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 
 def _entries(path: Path, lines: Iterable[str]) -> Iterator[_Entry]:
-    rivals: list[list[_Line]] = []  # of an alternation that has begun
-    for place, text in numbered(lines):
+    alternatives: list[list[_Line]] = []  # of an alternation that has begun
+    for location, text in numbered(lines):
         if (fields := text.split())[0].startswith(";;"):
             continue
-        with located(path, place):
-            columns = _take_words(fields, rivals)
-        yield from (_Entry(place, "/".join(fields[:2]), column) for column in columns)
-    if rivals:
-        with located(path, place):
+        with located(path, location):
+            columns = _take_words(fields, alternatives)
+        yield from (_Entry(location, "/".join(fields[:2]), column) for column in columns)
+    if alternatives:
+        with located(path, location):
             raise InputError(f"{_BEGIN} without its {_END}; is the file cut short?")
 
 
-def _take_words(fields: Sequence[str], rivals: list[list[_Line]]) -> Sequence[Column]:
+def _take_words(fields: Sequence[str], alternatives: list[list[_Line]]) -> Sequence[Column]:
     """Return the columns that a line completes."""
     if not 5 <= len(fields) <= 8:
         raise InputError("not a line of CTM; give recording, channel, start, duration and word")
     marker = fields[4].upper()
-    if marker in _MARKERS and bool(rivals) == (marker == _BEGIN):
+    if marker in _MARKERS and bool(alternatives) == (marker == _BEGIN):
         raise InputError(f"{marker} out of place; write {', then '.join(_MARKERS)}")
     if marker == _END:
-        columns = _alternation(rivals)
-        rivals.clear()
+        columns = _alternation(alternatives)
+        alternatives.clear()
         return columns
     if marker in _MARKERS:
-        rivals.append([])
-    elif not rivals:
+        alternatives.append([])
+    elif not alternatives:
         word = _parsed(fields).timed
         arcs = ((spoken(word.text), 1.0),)
         column = Column(arcs=arcs, start=word.start, end=word.end, speaker=word.speaker)
         return [column] if arcs[0][0] else []
     elif marker != _NO_WORD:
-        rivals[-1].append(_parsed(fields))
+        alternatives[-1].append(_parsed(fields))
     return []
 
 
@@ -111,15 +111,16 @@ def _parsed(fields: Sequence[str]) -> _Line:
     return _Line.model_validate(given)
 
 
-def _alternation(rivals: Sequence[Sequence[_Line]]) -> tuple[Column, ...]:
-    """Weigh the wordings by their words' mean confidence if those are probabilities.
+def _alternation(alternatives: Sequence[Sequence[_Line]]) -> tuple[Column, ...]:
+    """Return the network of alternative wordings.
 
-    If they are not, the first wording leads.
+    Each is weighted by the mean confidence of its words, if those are probabilities. Otherwise the
+    first wording ranks first.
     """
-    means = [fmean([line.confidence or 0 for line in lines] or [0]) for lines in rivals]
+    means = [fmean([line.confidence or 0 for line in lines] or [0]) for lines in alternatives]
     scores = None
     if all(0 < mean <= 1 for mean in means):
-        ranked = sorted(zip(means, rivals, strict=True), key=lambda pair: -pair[0])
-        scores, rivals = [log(mean) for mean, _ in ranked], [lines for _, lines in ranked]
-    texts = [" ".join(line.word for line in lines) for lines in rivals]
-    return network(texts, [line.timed for line in rivals[0]], scores, clean=spoken)
+        ranked = sorted(zip(means, alternatives, strict=True), key=lambda pair: -pair[0])
+        scores, alternatives = [log(mean) for mean, _ in ranked], [lines for _, lines in ranked]
+    texts = [" ".join(line.word for line in lines) for lines in alternatives]
+    return network(texts, [line.timed for line in alternatives[0]], scores, clean=spoken)

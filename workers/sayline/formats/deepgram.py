@@ -51,7 +51,7 @@ class _Channel(BaseModel):
 
 
 class _Turn(_Alternative):
-    """Flux repeats the whole turn in each message, until the turn ends."""
+    """A message of Flux. Each one repeats the whole turn so far, until the turn ends."""
 
     event: str
     audio_window_start: Time
@@ -83,7 +83,7 @@ class _Document(BaseModel):
 
 
 def read_deepgram(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A recording's channel is one segment, and so is a live result or a turn of Flux."""
+    """Yield a segment for each channel of a recording, each live result, and each turn of Flux."""
     return read_results(path, lines, "Deepgram", _Document, _results)
 
 
@@ -92,7 +92,7 @@ def _results(document: _Document) -> Iterator[Result]:
         raise failure("Deepgram")
     for index, channel in enumerate(document.channels):
         language = channel.detected_language or channel.alternatives[0].language
-        name = _name(index, len(document.channels))
+        name = _channel_name(index, len(document.channels))
         yield Result(_columns(channel), channel=name, language=language)
     if document.turn:
         yield _of_turn(document.turn)
@@ -101,13 +101,13 @@ def _results(document: _Document) -> Iterator[Result]:
         yield Result(
             _columns(document.channel),
             not document.is_final,
-            _name(*document.channel_index[:2]),
+            _channel_name(*document.channel_index[:2]),
             document.channel.alternatives[0].language,
             pause=ENDPOINT_SECONDS if document.speech_final else 0,
             until=None if start is None or duration is None else start + duration,
         )
     elif document.type == "UtteranceEnd" and document.channel:
-        yield Result(channel=_name(*document.channel[:2]), pause=_UTTERANCE_END_SECONDS)
+        yield Result(channel=_channel_name(*document.channel[:2]), pause=_UTTERANCE_END_SECONDS)
 
 
 def _of_turn(turn: _Turn) -> Result:
@@ -123,5 +123,5 @@ def _columns(channel: _Channel) -> tuple[Column, ...]:
     return network([each.text for each in channel.alternatives], channel.alternatives[0].timed)
 
 
-def _name(index: int, channels: int = 1) -> str:
+def _channel_name(index: int, channels: int = 1) -> str:
     return str(index) if channels > 1 else ""

@@ -30,12 +30,12 @@ class _Turn(BaseModel):
     slots: list[_Slot] = Field(validation_alias=AliasPath("input", "batch", "cnet"))
 
 
-T = TypeVar("T", bound=_Turn)
+_T = TypeVar("_T", bound=_Turn)
 
 
-class _Call(BaseModel, Generic[T]):
+class _Call(BaseModel, Generic[_T]):
     id: str = Field(validation_alias="session-id")
-    turns: list[T]
+    turns: list[_T]
 
     @model_validator(mode="before")
     @classmethod
@@ -55,7 +55,7 @@ class _TimedCall(_Call[_TimedTurn]):
 
 
 def read_dstc2(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Calls in a row, each a `log.json` or with its log under `log`. A turn is a segment."""
+    """Yield a segment for each turn of each call. A call is a `log.json`, or has one in `log`."""
     for place, document in read_documents(path, lines):
         with located(path, f"the DSTC2 call at {place}"):
             call = _Call[_Turn].model_validate(document)
@@ -64,7 +64,10 @@ def read_dstc2(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 
 def read_dstc2_calls(path: Path) -> Iterator[tuple[float, ActRequest | NetworkRequest]]:
-    """Both sides of each call, each request at its time. The logs name no zone: UTC stands in."""
+    """Yield the system's acts and the caller's networks, each with its Unix time.
+
+    The logs name no time zone, so UTC is assumed.
+    """
     for place, document in read_documents(path, read_lines(path)):
         with located(path, f"the DSTC2 call at {place}"):
             call = _TimedCall.model_validate(document)

@@ -16,7 +16,14 @@ from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
 # Google leaves empty fields out, so a response to silence may have no more than one of these.
-_SIGNS = ("results", "speech_event_type", "total_billed_time", "request_id", "metadata", "error")
+_KNOWN_KEYS = (
+    "results",
+    "speech_event_type",
+    "total_billed_time",
+    "request_id",
+    "metadata",
+    "error",
+)
 # The Python client writes the numbers. Version 1 and version 2 agree on them.
 _SPEECH_ENDS = (1, "END_OF_SINGLE_UTTERANCE", 3, "SPEECH_ACTIVITY_END")
 
@@ -27,7 +34,7 @@ class _Duration(BaseModel):
 
 
 def _seconds(duration: object) -> object:
-    """The service writes `"1.5s"`, and its clients `{"seconds": 1, "nanos": 500000000}`."""
+    """Convert the service's `"1.5s"`, or its clients' `{"seconds": 1, "nanos": 500000000}`."""
     if isinstance(duration, dict):
         parts = _Duration.model_validate(duration)
         return parts.seconds + parts.nanos / 1e9
@@ -35,7 +42,7 @@ def _seconds(duration: object) -> object:
 
 
 class _Shape(BaseModel):
-    """The service writes `isFinal`, and its Python client `is_final`."""
+    """Accepts both spellings of a field: the service's `isFinal` and its client's `is_final`."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 
@@ -96,21 +103,22 @@ class _Document(_Shape):
         match response := fields.get("response", fields):
             case {"results": {**files}}:
                 return {"files": files}
-            case {**keys} if keys.keys().isdisjoint([*_SIGNS, *map(to_camel, _SIGNS)]):
+            case {**keys} if keys.keys().isdisjoint([*_KNOWN_KEYS, *map(to_camel, _KNOWN_KEYS)]):
                 raise ValueError("it has no results")
         return response
 
 
 def read_google(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A final result is a segment. A response's interim results are parts of one partial."""
+    """Yield a segment for each final result. A response's interim results make one partial."""
     return read_results(path, lines, "Google", _Document, _Recording().results_of)
 
 
 @dataclass
 class _Recording:
-    """Remembers each channel's first word and how many were final, to know them when repeated.
+    """Turns documents into results, and drops the words that Google repeats.
 
-    With speakers, a result lists all the words from the start of the recording.
+    When speakers are labelled, each result lists all the words since the start of the recording. To
+    recognise them, `heard` keeps each channel's first word and its number of final words.
     """
 
     name: str | None = None
@@ -166,6 +174,7 @@ class _Recording:
         return network(texts, timed)
 
     def _new_words(self, result: _Result) -> list[Word]:
+        """Return a result's words, without those that earlier final results had."""
         listed = result.alternatives[0].words
         if not listed:
             return []
@@ -175,7 +184,7 @@ class _Recording:
         is_longer = len(listed) >= count + (first.start is None)
         repeats = bool(first.speaker and opening and _is_same(first, opening) and is_longer)
         if not result.is_partial:
-            # A recording's results have no speakers, and add up to its last, which has.
+            # Only a recording's last result has speakers, and it repeats all the others.
             adds = opening and not first.speaker
             self.heard[result.channel_tag] = (
                 (opening, count + len(listed)) if adds else (first, len(listed))
@@ -192,5 +201,5 @@ def _word(fields: object) -> Word:
 
 
 def _is_same(one: Word, other: Word) -> bool:
-    """A later result may give a word another speaker, or another mark."""
+    """Compare two words by times and letters. A later result may change the speaker or the mark."""
     return (one.start, one.end, letters(one.text)) == (other.start, other.end, letters(other.text))

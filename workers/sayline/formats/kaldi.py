@@ -25,17 +25,19 @@ from sayline_schemas.networks import EMPTY, MAX_COLUMNS, Column
 
 _SAUSAGE = re.compile(r"\s*+(?P<key>[^\s\[]\S*+)(?P<columns>(?:\s*+\[[^\[\]]*+\])*+)\s*+")
 _COLUMN = re.compile(r"\[(.*?)\]")
+_DELETE = "*DELETE*"  # SRILM's empty word
+_UNUSED = frozenset({"posterior", "reference", "hyps", "time"})  # lines of a mesh
 
 
 def read_kaldi(
     path: Path, lines: Iterable[str], words: Path | str | None = None
 ) -> Iterator[NetworkRequest]:
-    """One utterance a line: its key, then `[ id posterior ... ]` for each column."""
+    """Yield a segment for each line: its key, then `[ id posterior ... ]` for each column."""
     if words is None:
         raise InputError(f"{name_of(path)}: Kaldi's words are numbers; give --words words.txt")
     table = {**dict(_word_table(Path(words))), 0: EMPTY}
-    for seq, (place, line) in enumerate(numbered(lines)):
-        with located(path, place):
+    for seq, (location, line) in enumerate(numbered(lines)):
+        with located(path, location):
             if not (sausage := _SAUSAGE.fullmatch(line)):
                 raise InputError("cut short or not a sausage; write KEY [ ID POSTERIOR ... ] ...")
             if line.count("[") > MAX_COLUMNS:
@@ -48,8 +50,8 @@ def read_kaldi(
 
 
 def _word_table(path: Path) -> Iterator[tuple[int, str]]:
-    for place, line in numbered_lines(path):
-        with located(path, place):
+    for location, line in numbered_lines(path):
+        with located(path, location):
             word, *rest = line.split()
             entry = index(" ".join(rest), "the word's id"), word
         yield entry
@@ -62,24 +64,20 @@ def _kaldi_column(text: str, table: Mapping[int, str]) -> Column:
     return column_of((table[word_id], posterior) for word_id, posterior in arcs)
 
 
-_DELETE = "*DELETE*"
-_UNUSED = frozenset({"posterior", "reference", "hyps", "time"})
-
-
 @dataclass(slots=True)
 class _Mesh:
     """What has been read of one mesh."""
 
-    place: str
+    location: str
     name: str | None = None
     size: int | None = None
     columns: list[Column] = field(default_factory=list)
 
 
 def read_srilm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Meshes in a row. A column's times are its likeliest word's, or the first given."""
+    """Yield a segment for each mesh. A column has its likeliest word's times, or else the first."""
     for seq, mesh in enumerate(_meshes(path, lines)):
-        with located(path, f"the mesh at {mesh.place}"):
+        with located(path, f"the mesh at {mesh.location}"):
             if len(mesh.columns) != mesh.size:
                 raise InputError("its columns are not as many as numaligns says; is it cut short?")
         meta = None if mesh.name is None else {"name": mesh.name}
@@ -87,36 +85,37 @@ def read_srilm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 
 def write_srilm(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """Meshes in a row, each under the name that it was read with, or its session and `seq`."""
+    """Write a mesh for each network, named as it was when read, or by its session and `seq`."""
     for network in networks:
         name = (network.meta or {}).get("name") or f"{network.session}-{network.seq}"
         yield f"name {field_of(str(name))}"
         yield f"numaligns {len(network.columns)}"
         yield "posterior 1"
-        for place, column in enumerate(network.columns):
+        for at, column in enumerate(network.columns):
             arcs = [(field_of(word) or _DELETE, probability) for word, probability in column.arcs]
-            yield f"align {place} " + " ".join(f"{token} {p:.7g}" for token, p in arcs)
+            yield f"align {at} " + " ".join(f"{token} {p:.7g}" for token, p in arcs)
             if column.start is not None and column.end is not None:
                 token, _ = max(arcs, key=lambda arc: (arc[0] != _DELETE, arc[1]))
                 times = f"{column.start:.3f} {column.end - column.start:.3f}"
-                yield f"info {place} {token} {times} 0 0 : :"  # no scores, and no phones
+                yield f"info {at} {token} {times} 0 0 : :"  # no scores, and no phones
 
 
 def _meshes(path: Path, lines: Iterable[str]) -> Iterator[_Mesh]:
     mesh = None
-    for place, line in numbered(lines):
+    for location, line in numbered(lines):
         keyword, *fields = line.split()
         if mesh and (keyword == "name" or (keyword == "numaligns" and mesh.size is not None)):
             yield mesh
             mesh = None
-        mesh = mesh or _Mesh(place)
-        with located(path, place):
+        mesh = mesh or _Mesh(location)
+        with located(path, location):
             _take(mesh, keyword, fields)
     if mesh:
         yield mesh
 
 
 def _take(mesh: _Mesh, keyword: str, fields: Sequence[str]) -> None:
+    """Add one line to a mesh."""
     match keyword, fields:
         case "name", _:
             mesh.name = " ".join(fields)
@@ -124,12 +123,12 @@ def _take(mesh: _Mesh, keyword: str, fields: Sequence[str]) -> None:
             mesh.size = index(size, "numaligns")
             if mesh.size > MAX_COLUMNS:
                 raise InputError(f"over {MAX_COLUMNS:,} columns; split the speech into segments")
-        case "align", [place, *arcs]:
-            if not index(place, "the column") == len(mesh.columns) < (mesh.size or 0):
+        case "align", [column, *arcs]:
+            if not index(column, "the column") == len(mesh.columns) < (mesh.size or 0):
                 raise InputError("a column out of place; number them from 0, below numaligns")
             mesh.columns.append(column_of(arcs_of(arcs)))
-        case "info", [place, token, start, duration, *_]:
-            if (at := index(place, "the column")) >= len(mesh.columns):
+        case "info", [column, token, start, duration, *_]:
+            if (at := index(column, "the column")) >= len(mesh.columns):
                 raise InputError("info before its column; put it after the align line")
             begins, lasts = number(start, "the start"), number(duration, "the duration")
             mesh.columns[at] = _timed(mesh.columns[at], spoken(token), begins, begins + lasts)
@@ -138,6 +137,7 @@ def _take(mesh: _Mesh, keyword: str, fields: Sequence[str]) -> None:
 
 
 def _timed(column: Column, word: str, start: float, end: float) -> Column:
+    """Give a column a word's times, if it has none yet or the word is its likeliest."""
     likeliest, _ = max(column.arcs, key=itemgetter(1))
     if column.start is not None and word != likeliest:
         return column

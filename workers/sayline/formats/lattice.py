@@ -19,7 +19,7 @@ from sayline_schemas.networks import EMPTY, Column
 
 MAX_LINKS = 200_000
 
-# Links under this are grouped apart, lest they narrow a likely word's stretch and hide its rivals.
+# Less likely links are grouped apart. They could narrow a likely word's stretch and hide a rival.
 _UNLIKELY = 0.01
 # A link chooses among this many columns at most, which keeps clustering linear.
 _REACH = 100
@@ -39,7 +39,7 @@ class Link:
 
 @dataclass(slots=True)
 class _Cluster:
-    """A column in the making. All its links cover the stretch from `low` to `high`."""
+    """A column that is being built. All its links cover the stretch from `low` to `high`."""
 
     low: float
     high: float
@@ -47,7 +47,7 @@ class _Cluster:
     words: dict[str, float]
 
     def affinity(self, other: Self) -> tuple[float, float]:
-        """How much of this cluster's word the other holds, and then how far the two overlap."""
+        """Return how much of this cluster's word the other has, and how far the two overlap."""
         shared = other.words.get(self.likeliest.word, 0)
         return shared, min(self.high, other.high) - max(self.low, other.low)
 
@@ -55,21 +55,21 @@ class _Cluster:
 def columns_of_lattice(
     links: Sequence[Link], first: int, last: int, times: Mapping[int, float] | None = None
 ) -> tuple[Column, ...]:
-    """The network of the paths from node `first` to node `last`. `times` are the nodes'."""
+    """Return the network of the paths from node `first` to node `last`. `times` are the nodes'."""
     posteriors = _posteriors(_in_order(links), first, last)
     live = [link for link, _ in posteriors]
-    places = _places_by_time(live, times) if times else _places_by_spelling(live)
-    return tuple(_column(cluster, times) for cluster in _clusters(posteriors, places))
+    positions = _positions_by_time(live, times) if times else _positions_by_spelling(live)
+    return tuple(_column(cluster, times) for cluster in _clusters(posteriors, positions))
 
 
 def check_size(links: Sized) -> None:
-    """For a reader to call as it goes, so that the refusal is quick."""
+    """Refuse too many links. A reader calls this after each link, so that it stops early."""
     if len(links) > MAX_LINKS:
         raise InputError(f"a lattice of over {MAX_LINKS:,} links; prune it")
 
 
 def _in_order(links: Sequence[Link]) -> list[Link]:
-    """Put each link after all that lead to it."""
+    """Sort the links so that each comes after all that lead to it."""
     nodes: TopologicalSorter[int] = TopologicalSorter()
     for link in links:
         nodes.add(link.target, link.source)
@@ -82,7 +82,7 @@ def _in_order(links: Sequence[Link]) -> list[Link]:
 
 
 def _posteriors(links: Sequence[Link], first: int, last: int) -> list[tuple[Link, float]]:
-    """Forward-backward. Links that no path takes are left out."""
+    """Return each link with its posterior, by forward-backward. Links on no path are left out."""
     forward = defaultdict(lambda: -math.inf, {first: 0.0})
     backward = defaultdict(lambda: -math.inf, {last: 0.0})
     for link in links:
@@ -102,17 +102,17 @@ def _add(one: float, other: float) -> float:
     return high if low == -math.inf else high + math.log1p(math.exp(low - high))
 
 
-def _places_by_time(links: Sequence[Link], times: Mapping[int, float]) -> dict[int, float]:
-    """The nodes' times, moved on where a link would otherwise have no length."""
-    places = dict(times)
+def _positions_by_time(links: Sequence[Link], times: Mapping[int, float]) -> dict[int, float]:
+    """Return each node's position: its time, or just later if a link would have no length."""
+    positions = dict(times)
     for link in links:
-        just_after = math.nextafter(places[link.source], math.inf)
-        places[link.target] = max(places[link.target], just_after)
-    return places
+        just_after = math.nextafter(positions[link.source], math.inf)
+        positions[link.target] = max(positions[link.target], just_after)
+    return positions
 
 
-def _places_by_spelling(links: Sequence[Link]) -> dict[int, float]:
-    """Letters stand in for time: a node lies midway between its earliest and latest places."""
+def _positions_by_spelling(links: Sequence[Link]) -> dict[int, float]:
+    """Return each node's position in letters, midway between its earliest and its latest."""
     before: defaultdict[int, int] = defaultdict(int)
     after: defaultdict[int, int] = defaultdict(int)
     for link in links:
@@ -123,19 +123,27 @@ def _places_by_spelling(links: Sequence[Link]) -> dict[int, float]:
 
 
 def _clusters(
-    posteriors: Iterable[tuple[Link, float]], places: Mapping[int, float]
+    posteriors: Iterable[tuple[Link, float]], positions: Mapping[int, float]
 ) -> list[_Cluster]:
-    """First merge the links of each word, lest a rival come between them, and then the words."""
+    """Cluster the links into columns.
+
+    The links of each word are merged first, so that no other word can come between them.
+    """
     groups: defaultdict[tuple[str, bool], list[_Cluster]] = defaultdict(list)
     for link, posterior in posteriors:
         if link.word != EMPTY:
-            alone = _Cluster(places[link.source], places[link.target], link, {link.word: posterior})
+            alone = _Cluster(
+                positions[link.source], positions[link.target], link, {link.word: posterior}
+            )
             groups[link.word, posterior < _UNLIKELY].append(alone)
     return _merged(cluster for alike in groups.values() for cluster in _merged(alike))
 
 
 def _merged(clusters: Iterable[_Cluster]) -> list[_Cluster]:
-    """A row without overlaps: likeliest first, each joins the closest one that it overlaps."""
+    """Merge clusters into a row with no overlaps.
+
+    Likeliest first, each cluster joins the one that it overlaps with the highest `affinity`.
+    """
     row: list[_Cluster] = []
     for cluster in sorted(clusters, key=lambda each: sum(each.words.values()), reverse=True):
         index = bisect_right(row, cluster.low, key=attrgetter("high"))

@@ -41,67 +41,6 @@ _SIGNS = {escape: sign for sign, escape in _ESCAPES.items()}
 _ESCAPE = re.compile("|".join(_SIGNS))
 _SCORE = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf)", re.IGNORECASE)
 
-
-def read_moses(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A column a line. Blank lines end a network."""
-    runs = groupby(enumerate(lines, 1), key=lambda pair: bool(pair[1].strip()))
-    for seq, run in enumerate(run for has_words, run in runs if has_words):
-        rows = [(at, line.split()) for at, line in islice(run, MAX_COLUMNS + 1)]
-        if not seq:  # Moses takes one number of scores for a whole file
-            with located(path, f"the network at line {rows[0][0]}"):
-                _check_one_score([fields for _, fields in rows])
-        columns = tuple(_columns(path, rows))
-        yield NetworkRequest(session=session_of(path), seq=seq, columns=columns)
-
-
-def write_moses(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """A column a line, and a blank line after each network."""
-    for network in networks:
-        for arcs in escaped_columns(network):
-            yield " ".join(f"{token} {probability:.7g}" for token, probability in arcs)
-        yield ""
-
-
-def escaped_columns(network: PunctuatedNetwork) -> list[list[Arc]]:
-    """Moses stops reading at a network with no column, so that one gets an empty word."""
-    return [
-        [
-            (field_of(word).translate(_ESCAPING) or "*EPS*", probability)
-            for word, probability in arcs
-        ]
-        for arcs in [column.arcs for column in network.columns] or [((EMPTY, 1.0),)]
-    ]
-
-
-def unescaped(token: str) -> str:
-    """The word of a token: its first factor, as in `house|NN`, without the escapes."""
-    return _ESCAPE.sub(lambda escape: _SIGNS[escape[0]], token.partition("|")[0] or token)
-
-
-def _check_one_score(columns: Sequence[Sequence[str]]) -> None:
-    """Three scores a word would pass for pairs, of which every second word is a number."""
-    for width in range(len(columns[0]), 2, -1):
-        if all(_is_in_groups(fields, width) for fields in columns):
-            raise InputError(
-                f"each word seems to have {width - 1} scores; keep only its probability, "
-                "or give a word that is a number a factor, as in 2|CD"
-            )
-
-
-def _is_in_groups(fields: Sequence[str], width: int) -> bool:
-    scores = (field for place, field in enumerate(fields) if place % width)
-    return len(fields) % width == 0 and all(map(_SCORE.fullmatch, scores))
-
-
-def _columns(path: Path, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Column]:
-    for count, (line, fields) in enumerate(rows):
-        with located(path, f"line {line}"):
-            if count == MAX_COLUMNS:
-                raise InputError(f"over {MAX_COLUMNS:,} columns; end a network with a blank line")
-            column = column_of((unescaped(token), p) for token, p in arcs_of(fields))
-        yield column
-
-
 _OPEN = re.compile(r"\s*\(")
 _CLOSE = re.compile(r"\s*\)\s*,?")
 _LINK = re.compile(
@@ -117,8 +56,28 @@ _LARGEST_LOG = 1e-3
 _Scale = Literal["probabilities", "logs"]
 
 
+def read_moses(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+    """Yield a segment for each network. A line is a column, and a blank line ends a network."""
+    runs = groupby(enumerate(lines, 1), key=lambda pair: bool(pair[1].strip()))
+    for seq, run in enumerate(run for has_words, run in runs if has_words):
+        rows = [(at, line.split()) for at, line in islice(run, MAX_COLUMNS + 1)]
+        if not seq:  # Moses takes one number of scores for a whole file
+            with located(path, f"the network at line {rows[0][0]}"):
+                _check_one_score([fields for _, fields in rows])
+        columns = tuple(_columns(path, rows))
+        yield NetworkRequest(session=session_of(path), seq=seq, columns=columns)
+
+
+def write_moses(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
+    """Write a line for each column, and a blank line after each network."""
+    for network in networks:
+        for arcs in _escaped_columns(network):
+            yield " ".join(f"{token} {probability:.7g}" for token, probability in arcs)
+        yield ""
+
+
 def read_plf(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """One lattice a line. A blank line is an empty network, and keeps its place."""
+    """Yield a segment for each line, which is a lattice. A blank line gives an empty network."""
     scale = None
     for seq, line in enumerate(lines):
         with located(path, f"line {seq + 1}"):
@@ -130,13 +89,56 @@ def read_plf(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 
 def write_plf(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """One network a line. Moses does not skip spaces everywhere, so there are none."""
+    """Write a line for each network. It has no spaces, because Moses does not skip them all."""
     for network in networks:
-        yield _tuple(_tuple(map(_written, arcs)) for arcs in escaped_columns(network))
+        yield _tuple(_tuple(map(_written, arcs)) for arcs in _escaped_columns(network))
+
+
+def _escaped_columns(network: PunctuatedNetwork) -> list[list[Arc]]:
+    """Return the columns' arcs, with the words escaped for Moses.
+
+    A network with no column gets one empty word, because Moses would stop reading there.
+    """
+    return [
+        [
+            (field_of(word).translate(_ESCAPING) or "*EPS*", probability)
+            for word, probability in arcs
+        ]
+        for arcs in [column.arcs for column in network.columns] or [((EMPTY, 1.0),)]
+    ]
+
+
+def _unescaped(token: str) -> str:
+    """Return a token's word: its first factor, as in `house|NN`, without the escapes."""
+    return _ESCAPE.sub(lambda escape: _SIGNS[escape[0]], token.partition("|")[0] or token)
+
+
+def _check_one_score(columns: Sequence[Sequence[str]]) -> None:
+    """Refuse a network with several scores for each word. Some scores would be read as words."""
+    for width in range(len(columns[0]), 2, -1):
+        if all(_is_in_groups(fields, width) for fields in columns):
+            raise InputError(
+                f"each word seems to have {width - 1} scores; keep only its probability, "
+                "or give a word that is a number a factor, as in 2|CD"
+            )
+
+
+def _is_in_groups(fields: Sequence[str], width: int) -> bool:
+    scores = (field for position, field in enumerate(fields) if position % width)
+    return len(fields) % width == 0 and all(map(_SCORE.fullmatch, scores))
+
+
+def _columns(path: Path, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Column]:
+    for count, (line, fields) in enumerate(rows):
+        with located(path, f"line {line}"):
+            if count == MAX_COLUMNS:
+                raise InputError(f"over {MAX_COLUMNS:,} columns; end a network with a blank line")
+            column = column_of((_unescaped(token), p) for token, p in arcs_of(fields))
+        yield column
 
 
 def _scale(links: Sequence[Link], so_far: _Scale | None) -> _Scale | None:
-    """What the file's scores have shown themselves to be. One near 0 could be either."""
+    """Return whether the scores so far are logs or probabilities, or None if all are near 0."""
     is_logs = so_far == "logs" or any(link.score < 0 for link in links)
     if so_far == "probabilities" or any(link.score > _LARGEST_LOG for link in links):
         if is_logs:
@@ -148,7 +150,11 @@ def _scale(links: Sequence[Link], so_far: _Scale | None) -> _Scale | None:
 
 
 def _in_logs(links: Sequence[Link], scale: _Scale | None) -> Sequence[Link]:
-    """On an unknown scale, a 0 is certain or impossible. Only a lone path leaves no doubt."""
+    """Return the links with their scores as logs.
+
+    If the scale is unknown, a score of 0 could mean certain or impossible. It is then accepted only
+    in a lattice with a single path.
+    """
     if scale == "logs":
         return links
     if scale == "probabilities" or all(link.score for link in links):
@@ -162,7 +168,7 @@ def _in_logs(links: Sequence[Link], scale: _Scale | None) -> Sequence[Link]:
 
 
 def _parse(line: str) -> tuple[list[Link], int]:
-    """The links, with their scores as written, and the number of the last node."""
+    """Return a lattice's links, with their scores as written, and the number of its last node."""
     links: list[Link] = []
     node, at = 0, _past(_OPEN, line, 0)
     while opening := _OPEN.match(line, at):
@@ -180,6 +186,7 @@ def _parse(line: str) -> tuple[list[Link], int]:
 
 
 def _past(bracket: re.Pattern[str], line: str, at: int) -> int:
+    """Return the position after the bracket that must come next."""
     if not (found := bracket.match(line, at)):
         raise InputError(
             f"cut short or not PLF at character {at + 1}; write ((('word',score,distance),),)"
@@ -188,7 +195,7 @@ def _past(bracket: re.Pattern[str], line: str, at: int) -> int:
 
 
 def _link(node: int, found: re.Match[str]) -> Link:
-    word = spoken(unescaped(_BACKSLASHED.sub(r"\1", found["word"][1:-1])))
+    word = spoken(_unescaped(_BACKSLASHED.sub(r"\1", found["word"][1:-1])))
     target = node + index(found["distance"], "a distance")
     return Link(node, target, word, number(found["score"], "a score"))
 

@@ -16,13 +16,13 @@ from sayline_schemas.networks import EMPTY, Column
 MAX_HYPOTHESIS_WORDS = 1_000
 MAX_LIST_WORDS = 50_000
 MAX_CELLS = 100_000
-"""Hypotheses times columns, which is what aligning costs. Hypotheses that disagree add columns."""
+"""The limit on hypotheses times columns, which is the cost of aligning."""
 
-# With these costs a word prefers its like in a nearby column to a stranger in its own.
+# With these costs, a word joins the same word in a nearby column, not another word in its own.
 _GAP, _SUBSTITUTION = 3, 4
 
-Votes = dict[str, float]
-"""A column in the making: the weight of the hypotheses behind each of its words."""
+_Votes = dict[str, float]
+"""A column that is being built: for each word, the weight of the hypotheses that have it."""
 
 
 def align(hypotheses: Sequence[Hypothesis]) -> tuple[Column, ...]:
@@ -30,7 +30,7 @@ def align(hypotheses: Sequence[Hypothesis]) -> tuple[Column, ...]:
     texts = [words_of(hypothesis.text) for hypothesis in hypotheses]
     _check_size(texts)
     ranked = sorted(zip(_weights(hypotheses), texts, strict=True), key=lambda pair: -pair[0])
-    columns: list[Votes] = []
+    columns: list[_Votes] = []
     aligned = 0.0
     for weight, words in ranked:
         if len(ranked) * len(columns) > MAX_CELLS:
@@ -58,7 +58,7 @@ def _check_size(texts: Sequence[Sequence[str]]) -> None:
 
 
 def _weights(hypotheses: Sequence[Hypothesis]) -> list[float]:
-    """Use the kind of score that every hypothesis has. Without one, only the rank is known."""
+    """Weigh the hypotheses by a kind of score that they all have, or else by their rank."""
     probabilities = [each.probability for each in hypotheses if each.probability is not None]
     if len(probabilities) == len(hypotheses) and any(probabilities):
         return probabilities
@@ -69,8 +69,8 @@ def _weights(hypotheses: Sequence[Hypothesis]) -> list[float]:
 
 
 def _pairs_from_the_end(
-    columns: Sequence[Votes], words: Sequence[str]
-) -> Iterator[tuple[Votes | None, str]]:
+    columns: Sequence[_Votes], words: Sequence[str]
+) -> Iterator[tuple[_Votes | None, str]]:
     """Walk back along a cheapest alignment. A word that needs a new column is paired with None."""
     costs = _costs(columns, words)
     i, j = len(words), len(columns)
@@ -87,23 +87,24 @@ def _pairs_from_the_end(
             yield None, words[i]
 
 
-def _cost(word: str, column: Votes) -> int:
+def _cost(word: str, column: _Votes) -> int:
     return 0 if word in column else _SUBSTITUTION
 
 
-def _costs(columns: Sequence[Votes], words: Sequence[str]) -> NDArray[np.int16]:
-    """[i, j]: the cost of aligning the first i words to the first j columns, less j gaps.
+def _costs(columns: Sequence[_Votes], words: Sequence[str]) -> NDArray[np.int16]:
+    """Return, at [i, j], the cost of aligning the first i words to the first j columns.
 
-    Skipping a column is then free, and no cost is further than i gaps from 0, which 16 bits hold.
+    The cost of j gaps is subtracted. Skipping a column is then free, and no cost is further than i
+    gaps from 0, so 16 bits are enough.
     """
-    places: dict[str, list[int]] = {word: [] for word in words}
-    for place, column in enumerate(columns):
-        for word in column.keys() & places.keys():
-            places[word].append(place)
+    indices: dict[str, list[int]] = {word: [] for word in words}
+    for index, column in enumerate(columns):
+        for word in column.keys() & indices.keys():
+            indices[word].append(index)
     costs = np.zeros((len(words) + 1, len(columns) + 1), np.int16)
     for i, word in enumerate(words):
         paired = costs[i, :-1] + (_SUBSTITUTION - _GAP)
-        paired[places[word]] -= _SUBSTITUTION
+        paired[indices[word]] -= _SUBSTITUTION
         row = costs[i] + _GAP
         row[1:] = np.minimum(row[1:], paired)
         costs[i + 1] = np.minimum.accumulate(row)
@@ -114,7 +115,7 @@ def _costs(columns: Sequence[Votes], words: Sequence[str]) -> NDArray[np.int16]:
 
 
 def network_of(request: NetworkRequest) -> tuple[Column, ...]:
-    """Its columns, or those of its text or n-best list, with its speaker. A flush has none."""
+    """Return a request's network, made from its text, n-best list or columns. A flush has none."""
     if request.text is not None:
         return spoken_by(request.speaker, columns_of(request.text))
     if request.nbest is not None:
@@ -123,7 +124,7 @@ def network_of(request: NetworkRequest) -> tuple[Column, ...]:
 
 
 def count_words(request: NetworkRequest) -> int:
-    """Count the words of its text, its longest hypothesis or its best path, with little work."""
+    """Count the words of a request's text, longest hypothesis or consensus, without aligning."""
     if request.columns:
         return sum(bool(max(column.arcs, key=itemgetter(1))[0]) for column in request.columns)
     texts = [each.text for each in request.nbest] if request.nbest else [request.text or ""]
@@ -131,7 +132,7 @@ def count_words(request: NetworkRequest) -> int:
 
 
 def spoken_by(speaker: str | None, columns: Sequence[Column]) -> tuple[Column, ...]:
-    """Give a speaker the columns that name none."""
+    """Return the columns, with `speaker` on each that names no speaker."""
     if speaker is None:
         return tuple(columns)
     return tuple(each if each.speaker else replace(each, speaker=speaker) for each in columns)

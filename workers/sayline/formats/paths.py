@@ -15,7 +15,7 @@ from sayline_schemas.networks import EMPTY, Arc, Column
 
 MAX_PATHS = 100
 
-# The search keeps this many beginnings more than it was asked for, as they may yet gain.
+# The beam is this much wider than `k`, because a prefix may still gain on the others.
 _SPARE = 25
 
 _Prefix = tuple[int, str]
@@ -33,7 +33,7 @@ class Wording:
 
 
 def best_paths(columns: Sequence[Column], k: int) -> list[Wording]:
-    """Up to `k` wordings, likeliest first, by a beam search that merges paths as it goes."""
+    """Return up to `k` wordings, likeliest first, by a beam search that merges equal prefixes."""
     check_path_count(k)
     numbers = {_NOTHING: 0}
     beam, log_scale = [(_NOTHING, 1.0)], 0.0
@@ -45,7 +45,7 @@ def best_paths(columns: Sequence[Column], k: int) -> list[Wording]:
             for word, probability in arcs:
                 grown[(number, word) if word else prefix] += weight * probability
         kept = nlargest(k + _SPARE, grown.items(), key=itemgetter(1))
-        best = kept[0][1]  # weights are relative to the best, lest a long network's underflow
+        best = kept[0][1]  # weights are relative to the best, so that they cannot underflow
         beam = [(prefix, weight / best) for prefix, weight in kept if weight]
         log_scale += math.log(best)
     prefixes = list(numbers)
@@ -58,7 +58,10 @@ def check_path_count(k: int) -> None:
 
 
 def write_paths(networks: Iterable[PunctuatedNetwork], k: int = 5) -> Iterator[str]:
-    """A wording a line, between tabs: its network's number from 0, its probability, its tokens."""
+    """Write a line for each wording: its network's number from 0, its probability and its tokens.
+
+    Tabs separate the three fields.
+    """
     for number, network in enumerate(networks):
         for wording in best_paths(network.columns, k):
             probability = Decimal(wording.log_probability).exp()  # may be too small for a float
@@ -66,7 +69,7 @@ def write_paths(networks: Iterable[PunctuatedNetwork], k: int = 5) -> Iterator[s
 
 
 def _distribution(column: Column) -> tuple[Arc, ...]:
-    """A message's column may hold anything: if nothing is likely, its first arc wins the tie."""
+    """Return a column's arcs, rescaled to sum to 1. If all are 0, the first arc gets 1."""
     arcs = [arc for arc in column.arcs if arc[1]] or [(column.arcs[0][0], 1.0)]
     return normalised((" ".join(word.split()), probability) for word, probability in arcs)
 

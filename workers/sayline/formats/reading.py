@@ -1,4 +1,4 @@
-"""What every reader does to a recogniser's words and probabilities."""
+"""What the readers share: locating errors, parsing JSON and fields, and cleaning up columns."""
 
 import math
 import re
@@ -13,40 +13,6 @@ from sayline.files import STDIN, json_values, name_of, read_lines
 from sayline_schemas.errors import InputError, describe
 from sayline_schemas.networks import EMPTY, Arc, Column
 
-# Saying where a segment, or the bad input, comes from.
-
-
-def session_of(path: Path) -> str:
-    """The session of a file that names none."""
-    return "stdin" if path == STDIN else path.name
-
-
-def recording_of(session: str) -> str:
-    """The session without its channel. Channels interleave, but recordings follow each other."""
-    return session.rsplit("/", 1)[0]
-
-
-def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """The lines that are not blank, each after its place, such as `line 3`."""
-    return numbered(read_lines(path))
-
-
-def numbered(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    return ((f"line {number}", line) for number, line in enumerate(lines, 1) if line.strip())
-
-
-@contextmanager
-def located(path: Path, place: str) -> Iterator[None]:
-    """Put the file and the place, such as `line 3`, before any complaint raised in the block."""
-    try:
-        yield
-    except (InputError, ValidationError) as error:
-        cause = describe(error) if isinstance(error, ValidationError) else error
-        raise InputError(f"{name_of(path)}, {place}: {cause}") from None
-
-
-# JSON as recognisers' clients save it: one document, a list of them, or one after another.
-
 MAX_DOCUMENT_LENGTH = 100_000_000
 
 _REMEDY = "check --from, and that the file is not cut short"
@@ -54,9 +20,59 @@ _NO_DECIMAL_COMMAS = "its numbers have decimal commas, so run the recogniser wit
 _DECIMAL_COMMA = re.compile(r'" ?: ?\d+,\d')
 _ALL_BUT_BRACKETS = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+"?)++')
 
+_BLANK = r"""
+      </?s> | <(b|blk|blank|eps|pad|sil|unk|noise|spoken_noise)>
+    | !(null|sent_start|sent_end|enter|exit|sil)    # HTK and Kaldi
+    | \*(eps|delete)\* | -pau-                      # Moses and SRILM
+    | %hesitation                                   # Watson
+    | \[(blank_audio|unk|_\w+)\]                    # whisper.cpp, as in [_BEG_], and Vosk
+"""
+# Only these are fillers. Any other word in brackets may be a redaction tag, for real words.
+_FILLER = r"""
+      \+\+\w+\+\+
+    | \[(breath|cough|laugh|laughter|lipsmack|noise|oov|sil|silence|smack|speech|uh|um
+        |(vocali[sz]ed|spoken)[-_]noise)\]
+"""
+_BLANK_TOKEN = re.compile(_BLANK, re.IGNORECASE | re.VERBOSE)
+_NON_WORD = re.compile(f"{_BLANK} | {_FILLER}", re.IGNORECASE | re.VERBOSE)
+_PRONUNCIATION = re.compile(r"(?<=[^\d)])\(\d+\)$")  # but not the end of 501(c)(3)
+
+
+def session_of(path: Path) -> str:
+    """Return the session for a file that names none."""
+    return "stdin" if path == STDIN else path.name
+
+
+def recording_of(session: str) -> str:
+    """Return a session without its channel. Channels may interleave, but recordings may not."""
+    return session.rsplit("/", 1)[0]
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Return a file's lines that are not blank, each with its location, such as `line 3`."""
+    return numbered(read_lines(path))
+
+
+def numbered(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Return the lines that are not blank, each with its location, such as `line 3`."""
+    return ((f"line {number}", line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+@contextmanager
+def located(path: Path, location: str) -> Iterator[None]:
+    """Put the file and the location, such as `line 3`, before any input error from the block."""
+    try:
+        yield
+    except (InputError, ValidationError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{name_of(path)}, {location}: {cause}") from None
+
 
 def read_documents(path: Path, lines: Iterable[str]) -> Iterator[tuple[str, object]]:
-    """Yield each document with its place, as soon as its last line has come."""
+    """Yield each JSON document with its location, as soon as its last line has come.
+
+    The file may hold one document, a list of them, or one after another.
+    """
     for first_line, text in _balanced_runs(path, lines):
         remedy = _NO_DECIMAL_COMMAS if _DECIMAL_COMMA.search(text) else _REMEDY
         for line, value in json_values(path, text, remedy, first_line):
@@ -67,7 +83,7 @@ def read_documents(path: Path, lines: Iterable[str]) -> Iterator[tuple[str, obje
 
 
 def _balanced_runs(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Runs of lines that close every bracket they open, so that no line is parsed twice."""
+    """Yield each run of lines that closes all its brackets, so that no line is parsed twice."""
     run: list[str] = []
     first_line, depth, length = 1, 0, 0
     for number, line in enumerate(lines, 1):
@@ -86,11 +102,8 @@ def _balanced_runs(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]
     yield first_line, "\n".join(run)
 
 
-# Words and numbers as the fields of a line, for the formats that white space divides.
-
-
 def number(field: str, what: str) -> float:
-    """A finite number. The complaint says `what` it is, since the field may be speech."""
+    """Parse a finite number. An error names `what`, and not the field, which may be speech."""
     try:
         value = float(field)
     except ValueError:
@@ -101,14 +114,14 @@ def number(field: str, what: str) -> float:
 
 
 def index(field: str, what: str) -> int:
-    """A count, or the number of a node or column."""
+    """Parse a count, or the number of a node or a column."""
     if not (field.isdecimal() and len(field) < 19):
         raise InputError(f"{what} is missing or not a whole number; check the file and its format")
     return int(field)
 
 
 def arcs_of(fields: Sequence[str]) -> list[Arc]:
-    """Words and probabilities, in turn."""
+    """Parse fields that alternate between a word and its probability."""
     if not fields or len(fields) % 2:
         raise InputError("not pairs of a word and its probability; check the file and its format")
     pairs = zip(fields[::2], fields[1::2], strict=True)
@@ -116,41 +129,23 @@ def arcs_of(fields: Sequence[str]) -> list[Arc]:
 
 
 def field_of(word: str) -> str:
-    """A word as one field: `New York` becomes `New_York`."""
+    """Return a word as one field: `New York` becomes `New_York`."""
     return "_".join(word.split())
 
 
-_BLANK = r"""
-      </?s> | <(b|blk|blank|eps|pad|sil|unk|noise|spoken_noise)>
-    | !(null|sent_start|sent_end|enter|exit|sil)    # HTK and Kaldi
-    | \*(eps|delete)\* | -pau-                      # Moses and SRILM
-    | %hesitation                                   # Watson
-    | \[(blank_audio|unk|_\w+)\]                    # whisper.cpp, as in [_BEG_], and Vosk
-"""
-# Only these: any other word in brackets may be a redaction tag, which stands for speech.
-_FILLER = r"""
-      \+\+\w+\+\+
-    | \[(breath|cough|laugh|laughter|lipsmack|noise|oov|sil|silence|smack|speech|uh|um
-        |(vocali[sz]ed|spoken)[-_]noise)\]
-"""
-_BLANK_TOKEN = re.compile(_BLANK, re.IGNORECASE | re.VERBOSE)
-_NON_WORD = re.compile(f"{_BLANK} | {_FILLER}", re.IGNORECASE | re.VERBOSE)
-_PRONUNCIATION = re.compile(r"(?<=[^\d)])\(\d+\)$")  # but not the end of 501(c)(3)
-
-
 def spoken(token: str) -> str:
-    """The word that a decoder's token stands for: `was` for `was(2)`, and none for `<sil>`."""
+    """Return the word for a decoder's token: `was` for `was(2)`, and the empty word for `<sil>`."""
     word = _PRONUNCIATION.sub("", token.strip())
     return EMPTY if _NON_WORD.fullmatch(word) else word
 
 
 def unless_blank(token: str) -> str:
-    """Return a token of a finished transcript, or the empty word for one that says nothing."""
+    """Return a transcript's token, or the empty word for a blank one such as `[BLANK_AUDIO]`."""
     return EMPTY if _BLANK_TOKEN.fullmatch(token) else token
 
 
 def checked(probability: float) -> float:
-    """Refuse what cannot be a probability, even after rescaling."""
+    """Return a probability, and refuse one that is negative or not finite."""
     if not math.isfinite(probability):
         raise InputError(f"a probability of {probability}; it must be a finite number")
     if probability < 0:
@@ -159,7 +154,7 @@ def checked(probability: float) -> float:
 
 
 def column_of(arcs: Iterable[Arc], start: float | None = None, end: float | None = None) -> Column:
-    """Make a distribution of a recogniser's alternatives: clean them, and rescale to sum to 1."""
+    """Make a column of a recogniser's alternatives: clean the words, and rescale to sum to 1."""
     cleaned = [(spoken(token), checked(probability)) for token, probability in arcs]
     if not 0 < sum(probability for _, probability in cleaned) < math.inf:
         raise InputError("a column whose probabilities are all 0, or too large to add up")
@@ -167,13 +162,13 @@ def column_of(arcs: Iterable[Arc], start: float | None = None, end: float | None
 
 
 def weights_of(log_scores: Sequence[float]) -> list[float]:
-    """Weights in the ratios that natural logs give, however large the logs are."""
+    """Turn natural logs into weights of which the largest is 1, so that none overflows."""
     best = max(log_scores)
     return [math.exp(score - best) for score in log_scores]
 
 
 def log_of(probability: float) -> float:
-    """The natural log, which for 0 is minus infinity."""
+    """Return the natural log, or minus infinity for 0."""
     return math.log(probability) if probability else -math.inf
 
 

@@ -1,4 +1,7 @@
-"""From a recogniser's results, partial and final, to numbered segments and pauses."""
+"""Turning a recogniser's partial and final results into numbered segments and pauses.
+
+Each vendor's module maps its JSON documents to `Result`s, and `read_results` does the rest.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -21,19 +24,19 @@ _NOBODY = frozenset({"", "?", "UU", "UNKNOWN", "Unknown"})
 Label = Annotated[Speaker | None, AfterValidator(lambda label: None if label in _NOBODY else label)]
 
 ENDPOINT_SECONDS = 0.5
-"""The silence after which a live recogniser is taken to report the end of an utterance."""
-LONGEST_PAUSE = 2.0
-"""Once this much silence has been reported, more tells a stream nothing."""
+"""The pause that is assumed when a live recogniser reports the end of an utterance."""
+_LONGEST_PAUSE = 2.0
+"""A pause is not reported again once it is this long, because a stream gains nothing from more."""
 
-Document = TypeVar("Document", bound=BaseModel)
+_Document = TypeVar("_Document", bound=BaseModel)
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """What was heard in a stretch of a channel. The channel's next result replaces a partial.
+    """What was heard in a stretch of one channel. The channel's next result replaces a partial.
 
-    A notice has no `columns`, and replaces nothing. A live recogniser shows silence in two ways:
-    it reports a `pause`, or it says `until` when it has listened.
+    A result with no `columns` only reports silence, and replaces nothing. A live recogniser shows
+    silence in two ways: it reports a `pause`, or the time `until` which it has listened.
     """
 
     columns: tuple[Column, ...] | None = None
@@ -49,29 +52,33 @@ def read_results(
     path: Path,
     lines: Iterable[str],
     vendor: str,
-    shape: type[Document],
-    results_of: Callable[[Document], Iterable[Result]],
+    shape: type[_Document],
+    results_of: Callable[[_Document], Iterable[Result]],
 ) -> Iterator[NetworkRequest]:
-    """Read a vendor's JSON documents. Each channel is a session.
+    """Read a vendor's JSON documents, and yield their segments. Each channel is a session.
 
-    A partial that nothing replaces counts as final when the input ends, or turns out to be bad.
+    Each document is validated as `shape`, and passed to `results_of`. When the input ends or has an
+    error, a partial that was never replaced is yielded as final, so that no word is lost.
     """
     channels: dict[str, _Channel] = {}
     try:
-        for place, document in read_documents(path, lines):
-            with located(path, place):
+        for location, document in read_documents(path, lines):
+            with located(path, location):
                 for result in results_of(_validated(document, vendor, shape)):
                     recording = result.recording or session_of(path)
                     session = f"{recording}/{result.channel}" if result.channel else recording
                     yield from channels.setdefault(session, _Channel(session)).take(result)
     except InputError:
-        yield from _last_guesses(channels.values())
+        yield from _last_partials(channels.values())
         raise
-    yield from _last_guesses(channels.values())
+    yield from _last_partials(channels.values())
 
 
 def failure(vendor: str) -> InputError:
-    """Return the error for a document that reports one. Its own words may quote the speech."""
+    """Return the error for a document that reports a failure.
+
+    The vendor's own message is left out, because it may quote the speech.
+    """
     return InputError(f"{vendor} reports an error here, or has not finished; see its message")
 
 
@@ -82,14 +89,14 @@ class _Channel:
     session: str
     seq: int = 0
     language: str | None = None
-    guess: NetworkRequest | None = None  # a partial that has yet to be replaced
+    partial: NetworkRequest | None = None  # a partial that has yet to be replaced
     last_end: float | None = None  # of the last final word
-    reported: float = LONGEST_PAUSE  # the silence since that word
+    reported: float = _LONGEST_PAUSE  # the silence since that word
 
     def take(self, result: Result) -> Iterator[NetworkRequest]:
-        if result.columns is None and self.guess:  # its silence follows words that are not final
+        if result.columns is None and self.partial:  # its silence follows words that are not final
             return
-        self.guess, self.language = None, result.language or self.language
+        self.partial, self.language = None, result.language or self.language
         if result.columns and not result.partial:
             ends = (column.end for column in result.columns if column.end is not None)
             self.last_end, self.reported = max(ends, default=None), 0
@@ -104,24 +111,25 @@ class _Channel:
                 language=self.language,
             )
             self.seq += not result.partial
-            self.guess = request if result.partial else None
+            self.partial = request if result.partial else None
             yield request
 
     def _pause(self, result: Result) -> float | None:
         pause = result.pause
         if result.until is not None and self.last_end is not None:
             pause = max(pause, round(result.until - self.last_end, 3))
-        if pause < ENDPOINT_SECONDS or self.reported >= min(pause, LONGEST_PAUSE):
+        if pause < ENDPOINT_SECONDS or self.reported >= min(pause, _LONGEST_PAUSE):
             return None
         self.reported = pause
         return pause
 
 
-def _last_guesses(channels: Iterable[_Channel]) -> list[NetworkRequest]:
-    return [each.guess.model_copy(update={"partial": False}) for each in channels if each.guess]
+def _last_partials(channels: Iterable[_Channel]) -> list[NetworkRequest]:
+    """Return the partial that each channel still has, as a final segment."""
+    return [each.partial.model_copy(update={"partial": False}) for each in channels if each.partial]
 
 
-def _validated(document: object, vendor: str, shape: type[Document]) -> Document:
+def _validated(document: object, vendor: str, shape: type[_Document]) -> _Document:
     if not isinstance(document, dict):
         raise InputError(f"not {vendor}'s JSON, which is an object; check --from")
     try:

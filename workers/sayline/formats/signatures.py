@@ -1,4 +1,4 @@
-"""Recognising a file's format by how it begins, so that no reader misreads another's file."""
+"""Recognising a file's format by how it begins, so that a wrong `--from` gets a clear error."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _LINES = {
     "ctm": r"\S+\s+(?:[A-Z]|\d+)\s+(?:\d+\.\d+\s+\d+\.\d+\s+\S+(?:\s+\S+){0,3}|\*\s+\*\s+<ALT.*)",
     "moses": rf"(?:[^\s\d]+ {_PROBABILITY} )+[^\s\d]+ [01]?\.\d+|\S+\|\w+ {_PROBABILITY}",
 }
-_MAX_LINE = 10_000  # of which to look at
+_MAX_LINE = 10_000  # characters of a line that are matched
 _KEYS = {
     "whisper": "segments chunks transcription avg_logprob",
     "dstc2": "session-id log",
@@ -40,22 +40,25 @@ _KEYS = {
 
 
 def checked_lines(path: Path, name: str) -> Iterator[str]:
-    """Return a file's lines, unless it begins as a file of another format than `name` does."""
+    """Return a file's lines. Refuse the file if it looks like another format than `name`."""
     lines, ahead = tee(read_lines(path))
     if found := _format_of(path, ahead):
-        place, other = found
+        location, other = found
         if other is None and name == "text":
             raise InputError(
-                f"{name_of(path)}, {place}: JSON, not text; give --from json, or its recogniser"
+                f"{name_of(path)}, {location}: JSON, not text; give --from json, or its recogniser"
             )
         if other not in (None, name):
             cause = f"this looks like {other}, not {name}; give --from {other}"
-            raise InputError(f"{name_of(path)}, {place}: {cause}")
+            raise InputError(f"{name_of(path)}, {location}: {cause}")
     return lines
 
 
 def _format_of(path: Path, lines: Iterator[str]) -> tuple[str, str | None] | None:
-    """Return the place that shows the format, and its name. JSON of no known shape has none."""
+    """Return the location that shows the file's format and the format's name, or None.
+
+    For JSON of no known shape, the name is None.
+    """
     head: list[str] = []
     for line in lines:
         head.append(line)
@@ -63,13 +66,14 @@ def _format_of(path: Path, lines: Iterator[str]) -> tuple[str, str | None] | Non
             break
     line = head[-1].strip()[:_MAX_LINE] if head else ""
     if _JSON.match(line):
-        place, document = next(read_documents(path, chain(head, lines)))
-        return place, _vendor_of(document)
+        location, document = next(read_documents(path, chain(head, lines)))
+        return location, _vendor_of(document)
     names = (name for name, pattern in _LINES.items() if re.fullmatch(pattern, line))
     return next(((f"line {len(head)}", name) for name in names), None)
 
 
 def _vendor_of(document: object) -> str | None:
+    """Return the format of a JSON document, judging by its shape and then by its keys."""
     match document:
         case {"session": _}:
             return "json"

@@ -41,15 +41,15 @@ _DEFAULTS = {"base": math.e, "tscale": 1, "wdpenalty": 0, **dict.fromkeys(_SCALE
 # Posteriors through a node add up to 1 at most, give or take the recogniser's rounding.
 _LARGEST_FLOW = 1.1
 
-Fields = dict[str, str]
+_Fields = dict[str, str]
 
 
 @dataclass(slots=True)
 class _Lattice:
     """What has been read of one lattice. `words`, `penalised` and `times` are the nodes'."""
 
-    place: str
-    header: Fields = field(default_factory=dict)
+    location: str
+    header: _Fields = field(default_factory=dict)
     from_sphinx: bool = False
     words: dict[int, str] = field(default_factory=dict)
     penalised: set[int] = field(default_factory=set)
@@ -59,9 +59,9 @@ class _Lattice:
 
 
 def read_slf(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """One lattice, or several in a row."""
+    """Yield a segment for each lattice in the file."""
     for seq, lattice in enumerate(_lattices(path, lines)):
-        with located(path, f"the lattice at {lattice.place}"):
+        with located(path, f"the lattice at {lattice.location}"):
             meta = {"name": lattice.header["U"]} if "U" in lattice.header else None
             columns = _columns(lattice)
             request = NetworkRequest(session=session_of(path), seq=seq, meta=meta, columns=columns)
@@ -70,31 +70,32 @@ def read_slf(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
 
 def _lattices(path: Path, lines: Iterable[str]) -> Iterator[_Lattice]:
     lattice, from_sphinx = None, False
-    for place, line in numbered(lines):
+    for location, line in numbered(lines):
         if line.lstrip().startswith("#"):
             from_sphinx |= "PocketSphinx" in line
             continue
-        with located(path, place):
+        with located(path, location):
             fields = _fields(line)
         if lattice and (lattice.words or lattice.links) and not fields.keys() & {"I", "J"}:
             yield lattice
             lattice = None
         if not lattice:
-            lattice, from_sphinx = _Lattice(place, from_sphinx=from_sphinx), False
-        with located(path, place):
+            lattice, from_sphinx = _Lattice(location, from_sphinx=from_sphinx), False
+        with located(path, location):
             _take(lattice, fields)
     if lattice:
         yield lattice
 
 
-def _fields(line: str) -> Fields:
+def _fields(line: str) -> _Fields:
     if not _LINE.fullmatch(line):
         raise InputError("cut short or not SLF, whose lines hold NAME=VALUE fields")
     return {_SHORT_NAMES.get(name, name): value for name, value in _FIELD.findall(line)}
 
 
-def _take(lattice: _Lattice, fields: Fields) -> None:
-    is_word = fields.get("W", "!NULL") != "!NULL"  # to the decoder, for which a silence is one
+def _take(lattice: _Lattice, fields: _Fields) -> None:
+    """Add one line to a lattice: a link, a node, or part of the header."""
+    is_word = fields.get("W", "!NULL") != "!NULL"  # the decoder counts a silence as a word too
     if "J" in fields:
         source, target = (index(fields.get(name, ""), f"{name}=") for name in "SE")
         score = _score(fields, lattice.header, is_word or target in lattice.penalised)
@@ -118,8 +119,8 @@ def _take(lattice: _Lattice, fields: Fields) -> None:
         lattice.from_sphinx |= fields.get("base") == "1.0001"  # Sphinx-4 has no other signature
 
 
-def _word(fields: Fields) -> str:
-    """HTK writes a backslash before a quote, and bytes beyond ASCII in octal."""
+def _word(fields: _Fields) -> str:
+    """Return a line's word without HTK's escapes: a backslash before a quote, and octal bytes."""
     token = fields.get("W", EMPTY)
     if len(token) > 1 and token[0] == token[-1] == '"':
         token = token[1:-1]
@@ -130,8 +131,8 @@ def _word(fields: Fields) -> str:
         raise InputError("a word whose octal escapes are not UTF-8; convert the words") from None
 
 
-def _score(link: Fields, header: Fields, is_word: bool) -> float:
-    """The decoder's score over its `lmscale`, without which one path would take all the mass."""
+def _score(link: _Fields, header: _Fields, is_word: bool) -> float:
+    """Return a link's log score, divided by `lmscale` so that no one path takes all the mass."""
     base, lmscale = _setting(header, "base"), _setting(header, "lmscale")
     if base <= 1:
         raise InputError("the header's base= is not above 1; write the scores as logs")
@@ -141,7 +142,7 @@ def _score(link: Fields, header: Fields, is_word: bool) -> float:
     return math.log(base) * total / (lmscale or 1)
 
 
-def _setting(header: Fields, name: str) -> float:
+def _setting(header: _Fields, name: str) -> float:
     return number(header[name], f"the header's {name}=") if name in header else _DEFAULTS[name]
 
 
@@ -161,7 +162,10 @@ def _columns(lattice: _Lattice) -> tuple[Column, ...]:
 
 
 def _terminal(lattice: _Lattice, name: str, candidates: set[int]) -> int:
-    """The header's node, or the only one it can be. With none, there is a cycle to report."""
+    """Return the start or the end node: the one that the header names, or the only candidate.
+
+    With no candidate the lattice has a cycle, which is reported later.
+    """
     if name in lattice.header:
         return index(lattice.header[name], f"{name}=")
     if len(candidates) > 1:
@@ -170,7 +174,10 @@ def _terminal(lattice: _Lattice, name: str, candidates: set[int]) -> int:
 
 
 def _from_posteriors(links: Sequence[Link], posteriors: Sequence[float]) -> list[Link]:
-    """Score each link by its share of what leaves its node: forward-backward undoes this."""
+    """Score each link by its share of the posterior that leaves its node.
+
+    Forward-backward then gives the same posteriors back.
+    """
     if not posteriors:
         return []
     if len(posteriors) != len(links):
@@ -189,9 +196,11 @@ def _from_posteriors(links: Sequence[Link], posteriors: Sequence[float]) -> list
 def _with_node_words(
     lattice: _Lattice, links: Sequence[Link], first: int, last: int, times: Mapping[int, float]
 ) -> tuple[Column, ...]:
-    """In HTK a node's time is the end of its word, and in Sphinx the start.
+    """Move the nodes' words onto links, and return the network.
 
-    The node at one end thus has no link to carry its word, and gets one of no length.
+    In HTK a node's time is the end of its word, so the word goes on the links into it. In Sphinx it
+    is the start, so the word goes on the links out of it. The one node that has no such link gets a
+    new one of no length.
     """
     outer = -1
     if lattice.from_sphinx:

@@ -13,7 +13,7 @@ from sayline.formats.transcripts import Word, network_of_words
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 
-_MAX_HELD = 30  # words of a live sentence that shows no end
+_MAX_HELD = 30  # a live sentence is cut after this many words
 
 
 class _Alternative(BaseModel):
@@ -33,7 +33,7 @@ class _Item(BaseModel):
 
     @property
     def sides(self) -> tuple[bool, bool]:
-        """Whether it is written without a space before it, and without one after it."""
+        """Whether it has no space before it, and whether it has no space after it."""
         side = self.attaches_to or ("previous" if self.type == "punctuation" else "none")
         return side in ("previous", "both"), side in ("next", "both")
 
@@ -58,7 +58,7 @@ class _Document(BaseModel):
 
 
 def read_speechmatics(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A job's channel is one segment, and so is a live sentence or utterance."""
+    """Yield a segment for each channel of a job, and for each live sentence or utterance."""
     return read_results(path, lines, "Speechmatics", _Document, _Connection().results_of)
 
 
@@ -66,7 +66,8 @@ def read_speechmatics(path: Path, lines: Iterable[str]) -> Iterator[NetworkReque
 class _Connection:
     """Gathers each channel's final words, which come a few at a time.
 
-    A word's mark may come in the next message, so the words are a partial until it has.
+    A word's mark may come in the next message. So the words count as a partial until a sentence
+    ends or a pause follows.
     """
 
     held: defaultdict[str, list[_Item]] = field(default_factory=lambda: defaultdict(list))

@@ -1,4 +1,4 @@
-"""Files of captions, in and out: SubRip (SRT) and WebVTT."""
+"""Reading and writing caption files: SubRip (SRT) and WebVTT."""
 
 import html
 import re
@@ -38,22 +38,22 @@ _SUBRIP_ESCAPES = {"<": "&lt;", ">": "&gt;", "{": "&#123;", "&": "&amp;"}
 class _Block:
     """The times of a cue, and its lines."""
 
-    place: str
+    location: str
     start: float
     end: float
     lines: list[str] = field(default_factory=list)
 
 
 def read_subtitles(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A cue is a segment. Its words share its time evenly, unless they have times of their own."""
+    """Yield a segment for each cue. Words with no times of their own share its time evenly."""
     seq, named, last_line, rolls = 0, None, None, False
     for block in _blocks(path, lines):
-        # YouTube's automatic captions, which time their words, begin with the line before.
+        # Drop a repeated first line. YouTube's automatic captions, which time words, have one.
         rolls = rolls or any(map(_WORD_TIME.search, block.lines))
         repeats = _plain(block.lines[0]) == last_line and not _WORD_TIME.search(block.lines[0])
         said = block.lines[rolls and repeats :]
         last_line = _plain(block.lines[-1])
-        with located(path, block.place):
+        with located(path, block.location):
             stretches, named = _stretches(block, "\n".join(said), named)
             columns = [
                 it for each in stretches for it in network([each.text], [replace(each, text="")])
@@ -65,14 +65,14 @@ def read_subtitles(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]
 
 
 def write_srt(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """Numbered cues. SubRip has no field for a speaker, so each new one is named in the text."""
+    """Write numbered cues. SubRip has no field for a speaker, so the text names each new one."""
     for number, cue in enumerate(cues_of(networks, names_speakers=True), 1):
         lines = (_SUBRIP_MARKUP.sub(lambda it: _SUBRIP_ESCAPES[it[0]], line) for line in cue.lines)
         yield from (str(number), _span(cue, ","), *lines, "")
 
 
 def write_vtt(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """A header, then cues, each with a voice tag if its speaker is known."""
+    """Write a header and the cues, each with a voice tag if its speaker is known."""
     yield from ("WEBVTT", "")
     for cue in cues_of(networks):
         first, *rest = (html.escape(line, quote=False) for line in cue.lines)
@@ -81,7 +81,7 @@ def write_vtt(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
 
 
 def _blocks(path: Path, lines: Iterable[str]) -> Iterator[_Block]:
-    """Yield each cue at the blank line after it. Text after that line goes on with the cue."""
+    """Yield each cue at the blank line after it. Any text after that line gets the same times."""
     cue: _Block | None = None
     held: list[str] = []  # the lines since a blank one or a timing
     is_vtt = after_timing = False
@@ -111,14 +111,14 @@ def _blocks(path: Path, lines: Iterable[str]) -> Iterator[_Block]:
 
 
 def _is_aside(lines: list[str], is_vtt: bool) -> bool:
-    """Tell a header, a note, or a cue's number that stands apart from its times."""
+    """Tell whether the lines are not speech: a header, a note, or a cue's number on its own."""
     return "".join(lines).isdecimal() or (is_vtt and _NOT_A_CUE.match(lines[0]) is not None)
 
 
 def _stretches(block: _Block, text: str, named: str | None) -> tuple[list[Word], str | None]:
-    """Cut a cue at its voices and its words' times. Also return the speaker last named.
+    """Cut a cue at its speakers and its words' times. Also return the speaker last named.
 
-    A name in the text holds until the next, and a voice tag to the end of its cue.
+    A name in the text holds until the next name. A voice tag holds until the end of its cue.
     """
     stretches, start, speaker = [], block.start, named
     parts = _split_at_times(text)
@@ -138,7 +138,7 @@ def _stretches(block: _Block, text: str, named: str | None) -> tuple[list[Word],
 
 
 def _split_at_times(text: str) -> list[str]:
-    """Return texts and the times between them, in turn. A time inside a word does not cut it."""
+    """Return texts alternating with the times between them. Words are never cut."""
     first, *rest = _WORD_TIME.split(text)
     parts, last_shown = [first], _TAG.sub("", first)[-1:]
     for time, part in zip(rest[::2], rest[1::2], strict=True):

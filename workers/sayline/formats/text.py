@@ -1,4 +1,8 @@
-"""Sayline's own formats: plain text and JSON messages, one a line, and a table for the terminal."""
+"""Splitting text into words, and Sayline's own formats: plain text, JSON lines and a table.
+
+A sound label such as `[door slams]`, or a redaction tag such as `[PII]`, is one token and stays as
+it came. A tag stands for words that were said, and a label does not.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,10 +21,6 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH, Column
 
-# Sound labels, such as `[door slams]`, and redaction tags, such as `[PII]`.
-#
-# Both stay in the text as they came. A tag stands for words that were said, and a label does not.
-
 _NOTES = "\N{EIGHTH NOTE}\N{BEAMED EIGHTH NOTES}\N{MUSICAL NOTE}\N{MULTIPLE MUSICAL NOTES}"
 _SUNG = rf"[{_NOTES}]+[^{_NOTES}]{{1,200}}[{_NOTES}]+"
 _BRACKETED = r"\[[^\[\]]{1,80}\]"
@@ -32,10 +32,29 @@ _SOUNDS = (
 )
 
 REDACTION_TAG = re.compile(rf"\[(?:(?!{_SOUNDS})[A-Z][A-Z\d_]*|(?i:redacted))\]")
-TEXT_TOKEN = re.compile(rf"(?:{_SUNG}|{_BRACKETED})\S*|\S+")
+_TEXT_TOKEN = re.compile(rf"(?:{_SUNG}|{_BRACKETED})\S*|\S+")
 """A word, or a whole label. In a text that a person wrote, parentheses hold words."""
-TRANSCRIPT_TOKEN = re.compile(rf"{_PARENTHESISED}\S*|{TEXT_TOKEN.pattern}")
-"""A word, or a whole label, as recognisers and captions write them."""
+TRANSCRIPT_TOKEN = re.compile(rf"{_PARENTHESISED}\S*|{_TEXT_TOKEN.pattern}")
+"""A word, or a whole label. Recognisers and captions put labels in parentheses too."""
+
+_TABLE_ENTRIES = 4  # the arcs of a column that a table shows
+
+
+def columns_of(text: str) -> tuple[Column, ...]:
+    """Return a text as a network, with one certain word in each column."""
+    return tuple(Column(arcs=((word, 1.0),)) for word in words_of(text))
+
+
+def words_of(text: str, token: re.Pattern[str] = _TEXT_TOKEN) -> list[str]:
+    """Split a text at white space, but keep sound labels whole. Refuse what no network can hold."""
+    if SURROGATE.search(text):
+        raise InputError("a text with half of a surrogate pair; cut it between whole characters")
+    words = [found[0] for found in islice(token.finditer(text), MAX_COLUMNS + 1)]
+    if len(words) > MAX_COLUMNS:
+        raise InputError(f"a text of over {MAX_COLUMNS:,} words; split it into segments")
+    if any(len(word) > MAX_WORD_LENGTH for word in words):
+        raise InputError(f"a word of over {MAX_WORD_LENGTH:,} characters; put spaces between words")
+    return words
 
 
 def is_sound_label(token: str) -> bool:
@@ -70,7 +89,7 @@ _NOT_STATED = frozenset({"", "auto", "mul", "multi", "und", "unknown"})
 
 
 def same_language(first: str, second: str) -> bool:
-    """Compare two languages without their regions. One that is not stated could be any."""
+    """Compare two languages, such as `en-GB` and `english`. One that is not stated matches any."""
     codes = {_code(first), _code(second)}
     return len(codes - _NOT_STATED) < 2
 
@@ -80,59 +99,40 @@ def _code(language: str) -> str:
     return _CODES.get(name, name)
 
 
-_TABLE_ENTRIES = 4
-
-
 def read_text(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """The file is one session, under its own name. A blank line keeps its place."""
+    """Yield a segment for each line, even a blank one. The session is the file's name."""
     session = session_of(path)
     for seq, line in enumerate(lines):
         yield NetworkRequest(session=session, seq=seq, text=line)
 
 
 def write_text(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """Each network's readable text."""
+    """Write each network's readable text."""
     return (network.text for network in networks)
 
 
-def columns_of(text: str) -> tuple[Column, ...]:
-    """The network that is certain of each word of a text."""
-    return tuple(Column(arcs=((word, 1.0),)) for word in words_of(text))
-
-
-def words_of(text: str, token: re.Pattern[str] = TEXT_TOKEN) -> list[str]:
-    """Split a text at white space, within the limits of a network. A sound label stays whole."""
-    if SURROGATE.search(text):
-        raise InputError("a text with half of a surrogate pair; cut it between whole characters")
-    words = [found[0] for found in islice(token.finditer(text), MAX_COLUMNS + 1)]
-    if len(words) > MAX_COLUMNS:
-        raise InputError(f"a text of over {MAX_COLUMNS:,} words; split it into segments")
-    if any(len(word) > MAX_WORD_LENGTH for word in words):
-        raise InputError(f"a word of over {MAX_WORD_LENGTH:,} characters; put spaces between words")
-    return words
-
-
 def read_json(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Messages as on `asr.networks`. Blank lines are skipped."""
-    for place, line in numbered(lines):
-        with located(path, place):
+    """Yield a message of `asr.networks` for each line. Blank lines are skipped."""
+    for location, line in numbered(lines):
+        with located(path, location):
             request = validate(NetworkRequest, fields_in(line))
         yield request
 
 
 def fields_in(line: str) -> dict[str, Any]:
+    """Parse a line that holds one JSON object."""
     if not (line.lstrip().startswith("{") and line.rstrip().endswith("}")):
         raise InputError("not a whole JSON object; write one message a line")
     return unpack(line.encode())
 
 
 def write_json(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """Messages as on `translation.networks`."""
+    """Write each network as a message of `translation.networks`."""
     return (encode(network, "json").decode() for network in networks)
 
 
 def write_table(networks: Iterable[PunctuatedNetwork]) -> Iterator[str]:
-    """Each network's text, its rows, and a blank line."""
+    """Write each network's text, then a row for each column, and then a blank line."""
     for network in networks:
         yield printable(f"{network.session} {network.seq}: {network.text}")
         rows = [_cells(column) for column in network.columns]

@@ -1,4 +1,4 @@
-"""Timed words: what every reader of transcripts maps its format onto, and their columns."""
+"""Making a network from a transcript and its timed words, which may be spelled differently."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,13 +20,13 @@ OPENING_SIGN = re.compile(r"[-\u2010-\u2015>¿¡«“„(\[<≤≥~$£€¥#]+")
 
 _NO_SPACE = re.compile(f"(?![\u3002\uff01\uff1f])[{UNSPACED}]{{2}}")
 _LONGEST_JOINED = 100
-_REACH = 30  # words, in which a transcript and its timed words may agree again
+_REACH = 30  # how many words to look ahead for one that both lists share
 _LONGEST_UNTIMED = 1.0  # seconds, for a word that has no time of its own
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word, or a stretch of speech. A piece that `attaches` follows on without a space."""
+    """A word, or a stretch of speech. A piece that `attaches` has no space before it."""
 
     text: str
     start: float | None = None
@@ -41,10 +41,11 @@ def network(
     log_scores: Sequence[float] | None = None,
     clean: Callable[[str], str] = unless_blank,
 ) -> tuple[Column, ...]:
-    """Return the network of an n-best list, best first, with the best one's times and speakers.
+    """Return the network of n-best `texts`, best first, with the best one's times and speakers.
 
-    With no scores each text weighs half of the one before, so that the first outvotes them all.
-    `clean` gives the word that a token stands for. The timed words stand in for an empty text.
+    Without scores, each text weighs half as much as the one before, so the first outweighs all the
+    others. `clean` returns the word for a token. If the only text is empty, the timed words are
+    used.
     """
     if len(texts) > MAX_HYPOTHESES:
         raise InputError(f"over {MAX_HYPOTHESES:,} alternatives; ask the recogniser for fewer")
@@ -87,10 +88,10 @@ def joined(pieces: Iterable[Word]) -> list[Word]:
 
 
 def with_times(words: Sequence[str], timed: Sequence[Word]) -> list[Word]:
-    """Give a text's words the times and speakers of a list that may spell them otherwise.
+    """Give a text's words the times and speakers of the `timed` words.
 
-    The list may lack a word, spell `$20` out, or be one stretch for the whole text. A lone sign
-    takes no time, unless the text has nothing else.
+    The timed words may lack a word, spell `$20` out, or be one stretch for the whole text. A lone
+    sign takes no time, unless the text has nothing else.
     """
     said = [word for word in words if letters(word)]
     if not (said and timed):
@@ -113,7 +114,7 @@ def text_of(words: Iterable[Word]) -> str:
 
 
 def letters(word: str) -> str:
-    """Return what two spellings of a word share: `yes` for `Yes,`."""
+    """Return a word's letters and digits in lower case, to compare spellings: `yes` for `Yes,`."""
     folded = word.casefold()
     return folded if folded.isalnum() else "".join(filter(str.isalnum, folded))
 
@@ -123,6 +124,7 @@ def _at(arcs: tuple[Arc, ...], word: Word) -> Column:
 
 
 def _runs_on(word: Word, following: Word) -> bool:
+    """Tell whether two words are joined, because their script has no spaces."""
     return (
         _NO_SPACE.match(word.text[-1] + following.text[0]) is not None
         and word.speaker == following.speaker
@@ -131,7 +133,7 @@ def _runs_on(word: Word, following: Word) -> bool:
 
 
 def _matched(words: Sequence[str], timed: Sequence[Word]) -> Iterator[Word]:
-    """Walk along both lists. Where they differ, skip to the nearest word that they share."""
+    """Yield the words with their times. Where the lists differ, skip to the next shared word."""
     ours, theirs = list(map(letters, words)), [letters(word.text) for word in timed]
     i = j = 0
     while i < len(ours):
@@ -149,13 +151,14 @@ def _matched(words: Sequence[str], timed: Sequence[Word]) -> Iterator[Word]:
 
 
 def _to_agreement(ours: Sequence[str], theirs: Sequence[str]) -> tuple[int, int] | None:
+    """Return how many words to skip in each list to reach the nearest word that they share."""
     firsts = {word: index for index, word in reversed(list(enumerate(theirs)))}
     shared = ((index, firsts[word]) for index, word in enumerate(ours) if word in firsts)
     return min(shared, key=sum, default=None)
 
 
 def _pause(timed: Sequence[Word], index: int, count: int) -> Word:
-    """Return the time before a timed word, for `count` words that have none of their own."""
+    """Return the pause before `timed[index]`, as the time for `count` words that have none."""
     start = timed[index - 1].end if index else timed[0].start
     end = timed[index].start if index < len(timed) else start
     if start is not None and end is not None:
@@ -164,7 +167,7 @@ def _pause(timed: Sequence[Word], index: int, count: int) -> Word:
 
 
 def _in_place_of(words: Sequence[str], timed: Sequence[Word]) -> list[Word]:
-    """Pair them off if they are as many. Otherwise the words share the time evenly."""
+    """Give the words the times of `timed`: one to one if the counts match, or else evenly."""
     if len(words) == len(timed):
         pairs = zip(words, timed, strict=True)
         return [Word(word, each.start, each.end, each.speaker) for word, each in pairs]

@@ -41,7 +41,7 @@ class _Document(BaseModel):
 
 
 def read_vosk(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A result is a segment. Vosk gives one only at the end of an utterance."""
+    """Yield a segment for each result. Vosk gives a result only at the end of an utterance."""
     return read_results(path, lines, "Vosk", _Document, _results)
 
 

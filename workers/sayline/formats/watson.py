@@ -56,16 +56,20 @@ class _Document(BaseModel):
 
 
 def read_watson(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """A result is a segment. Watson's columns miss many words, so its transcript leads."""
+    """Yield a segment for each result.
+
+    The words come from the transcript, because Watson's `word_alternatives` miss many of them.
+    """
     return read_results(path, lines, "Watson", _Document, _Connection().results_of)
 
 
 @dataclass
 class _Connection:
-    """On a live connection, the speakers of a final result come in the message after it.
+    """Turns documents into results, and waits for their speakers.
 
-    No message says whether they will. So a final result counts as a partial until that message,
-    unless the first one had none.
+    On a live connection, a final result's speakers come in the next message, if they come at all.
+    So a final result counts as a partial until that message. If no speakers follow the first final
+    result, later ones do not wait.
     """
 
     is_live: bool = False
@@ -76,7 +80,7 @@ class _Connection:
         speakers = {label.start: label.speaker for label in document.speaker_labels}
         if self.waiting:
             self.has_labels = self.has_labels or bool(speakers)
-            yield _heard(self.waiting, speakers)
+            yield _result_of(self.waiting, speakers)
         self.waiting = None
         self.is_live = self.is_live or not all(result.final for result in document.results)
         may_follow = self.is_live and self.has_labels is not False and not speakers
@@ -84,22 +88,22 @@ class _Connection:
             is_last = result is document.results[-1]
             if may_follow and is_last and result.final and result.alternatives[0].timestamps:
                 self.waiting = result
-            yield _heard(result, speakers, waits=result is self.waiting)
+            yield _result_of(result, speakers, waits=result is self.waiting)
 
 
-def _heard(result: _Result, speakers: Mapping[float, str], waits: bool = False) -> Result:
+def _result_of(result: _Result, speakers: Mapping[float, str], waits: bool = False) -> Result:
     slots = {(slot.start_time, slot.end_time): slot for slot in result.word_alternatives}
     spans = result.alternatives[0].timestamps or [
         (slot.alternatives[0].word, *span) for span, slot in slots.items()
     ]
     timed = [Word(word, start, end, speakers.get(start)) for word, start, end in spans]
     columns = network([each.transcript for each in result.alternatives], timed)
-    widened = tuple(_widened(column, slots) for column in columns)
+    widened = tuple(_with_alternatives(column, slots) for column in columns)
     return Result(widened, waits or not result.final, pause=ENDPOINT_SECONDS)
 
 
-def _widened(column: Column, slots: dict[tuple[float, float], _Slot]) -> Column:
-    """Take the rivals of a word from the slot that has it at the same times, if one does."""
+def _with_alternatives(column: Column, slots: dict[tuple[float, float], _Slot]) -> Column:
+    """Add a word's alternatives, if a slot with the same times has that word."""
     if column.start is None or column.end is None or (column.start, column.end) not in slots:
         return column
     word, rivals = column.arcs[0][0], slots[column.start, column.end].alternatives

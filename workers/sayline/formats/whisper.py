@@ -15,8 +15,8 @@ from sayline.formats.results import Label, Milliseconds, Result, Time, read_resu
 from sayline.formats.transcripts import Word, joined, letters, network
 from sayline_schemas.messages import NetworkRequest
 
-_SECONDS_A_WORD = 0.4  # for Hugging Face's last chunk, which may have no end
-_MIN_WORD_SEGMENTS = 4  # so many segments of one word each are a list of words
+_SECONDS_PER_WORD = 0.4  # for Hugging Face's last chunk, which may have no end
+_MIN_WORD_SEGMENTS = 4  # this many one-word segments are read as a list of words
 _PAUSE_BETWEEN_WORDS = 0.25  # seconds; the pieces of one word are closer
 
 
@@ -39,7 +39,7 @@ class _Span(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _named(cls, fields: Any) -> Any:
-        """Before version 1.1, a word of faster-whisper was a tuple."""
+        """Accept a word as a list, which is how faster-whisper wrote it before version 1.1."""
         is_tuple = isinstance(fields, list)
         return dict(zip(("start", "end", "word"), fields, strict=False)) if is_tuple else fields
 
@@ -47,7 +47,7 @@ class _Span(BaseModel):
     def timed(self) -> Word:
         start, end = (self.offsets or self).start, (self.offsets or self).end
         if start is not None and end is None:
-            end = start + _SECONDS_A_WORD * len(self.text.split())
+            end = start + _SECONDS_PER_WORD * len(self.text.split())
         return Word(self.text, start, end, self.speaker)
 
 
@@ -78,7 +78,7 @@ class _Document(BaseModel):
 
 
 def read_whisper(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """With no times of their own, a segment's words share its time evenly."""
+    """Yield the segments. Words with no times of their own share their segment's time evenly."""
     return read_results(path, lines, "Whisper", _Document, _results)
 
 
@@ -99,12 +99,15 @@ def _results(document: _Document) -> Iterator[Result]:
 
 
 def _are_words(texts: list[str]) -> bool:
-    """A segment of Chinese has no space in it either, but none before it."""
+    """Tell whether the segments are single words.
+
+    A segment of Chinese has no space inside it either, so some segment must begin with a space.
+    """
     return all(len(text.split()) <= 1 for text in texts) and any(it[:1] == " " for it in texts)
 
 
 def _with_turns(segments: list[_Segment]) -> list[_Segment]:
-    """whisper.cpp's tinydiarize says where the speaker changes, but not to whom."""
+    """Name a speaker for each turn, since whisper.cpp's tinydiarize marks only the changes."""
     if any(segment.speaker_turn_next for segment in segments):
         turn = 1
         for segment in segments:
@@ -119,23 +122,30 @@ def _words(spans: Iterable[_Span]) -> list[Word]:
 
 
 def _whole_words(pieces: Iterable[Word]) -> list[Word]:
-    """Where words begin with a space, a piece without one goes on with the word before."""
+    """Join pieces into words. If words begin with a space, a piece without one continues a word."""
     listed = list(pieces)
     has_spaces = any(piece.text.startswith(" ") for piece in listed)
     return joined(
-        replace(piece, text=piece.text.strip(), attaches=has_spaces and _goes_on(before, piece))
+        replace(
+            piece, text=piece.text.strip(), attaches=has_spaces and _continues_word(before, piece)
+        )
         for before, piece in pairwise([Word(""), *listed])
     )
 
 
-def _goes_on(before: Word, piece: Word) -> bool:
-    """A space may be a piece of its own, and WhisperX leaves it out after its first segment."""
+def _continues_word(before: Word, piece: Word) -> bool:
+    """Tell whether a piece continues the word before it.
+
+    A space may be a piece of its own. WhisperX leaves the spaces out after its first segment, so a
+    pause separates words too.
+    """
     pause = 0 if before.end is None or piece.start is None else piece.start - before.end
     is_apart = pause > _PAUSE_BETWEEN_WORDS and letters(piece.text)
     return not (is_apart or before.text.endswith(" ") or piece.text.startswith(" "))
 
 
 def _during(segment: Word, words: list[Word]) -> list[Word]:
+    """Return the words that begin during a segment."""
     if not segment.text.strip():  # the words around it are in its neighbours' texts
         return []
     first, last = (

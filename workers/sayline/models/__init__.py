@@ -10,7 +10,10 @@ _HERE = Path(__file__).parent
 
 
 def open_model(model: str | Path, kinds: Collection[str]) -> ModelFolder:
-    """Read a shipped model, or else a folder. `./restaurant` names a folder in any case."""
+    """Read a shipped model by its name, or a model folder, and check that its kind is in `kinds`.
+
+    A shipped model's name wins over a folder's. Write `./restaurant` to name the folder.
+    """
     shipped = {manifest.parent.name: manifest.parent for manifest in _HERE.glob(f"*/{MANIFEST}")}
     path = shipped.get(model, Path(model)) if isinstance(model, str) else model
     if not path.is_dir():

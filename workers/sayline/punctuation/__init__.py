@@ -1,9 +1,12 @@
 """Punctuating confusion networks, after Cattoni, Bertoldi and Federico (2007).
 
-`punctuator` runs the method from end to end, and `stream` applies it to continuous speech.
+Begin with `punctuator`, which has the method's four steps. The other modules are:
 
-    consensus    the best word of each column, in the `spelling` that a model reads
-    model        what scores the gaps between those words: a `tagger`, or `hidden_events`
-    text         the result, written for people
-    english      what the rules know of English: abbreviations, fillers and numbers
+    consensus          step 1: the likeliest word of each column
+    model              step 2: what a model must do, which is to score the gaps between words
+    tagger             the default model, a neural network
+    hidden_events      the paper's model, built on `ngrams`, which `arpa` can read from a file
+    text               step 4: the readable text
+    stream             continuous speech; `sentences` finds where to cut it, within `limits`
+    spelling, english  rules about written words and their marks
 """

@@ -12,7 +12,7 @@ from sayline.punctuation.ngrams import MAX_ORDER, MIN_ORDER, RESERVED, Ngrams, k
 from sayline_schemas.errors import InputError
 
 # The n-grams of one order, as token ids, each with its log probability and back-off weight.
-Section = dict[tuple[int, ...], tuple[float, float]]
+_Section = dict[tuple[int, ...], tuple[float, float]]
 
 _CONTEXT_ONLY = (-math.inf, 0.0)
 _COUNT = re.compile(r"ngram\s+\d+\s*=\s*(\d{1,18})")
@@ -31,13 +31,13 @@ def read_arpa(path: Path) -> Ngrams:
         raise InputError(
             f"{path}: a model of order {len(counts)}; give one of order {MIN_ORDER} to {MAX_ORDER}"
         )
-    ids = {token: place for place, token in enumerate(RESERVED)}
+    ids = {token: index for index, token in enumerate(RESERVED)}
     sections = [_section(path, lines, n, count, ids) for n, count in enumerate(counts, 1)]
     return _trie(tuple(ids), sections)
 
 
 def _body(path: Path) -> Iterator[tuple[int, str]]:
-    """The numbered lines that follow the heading of the data, without the blank ones."""
+    """Return the numbered lines after the heading of the data, without the blank ones."""
     lines = enumerate((line.strip(" \t") for line in read_lines(path)), 1)
     if not any(line == "\\data\\" for _, line in lines):
         raise InputError(f"{path}: no \\data\\ line; give an ARPA file or a model folder")
@@ -46,9 +46,9 @@ def _body(path: Path) -> Iterator[tuple[int, str]]:
 
 def _section(
     path: Path, lines: Iterator[tuple[int, str]], order: int, count: int, ids: dict[str, int]
-) -> Section:
-    """Read up to and including the next heading, giving an id to each new token."""
-    section: Section = {}
+) -> _Section:
+    """Read the n-grams of one order and the heading after them. Each new token gets an id."""
+    section: _Section = {}
     for number, line in lines:
         if line.startswith("\\"):
             break
@@ -70,6 +70,7 @@ def _section(
 
 
 def _scores(fields: list[str], order: int) -> tuple[float, float]:
+    """Return a line's log probability and back-off weight, or raise `ValueError`."""
     [backoff] = fields[order + 1 :] or ["0"]
     scores = float(fields[0]), float(backoff)
     if len(fields) <= order or not sum(scores) < math.inf:  # NaN fails the comparison too
@@ -77,7 +78,8 @@ def _scores(fields: list[str], order: int) -> tuple[float, float]:
     return scores
 
 
-def _trie(vocabulary: tuple[str, ...], sections: list[Section]) -> Ngrams:
+def _trie(vocabulary: tuple[str, ...], sections: list[_Section]) -> Ngrams:
+    """Store the n-grams as a trie, adding the contexts and the unigrams that the file lacks."""
     # Pruning can drop the context of an n-gram that it keeps, and a model need not list <unk>.
     for shorter, longer in zip(sections[-2::-1], sections[::-1], strict=False):
         for ngram in longer:

@@ -1,4 +1,8 @@
-"""Step 1: the consensus, a network's best word in each column, and what follows each word."""
+"""Step 1: the consensus of a network, which is the likeliest word of each column.
+
+Each word also gets what a model may read beside it: its times, its speaker, and any mark that the
+input gave it.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -22,12 +26,12 @@ from sayline_schemas.networks import Column
 
 _ROUNDING = 0.0025  # of times that are given to the millisecond
 _NOT_OF_A_LABEL = r"[^\w\])\N{EIGHTH NOTE}-\N{BEAMED EIGHTH NOTES}\U0001F3B5\U0001F3B6]"
-# Tried only where a run of signs begins, or a long run would take quadratic time.
+# It matches only from the start of a run of signs, so a long run does not take quadratic time.
 _AFTER_A_LABEL = re.compile(rf"(?<!{_NOT_OF_A_LABEL}){_NOT_OF_A_LABEL}*+$")
 
 
 class Word(NamedTuple):
-    """A word of the consensus. `text` is its spelling for a model."""
+    """A word of the consensus. `text` is the spelling that a model reads."""
 
     column: int
     text: str
@@ -35,18 +39,21 @@ class Word(NamedTuple):
     end: float | None = None
     speaker: str | None = None  # the last one named, here or earlier
     pause: float | None = None  # the silence after it that the recogniser reported
-    mark: str = ""  # the input's own: a full stop for any that ends a sentence, or else a comma
+    mark: str = ""  # from the input: a full stop if it ends a sentence, or else a comma
 
 
 class Consensus(NamedTuple):
-    """A network, the best entry of each of its columns, and the words among those."""
+    """A network, the likeliest entry of each column, and those entries that are words.
+
+    The other entries are empty, or are signs or sound labels.
+    """
 
     columns: Sequence[Column]
     entries: list[str]
     words: list[Word]
 
     def part(self, start: int, end: int, words: slice) -> "Consensus":
-        """Return the columns from `start` to `end`, which hold these `words`."""
+        """Return the part from column `start` to column `end`, which holds these `words`."""
         moved = self.words[words]
         if start:
             moved = [Word(word.column - start, *word[1:]) for word in moved]
@@ -57,24 +64,27 @@ class Consensus(NamedTuple):
             self.entries[word.column] != self.entries[word.column].upper() for word in self.words
         )
 
-    def gap(self, word: int) -> int:
-        """Return the column before which a word's mark goes: the next word's, or a label's."""
-        end = self._beginning(word + 1) if word + 1 < len(self.words) else len(self.columns)
+    def mark_column(self, word: int) -> int:
+        """Return the column before which a word's mark goes: the next word's or sound label's."""
+        end = self._first_column(word + 1) if word + 1 < len(self.words) else len(self.columns)
         for column in range(self.words[word].column + 1, end):
             if is_sound_label(self.entries[column]):
                 return column
         return end
 
-    def border(self, word: int) -> int:
-        """Return the column at which to cut before a word: its own, or its speaker's first."""
+    def cut_before(self, word: int) -> int:
+        """Return the column at which to cut the network before a word.
+
+        That is where the word begins or, after a change of speaker, the new speaker's first column.
+        """
         last, following = self.words[word - 1 : word + 1]
         if changes_speaker(last, following):
             for column in range(last.column + 1, following.column):
                 if self.columns[column].speaker not in (None, last.speaker):
-                    return min(column, self._beginning(word))
-        return self._beginning(word)
+                    return min(column, self._first_column(word))
+        return self._first_column(word)
 
-    def _beginning(self, word: int) -> int:
+    def _first_column(self, word: int) -> int:
         """Return a word's column, or that of the signs that lead up to it, such as a dash."""
         beginning = self.words[word].column
         for column in range(beginning - 1, self.words[word - 1].column, -1):
@@ -90,7 +100,7 @@ def consensus(
 ) -> Consensus:
     """Find the words of a network. They are `speaker`'s until a column names another.
 
-    The words `as_written` are those that a model knows with their signs, such as `mr.`.
+    The words in `as_written` keep their signs, because the model knows them so, like `mr.`.
     """
     entries = list(map(best_entry, columns))
     words: list[Word] = []
@@ -109,19 +119,23 @@ def consensus(
 
 
 def _word_and_mark(entry: str) -> tuple[str, str]:
-    """A sound label is no word, and only a mark outside its brackets counts."""
+    """Split an entry into its word and its mark.
+
+    A sound label has no word, and only a mark outside its brackets counts.
+    """
     if is_sound_label(entry):
         return "", own_mark(_split_label(entry)[1])
     return split_mark(entry)[0], own_mark(entry)
 
 
 def _split_label(entry: str) -> tuple[str, str]:
+    """Split a sound label from the signs that follow it."""
     label = _AFTER_A_LABEL.sub("", entry)
     return label, entry.removeprefix(label)
 
 
 def best_entry(column: Column) -> str:
-    """The likeliest word, without stray spaces. Ties go to the first arc."""
+    """Return a column's likeliest entry, without stray spaces. Ties go to the first arc."""
     best, highest = column.arcs[0]
     for word, probability in column.arcs:  # twice as fast as `max` with a key
         if probability > highest:
@@ -136,8 +150,8 @@ def changes_speaker(word: Word, following: Word) -> bool:
 def has_sentence_mark(speech: Consensus, index: int, first: int = 0) -> bool:
     """Tell whether the input itself ends a sentence at a word.
 
-    The dot of a number does not if lower case follows, as in the German `am 3. und 4. Mai`. If
-    nothing follows, the `first` word of the sentence decides in the same way.
+    A dot after a number is no full stop if lower case follows, as in the German `am 3. und 4. Mai`.
+    If no word follows, the case of the sentence's `first` word decides.
     """
     word, following = [*speech.words[index : index + 2], speech.words[first]][:2]
     if word.mark != FULL_STOP or not speech.entries[word.column].endswith(FULL_STOP):
@@ -148,7 +162,7 @@ def has_sentence_mark(speech: Consensus, index: int, first: int = 0) -> bool:
 
 
 def is_written_as_sentence(speech: Consensus) -> bool:
-    """Tell a sentence that ends in an abbreviation's dot by the capital of its first word."""
+    """Tell whether the speech begins with a capital and ends with a dot, even that of `etc.`."""
     opening, closing = (speech.entries[speech.words[at].column] for at in (0, -1))
     return opening[:1].isupper() and opening[1:].islower() and closing.endswith(FULL_STOP)
 
@@ -167,30 +181,35 @@ def tokens_of(words: Sequence[Word]) -> list[Token]:
 
 
 def _timed_pause(words: Sequence[Word], index: int) -> float | None:
-    """Return the silence after a word, if the times show it.
+    """Return the silence after a word, or None if the times do not show it.
 
-    Words that share their segment's time evenly have no times of their own. To a model, the lack
-    of a pause among them would be false evidence that the sentence goes on.
+    A reader may have spread a segment's time evenly over its words. Their pauses are then unknown,
+    not zero: a model would take zero as evidence that the sentence goes on.
     """
     word, following = words[index : index + 2]
     if word.end is None or following.start is None or following.start < (word.start or 0):
         return None
     pause = max(0.0, round(following.start - word.end, 3))
-    if not pause and (_is_even(word, following) or (index and _is_even(words[index - 1], word))):
+    if not pause and (
+        _share_time_evenly(word, following)
+        or (index and _share_time_evenly(words[index - 1], word))
+    ):
         return None
     return pause
 
 
-def _is_even(first: Word, second: Word) -> bool:
+def _share_time_evenly(first: Word, second: Word) -> bool:
+    """Tell whether two words touch and last equally long."""
     if first.start is None or first.end is None or second.end is None or second.start != first.end:
         return False
     return abs(second.end - first.end - (first.end - first.start)) < _ROUNDING
 
 
 def unpunctuated(columns: Sequence[Column], begins: bool = True) -> tuple[list[Column], bool]:
-    """Return the network without its marks, or the capitals that began its sentences.
+    """Return the network without its marks, and without the capitals that began its sentences.
 
-    `begins` says that a sentence begins with it, and the second result that one begins after it.
+    `begins` says whether a sentence begins at the first column. The second result says whether one
+    begins after the last column.
     """
     bare = []
     for column in columns:
@@ -205,6 +224,7 @@ def unpunctuated(columns: Sequence[Column], begins: bool = True) -> tuple[list[C
 
 
 def _bare(written: str, begins: bool) -> str:
+    """Return an entry without its marks, and in lower case if it only `begins` a sentence."""
     if is_sound_label(written):
         label, signs = _split_label(written)
         return label + without_marks(signs)

@@ -1,6 +1,6 @@
 """What the rules of punctuation know of English: abbreviations, fillers and spoken numbers.
 
-None of it harms another language.
+The rules apply to every language, because they do no harm to the others.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,21 +22,21 @@ ABBREVIATIONS = TITLES | _set(
 """Words whose dot does not show that a sentence ends."""
 
 BEFORE_NUMBERS = _set("apr art ch fig jan jul jun mar no nos nr sec sep")
-"""Words whose dot does not show it if a number follows."""
+"""Words whose dot ends no sentence if a number follows, as in `No. 5`."""
 
 FILLERS = _set("ah eh er erm hm hmm mhm mm mm-hmm uh uh-huh um")
 UNITS = _set("cm dl kg km mcg mg ml mmol ms")
-"""A capital would make another unit of these."""
+"""Units of measure. They are never capitalised: `Mg` is not `mg`."""
 ORDINAL_ENDINGS = ("st", "nd", "rd", "th", "s")
 
-_UNITS = _set("one two three four five six seven eight nine")
-_DIGITS = _UNITS | {"zero", "oh"}
+_ONES = _set("one two three four five six seven eight nine")
+_DIGITS = _ONES | {"zero", "oh"}
 _TEENS = _set("ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
 _TENS = _set("twenty thirty forty fifty sixty seventy eighty ninety")
 _SMALL_SCALES = _set("hundred thousand")
 _LARGE_SCALES = _set("million billion trillion")
 _SCALES = _SMALL_SCALES | _LARGE_SCALES
-_BELOW_100 = _UNITS | _TEENS | _TENS
+_BELOW_100 = _ONES | _TEENS | _TENS
 _NUMBERS = _DIGITS | _BELOW_100 | _SCALES
 _DIGITS_OF_A_CODE = 4  # fewer may be a count, as in "one, two, three"
 _PAUSE_BETWEEN_NUMBERS = 1.0
@@ -46,12 +46,12 @@ NUMBER_CONTEXT = _DIGITS_OF_A_CODE - 1
 
 
 def may_be_in_number(word: str) -> bool:
-    """Tell quickly whether the gap after a word needs the look that `is_inside_number` takes."""
+    """Tell whether a word could be part of a number. This is quicker than `is_inside_number`."""
     return word in _NUMBERS or word in ("point", "and") or word[-1:].isdigit() or "-" in word
 
 
 def number_may_go_on(before: Sequence[Token]) -> bool:
-    """Tell whether the words that are yet to come could put the gap after these in a number."""
+    """Tell whether a later word could continue a number that these words end with."""
     return any(is_inside_number(before, [Token(word)]) for word in ("million", "five"))
 
 
@@ -81,7 +81,7 @@ def is_inside_number(before: Sequence[Token], after: Sequence[Token]) -> bool:
     if last in _SMALL_SCALES:
         return first in _BELOW_100
     begins_year = last in ("nineteen", "twenty") and previous not in ("nineteen", "twenty")
-    return (last in _TENS and first in _UNITS) or (begins_year and first in _TEENS | _TENS)
+    return (last in _TENS and first in _ONES) or (begins_year and first in _TEENS | _TENS)
 
 
 def _is_number(word: str) -> bool:
@@ -89,6 +89,6 @@ def _is_number(word: str) -> bool:
 
 
 def _parts(tokens: Sequence[Token]) -> Iterator[str]:
-    """Split the likes of `twenty-three`."""
+    """Yield the words, with a compound such as `twenty-three` as two."""
     for word, *_ in tokens:
         yield from word.split("-") if word.partition("-")[0] in _TENS else [word]

@@ -1,4 +1,14 @@
-"""The paper's model: marks as hidden tokens of an n-gram model, and their posterior in each gap."""
+"""The paper's model for step 2: marks are hidden tokens of an n-gram language model.
+
+Each way to punctuate the words is a path through a chain, whose state is the events in its last few
+gaps. An event is a mark, or no mark. Forward-backward sums over all paths, and so gives the
+posterior of each event in each gap.
+
+`arcs`, [gap, state, event, segment], holds the probability of each step. A state is a number in
+base `events`, with one digit for each remembered gap, oldest first. Paths start in state 0. A step
+appends a digit and drops the oldest. So reshaping [state, event] to [event, state] turns (the state
+left, the event added) into (the event forgotten, the state reached).
+"""
 
 import math
 from collections import defaultdict
@@ -21,23 +31,171 @@ from sayline.punctuation.ngrams import (
 )
 from sayline.punctuation.spelling import KNOWN_MARKS, split_mark
 from sayline_schemas.errors import InputError
-from sayline_schemas.networks import EMPTY
 
-# Forward-backward, on a chain whose state is the events in its last few gaps.
-#
-# `arcs` has the shape [gap, state, event, segment] and holds the probability of each step. A state
-# is a number with one digit, in base `events`, for each remembered gap, oldest first. A step appends
-# a digit and drops the oldest, so reshaping [state, event] to [event, state] turns (the state left,
-# the event added) into (the event forgotten, the state reached). Paths start in state 0.
-#
-# No bit of a segment's result depends on the segments beside it. Each sum has the same few terms, in
-# the same order, and scaling by a power of two is exact, however often it is done.
+KIND = "hidden-event"
+_MAX_HYPOTHESES = 10_000
 
+_LN_10 = np.log(10)
+_LOG_ZERO = -100  # SRILM's score for a token with no probability; it keeps every path alive
+_BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long text needs
+_GROUP = 256  # segments in one batch, which bounds the memory that a long chunk needs
 _DECADES = 280  # the range, on either side of 1, in which a float is sure to keep all its bits
+_CAPITALS = "capitals.txt"
 
 
-def forward_backward(arcs: Floats) -> Floats:
-    """The posterior of each event in each gap, over all paths: [segment, gap, event]."""
+class Capitals:
+    """The words that are written with capitals, such as `I`, `Berlin` and `NATO`."""
+
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._forms = tuple(forms)
+        self._cases = {  # NumPy reads plain numbers three times as fast as an enumeration's
+            form.lower(): int(Case.UPPER if form.isupper() else Case.CAPITALISED)
+            for form in self._forms
+        }
+
+    def cases(self, words: Sequence[str]) -> Ids:
+        return np.fromiter(map(self._cases.get, words, repeat(int(Case.AS_GIVEN))), np.int64)
+
+    def to_files(self) -> dict[str, bytes]:
+        return {_CAPITALS: "".join(f"{form}\n" for form in self._forms).encode()}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        """Read the words from a model folder. The file is optional."""
+        return cls(files.get(_CAPITALS, b"").decode().split())
+
+
+class HiddenEventModel:
+    """A `GapModel` that sums over every way to punctuate the words, as SRILM's `hidden-ngram`."""
+
+    context = 8  # earlier words have almost no effect on a gap
+
+    def __init__(
+        self, ngrams: Ngrams, capitals: Capitals | None = None, hypotheses: int | None = None
+    ) -> None:
+        self._ngrams = ngrams
+        self._capitals = capitals or Capitals(())
+        self._hypotheses = hypotheses
+        ids = {token: index for index, token in enumerate(ngrams.vocabulary)}
+        self._ids = {token.lower(): index for token, index in ids.items()} | ids  # a cased model
+        self.marks = tuple(mark for mark in KNOWN_MARKS if mark in self._ids)
+        self._start, self._end, self._unknown = map(self._ids.__getitem__, (START, END, UNKNOWN))
+        self._mark_ids = np.array([self._ids[mark] for mark in self.marks], np.int64)
+        patterns, self._arc_patterns = arc_patterns(ngrams.order, len(self.marks))
+        self._levels = levels_of(patterns)
+        for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
+            del self._ids[token]
+        # Words such as `mr.` and `'cause`, whose signs the model has as part of them.
+        self.as_written = frozenset(
+            word for word in map(str.lower, self._ids) if split_mark(word)[0] not in (word, "")
+        )
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        return cls(Ngrams.from_files(files), Capitals.from_files(files))
+
+    def with_hypotheses(self, count: int) -> Self:
+        """Return the same model, but summing over only the `count` likeliest paths."""
+        if not 1 <= count <= _MAX_HYPOTHESES:
+            raise InputError(f"{count} hypotheses; give 1 to {_MAX_HYPOTHESES:,}")
+        return type(self)(self._ngrams, self._capitals, count)
+
+    def score(self, segments: Sequence[Sequence[Token]]) -> list[Scores]:
+        """Score each segment as a whole text. Pauses and speakers are not read."""
+        texts = [[word.text for word in words] for words in segments]
+        posteriors = self._posteriors(list(map(self._encode, texts)))
+        return list(map(Scores, posteriors, map(self._capitals.cases, texts)))
+
+    def score_stream(
+        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
+    ) -> Scores:
+        """Score each gap's window as a text of its own."""
+        texts, windows, indices = [word.text for word in words], [], []
+        for gap in gaps:
+            start, end = gap + 1 - self.context, gap + 1 + lookahead
+            windows.append(self._encode(texts[max(start, 0) : end], opens and start < 0, False))
+            indices.append(gap - max(start, 0))
+        rows = [each[index] for each, index in zip(self._posteriors(windows), indices, strict=True)]
+        cases = self._capitals.cases([texts[gap] for gap in gaps])
+        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))), cases)
+
+    def score_stretch(
+        self, words: Sequence[Token], first: int, opens: bool, closes: bool
+    ) -> Scores:
+        """Score the words as one text."""
+        texts = [word.text for word in words]
+        [posteriors] = self._posteriors([self._encode(texts, opens, closes)])
+        return Scores(posteriors[first:], self._capitals.cases(texts[first:]))
+
+    def _encode(self, words: Sequence[str], opens: bool = True, closes: bool = True) -> list[int]:
+        """Return the words' ids, with an edge at each end, or `<unk>` if the speech goes on."""
+        return [
+            self._start if opens else self._unknown,
+            *map(self._ids.get, words, repeat(self._unknown)),
+            self._end if closes else self._unknown,
+        ]
+
+    def _posteriors(self, segments: Sequence[Sequence[int]]) -> list[Floats]:
+        """Return [word, event] for each encoded segment. Those of one length share a batch."""
+        by_length = defaultdict(list)
+        for index, ids in enumerate(segments):
+            if len(ids) > 2:
+                by_length[len(ids)].append(index)
+        results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
+        groups = (
+            indices[start : start + _GROUP]
+            for indices in by_length.values()
+            for start in range(0, len(indices), _GROUP)
+        )
+        for indices in groups:
+            arcs = self._arcs([segments[index] for index in indices])
+            if self._hypotheses is None:
+                posteriors = list(_forward_backward(arcs))
+            else:
+                posteriors = [
+                    _count_events(each, self._hypotheses) for each in np.moveaxis(arcs, -1, 0)
+                ]
+            for index, result in zip(indices, posteriors, strict=True):
+                results[index] = result
+        return results
+
+    def _arcs(self, segments: Sequence[Sequence[int]]) -> Floats:
+        """Return P(the event, then the next word
+
+        the state): [gap, state, event, segment].
+        """
+        windows = self._windows(segments)
+        step = max(1, _BLOCK // len(segments))
+        blocks = (windows[:, start : start + step] for start in range(0, windows.shape[1], step))
+        return np.concatenate([self._arcs_of(block) for block in blocks])
+
+    def _arcs_of(self, windows: Ids) -> Floats:
+        scores = self._ngrams.score(windows, self._levels)
+        probabilities = np.exp(_LN_10 * scores.clip(_LOG_ZERO, 0))
+        mark, word = self._arc_patterns
+        arcs: Floats = probabilities.take(word, axis=0)
+        arcs[:, 1:] *= probabilities.take(mark[:, 1:], axis=0)
+        return arcs.transpose(2, 0, 1, 3)
+
+    def _windows(self, segments: Sequence[Sequence[int]]) -> Ids:
+        """Return each gap's window, as `ngrams` describes it: [index, gap, segment]."""
+        order, ids = self._ngrams.order, np.array(segments).T
+        gaps = len(ids) - 2
+        windows = np.empty((order + len(self.marks), gaps, len(segments)), np.int64)
+        # No n-gram reaches back past <s>, so any token will do as padding.
+        ids = np.concatenate([np.full((order, len(segments)), self._unknown), ids])
+        for index in range(order):
+            windows[index] = ids[3 + index :][:gaps]  # from the first word's gap on
+        windows[order:] = self._mark_ids[:, None, None]
+        return windows
+
+
+def _forward_backward(arcs: Floats) -> Floats:
+    """Return the posterior of each event in each gap, over all paths: [segment, gap, event].
+
+    No bit of a segment's result depends on the other segments. Each sum has the same terms in the
+    same order, and scaling by a power of two is exact, however often it is done.
+    """
     gaps, states, events, segments = arcs.shape
     # A gap's event is the last digit of the state after it. With one state, gaps are independent.
     through = _alpha_times_beta(arcs) if states > 1 else arcs
@@ -47,7 +205,7 @@ def forward_backward(arcs: Floats) -> Floats:
 
 
 def _alpha_times_beta(arcs: Floats) -> Floats:
-    """The mass of the paths through each state after each gap: [gap, state, segment].
+    """Return the mass of the paths through each state after each gap: [gap, state, segment].
 
     The backward pass is the forward pass of the chain's mirror image, so one loop makes both.
     """
@@ -61,7 +219,7 @@ def _alpha_times_beta(arcs: Floats) -> Floats:
 
 
 def _forward(arcs: Floats, start: Floats) -> Floats:
-    """The mass in each state at the start and after each gap, with the largest as 1."""
+    """Return the mass in each state, at the start and after each gap. The largest is 1."""
     gaps, states, events, segments = arcs.shape
     mass = np.empty((1 + gaps, states, segments))
     mass[0] = start
@@ -80,14 +238,17 @@ def _forward(arcs: Floats, start: Floats) -> Floats:
 
 
 def _safe_steps(arcs: Floats) -> int:
-    """For how many steps no mass can leave that range. A state may lag by a step for each digit."""
+    """Return how many steps may pass between rescalings before a mass could lose precision.
+
+    A state's mass may be behind the largest by one step for each of its digits.
+    """
     _, states, events, _ = arcs.shape
-    decades_a_step = math.log10(events / arcs.min())
-    return max(1, int(_DECADES / decades_a_step - math.log(states, events)))
+    decades_per_step = math.log10(events / arcs.min())
+    return max(1, int(_DECADES / decades_per_step - math.log(states, events)))
 
 
 def _mirrored(values: Floats, events: int) -> Floats:
-    """[gap, number, segment], with the gaps in reverse, and the digits of each number too."""
+    """Reverse the gaps of [gap, number, segment], and the digits of each number."""
     return values[::-1].take(_reversed_digits(values.shape[1], events), axis=1)
 
 
@@ -97,10 +258,10 @@ def _reversed_digits(count: int, base: int) -> Ids:
 
 
 def best_paths(arcs: Floats, count: int) -> tuple[Ids, Floats]:
-    """The likeliest paths, best first: their events, [path, gap], and their log scores.
+    """Return the likeliest paths, best first: their events, [path, gap], and their log scores.
 
-    Here `arcs` is one segment's, [gap, state, event].
-    A beam of `count` loses none of them, because it ranks each start by its best possible finish.
+    Here `arcs` is one segment's: [gap, state, event]. A beam of `count` is exact, because it ranks
+    each partial path by its best possible completion.
     """
     gaps, states, events = arcs.shape
     logs = np.log(arcs)
@@ -123,172 +284,10 @@ def best_paths(arcs: Floats, count: int) -> tuple[Ids, Floats]:
     return paths, scores
 
 
-def count_events(arcs: Floats, count: int) -> Floats:
-    """The posteriors, [gap, event], as the paper has them: from the best paths alone."""
+def _count_events(arcs: Floats, count: int) -> Floats:
+    """Return the posteriors, [gap, event], from the `count` best paths alone, as the paper does."""
     paths, scores = best_paths(arcs, count)
     weights = np.exp(scores - scores.max())
     mass = np.array([np.bincount(events, weights, arcs.shape[-1]) for events in paths.T])
     posteriors: Floats = mass / mass.sum(axis=1, keepdims=True)
     return posteriors
-
-
-_CAPITALS = "capitals.txt"
-
-
-class Capitals:
-    """Written forms, such as `I`, `Berlin` and `NATO`, which training learns from its text."""
-
-    def __init__(self, forms: Iterable[str]) -> None:
-        self._forms = tuple(forms)
-        self._cases = {  # NumPy reads plain numbers three times as fast as an enumeration's
-            form.lower(): int(Case.UPPER if form.isupper() else Case.CAPITALISED)
-            for form in self._forms
-        }
-
-    def cases(self, words: Sequence[str]) -> Ids:
-        return np.fromiter(map(self._cases.get, words, repeat(int(Case.AS_GIVEN))), np.int64)
-
-    def to_files(self) -> dict[str, bytes]:
-        return {_CAPITALS: "".join(f"{form}\n" for form in self._forms).encode()}
-
-    @classmethod
-    def from_files(cls, files: Mapping[str, bytes]) -> Self:
-        """A model folder need not have the file."""
-        return cls(files.get(_CAPITALS, b"").decode().split())
-
-
-KIND = "hidden-event"
-MAX_HYPOTHESES = 10_000
-
-_LN_10 = np.log(10)
-_LOG_ZERO = -100  # SRILM's score for a token with no probability; it keeps every path alive
-_BLOCK = 1_024  # gaps looked up at once, which bounds the memory that a long text needs
-_GROUP = 256  # segments that advance together, likewise for the windows of a long chunk
-
-
-class HiddenEventModel:
-    """A `GapModel` that sums over every way to punctuate the words, as SRILM's `hidden-ngram`."""
-
-    context = 8  # the chain has all but forgotten its start after as many words
-
-    def __init__(
-        self, ngrams: Ngrams, capitals: Capitals | None = None, hypotheses: int | None = None
-    ) -> None:
-        self._ngrams = ngrams
-        self._capitals = capitals or Capitals(())
-        self._hypotheses = hypotheses
-        ids = {token: place for place, token in enumerate(ngrams.vocabulary)}
-        self._ids = {token.lower(): place for token, place in ids.items()} | ids  # a cased model
-        self.marks = tuple(mark for mark in KNOWN_MARKS if mark in self._ids)
-        self._start, self._end, self._unknown = map(self._ids.__getitem__, (START, END, UNKNOWN))
-        self._mark_ids = np.array([self._ids[mark] for mark in self.marks], np.int64)
-        patterns, self._arc_patterns = arc_patterns(ngrams.order, len(self.marks))
-        self._levels = levels_of(patterns)
-        for token in (*RESERVED, *self.marks):  # a word that is spelled like these is unknown
-            del self._ids[token]
-        # Words such as `mr.` and `'cause`, whose signs the model has as part of them.
-        self.as_written = frozenset(
-            word for word in map(str.lower, self._ids) if split_mark(word)[0] not in (word, "")
-        )
-
-    @classmethod
-    def from_files(cls, files: Mapping[str, bytes]) -> Self:
-        return cls(Ngrams.from_files(files), Capitals.from_files(files))
-
-    def with_hypotheses(self, count: int) -> Self:
-        """The same model, summing over only the `count` likeliest ways."""
-        if not 1 <= count <= MAX_HYPOTHESES:
-            raise InputError(f"{count} hypotheses; give 1 to {MAX_HYPOTHESES:,}")
-        return type(self)(self._ngrams, self._capitals, count)
-
-    def score(self, segments: Sequence[Sequence[Token]]) -> list[Scores]:
-        """The distribution for each gap of each whole text. Pauses and speakers are not read."""
-        texts = [[word.text for word in words] for words in segments]
-        posteriors = self._posteriors(list(map(self._encode, texts)))
-        return list(map(Scores, posteriors, map(self._capitals.cases, texts)))
-
-    def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
-    ) -> Scores:
-        """Score each gap's window as a text of its own."""
-        texts, windows, places = [word.text for word in words], [], []
-        for gap in gaps:
-            start, end = gap + 1 - self.context, gap + 1 + lookahead
-            windows.append(self._encode(texts[max(start, 0) : end], opens and start < 0, False))
-            places.append(gap - max(start, 0))
-        rows = [each[place] for each, place in zip(self._posteriors(windows), places, strict=True)]
-        cases = self._capitals.cases([texts[gap] for gap in gaps])
-        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))), cases)
-
-    def score_stretch(
-        self, words: Sequence[Token], first: int, opens: bool, closes: bool
-    ) -> Scores:
-        """Score the words as one text, with unseen speech at each end that is no edge."""
-        texts = [word.text for word in words]
-        [posteriors] = self._posteriors([self._encode(texts, opens, closes)])
-        return Scores(posteriors[first:], self._capitals.cases(texts[first:]))
-
-    def best_paths(self, words: Sequence[str], count: int) -> dict[tuple[str, ...], float]:
-        """The likeliest ways to fill the gaps, best first, with log10 P(way | the first word)."""
-        paths, scores = best_paths(self._arcs([self._encode(words)])[..., 0], count)
-        marks = np.array([EMPTY, *self.marks])[paths].tolist()
-        return dict(zip(map(tuple, marks), (scores / _LN_10).tolist(), strict=True))
-
-    def _encode(self, words: Sequence[str], opens: bool = True, closes: bool = True) -> list[int]:
-        """The words' ids between two edges. An unknown word stands for speech that is unseen."""
-        return [
-            self._start if opens else self._unknown,
-            *map(self._ids.get, words, repeat(self._unknown)),
-            self._end if closes else self._unknown,
-        ]
-
-    def _posteriors(self, segments: Sequence[Sequence[int]]) -> list[Floats]:
-        """[word, event] for each encoded segment. Those of one length advance together."""
-        by_length = defaultdict(list)
-        for place, ids in enumerate(segments):
-            if len(ids) > 2:
-                by_length[len(ids)].append(place)
-        results = [np.empty((0, 1 + len(self.marks)))] * len(segments)
-        groups = (
-            places[start : start + _GROUP]
-            for places in by_length.values()
-            for start in range(0, len(places), _GROUP)
-        )
-        for places in groups:
-            arcs = self._arcs([segments[place] for place in places])
-            if self._hypotheses is None:
-                posteriors = list(forward_backward(arcs))
-            else:
-                posteriors = [
-                    count_events(each, self._hypotheses) for each in np.moveaxis(arcs, -1, 0)
-                ]
-            for place, result in zip(places, posteriors, strict=True):
-                results[place] = result
-        return results
-
-    def _arcs(self, segments: Sequence[Sequence[int]]) -> Floats:
-        """P(the event, then the next word | the state): [gap, state, event, segment]."""
-        windows = self._windows(segments)
-        step = max(1, _BLOCK // len(segments))
-        blocks = (windows[:, start : start + step] for start in range(0, windows.shape[1], step))
-        return np.concatenate([self._arcs_of(block) for block in blocks])
-
-    def _arcs_of(self, windows: Ids) -> Floats:
-        scores = self._ngrams.score(windows, self._levels)
-        probabilities = np.exp(_LN_10 * scores.clip(_LOG_ZERO, 0))
-        mark, word = self._arc_patterns
-        arcs: Floats = probabilities.take(word, axis=0)
-        arcs[:, 1:] *= probabilities.take(mark[:, 1:], axis=0)
-        return arcs.transpose(2, 0, 1, 3)
-
-    def _windows(self, segments: Sequence[Sequence[int]]) -> Ids:
-        """For each gap, `order` words, up to the next, and the marks: [place, gap, segment]."""
-        order, ids = self._ngrams.order, np.array(segments).T
-        gaps = len(ids) - 2
-        windows = np.empty((order + len(self.marks), gaps, len(segments)), np.int64)
-        # No n-gram reaches back past <s>, so what pads it makes no difference.
-        ids = np.concatenate([np.full((order, len(segments)), self._unknown), ids])
-        for place in range(order):
-            windows[place] = ids[3 + place :][:gaps]  # from the first word's gap on
-        windows[order:] = self._mark_ids[:, None, None]
-        return windows

@@ -1,22 +1,25 @@
-"""How long a stream waits, and so how much it holds."""
+"""How long a stream waits, and so how much it holds.
+
+They are here so that `sayline --help` can show them without importing NumPy.
+"""
 
 DEFAULT_LOOKAHEAD = 4
-"""Words after a gap. Fewer cost accuracy quickly, and more gain little."""
+"""How many words a stream waits for after a gap. Fewer lose accuracy, and more gain little."""
 
 MAX_LOOKAHEAD = 100
-"""Each gap has a window of its own, so a word's cost grows with the lookahead."""
+"""The largest lookahead. Each gap has its own window, so a word's cost grows with it."""
 
 LAST_WORDS = 20
-"""Published words that a stream keeps at least, since another model may take it over."""
+"""A stream keeps at least this many published words, as context for any model that takes over."""
 
 DEFAULT_MAX_WORDS = 60
-"""Few spoken sentences are longer, and a listener should not wait for one that is."""
+"""A sentence is published unfinished at this length, so that the listener does not wait."""
 
 MAX_SILENCE = 100
-"""Columns in a row with no word, after which the speech counts as ended."""
+"""After this many columns in a row with no word, the speech counts as ended."""
 
 MAX_UNMARKED = 100
-"""Words in a row with no mark, after which text that had marks counts as having lost them."""
+"""After this many words in a row with no mark, the model takes over from the input's own marks."""
 
 MAX_OPENING = 40
-"""Words that a stream waits for the input's first mark, unless its first word is in lower case."""
+"""How many words a stream waits for the input's first mark, unless it begins in lower case."""

@@ -1,4 +1,4 @@
-"""What the method asks of a model: words in, a distribution for each gap out."""
+"""What the punctuator asks of a model: words go in, and a distribution for each gap comes out."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -35,10 +35,10 @@ class Case(IntEnum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scores:
-    """A row for each word.
+    """What a model predicts, with a row for each word.
 
-    `marks`, [word, event], is what fills the gap after it: event 0 is no mark, and the model's
-    marks follow. `cases`, [word], is its `Case`.
+    `marks`, [word, event], is the distribution of what fills the gap after the word. Event 0 is no
+    mark, and the model's marks follow. `cases`, [word], is the word's `Case`.
     """
 
     marks: Floats
@@ -66,18 +66,18 @@ class GapModel(Protocol):
     def score_stream(
         self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
     ) -> Scores:
-        """Score the gaps after `words[i]`, for each i of `gaps`, in a stretch of longer speech.
+        """Score the gap after `words[i]` for each i of `gaps`, each from a window of its own.
 
-        `opens` says that the first of `words` is that of the speech. A row depends, to the byte,
-        only on its window: the `context` words up to word i, or those since the speech opened, and
-        the `lookahead` words after it. What follows the last of those is not read: a stream has
-        yet to hear it.
+        A window is the `context` words up to word i, or all since the speech began, and the
+        `lookahead` words after it. A row depends on nothing else, not even on the pause after the
+        window's last word, which a stream does not know yet. `opens` says that `words[0]` begins
+        the speech.
         """
 
     def score_stretch(
         self, words: Sequence[Token], first: int, opens: bool, closes: bool
     ) -> Scores:
-        """Score the gaps from `words[first]` on, each in the light of all the words.
+        """Score the gaps from `words[first]` on, reading all the words for each.
 
-        `opens` and `closes` say that the first and the last of them are those of the speech.
+        `opens` says that the first word begins the speech, and `closes` that the last one ends it.
         """

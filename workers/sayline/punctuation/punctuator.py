@@ -1,11 +1,30 @@
-"""The method from end to end: consensus, gap posteriors, merge, readable text."""
+"""Punctuating a confusion network, after Cattoni, Bertoldi and Federico (2007).
+
+A confusion network is a row of columns. Each column lists the words that the recogniser may have
+heard there, with their probabilities. One of them may be the empty word, which means "nothing".
+A plain text is a network with one certain word in each column.
+
+1. Take the consensus: the likeliest word of each column.
+2. Score the gap after each of those words. A model reads the words, the pauses and the changes of
+   speaker. It gives the posterior of each mark and of no mark, and each word's letter case.
+3. Merge. Each gap in which a mark is likely enough becomes a new column of the network. The
+   input's columns do not change, so a translator can choose among both words and marks.
+4. Write the consensus as readable text, with the likeliest marks and with capitals.
+
+    network     [ready .7, reading .3] [yes 1]
+    consensus   ready yes
+    merged      [ready .7, reading .3] ["?" .8, empty .2] [yes 1] ["." .9, empty .1]
+    text        Ready? Yes.
+
+`Punctuator.in_parts` runs the steps. Text that already has its sentence marks is left as it is.
+"""
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
@@ -28,7 +47,7 @@ from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.limits import MAX_UNMARKED
 from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.spelling import FULL_STOP, MARKS, ends_sentence
-from sayline.punctuation.text import AS_GIVEN, Row, Spellings, readable
+from sayline.punctuation.text import AS_GIVEN, Prediction, Spellings, readable
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 from sayline_schemas.networks import EMPTY, Column
@@ -38,19 +57,19 @@ KINDS: dict[str, Callable[[ModelFolder], GapModel]] = {
     hidden_events.KIND: lambda folder: HiddenEventModel.from_files(folder.files),
 }
 SPELLINGS = "spellings.txt"
-"""The file of a model folder that lists the names with a spelling of their own."""
+"""The file in a model folder that lists names with a special spelling, such as `iPhone`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Punctuated:
-    """The input's columns with punctuation columns between them, and their consensus as text."""
+    """The input's columns with punctuation columns between them, and the readable text."""
 
     text: str
     columns: tuple[Column, ...]
 
     @property
     def speaker(self) -> str | None:
-        """Who said it, if the input names one speaker."""
+        """The speaker, if the input names exactly one."""
         return speaker_of(self.columns)
 
     @property
@@ -64,16 +83,16 @@ class Punctuated:
 
 @dataclass(frozen=True)
 class Punctuator:
-    """Punctuates text and confusion networks. Marks under `min_probability` are left out."""
+    """Punctuates texts and confusion networks, by the four steps of this module."""
 
     model: GapModel
     id: str
-    min_probability: float = 0.01
-    repunctuate: bool = False
-    language: str | None = None
-    names: Spellings = field(default_factory=Spellings)
-    listed: Spellings = field(default_factory=Spellings)
-    leaves_alone: bool = False  # the speech is in a language that the model does not know
+    min_probability: float = 0.01  # a less likely mark gets no arc
+    repunctuate: bool = False  # remove the input's own marks first
+    language: str | None = None  # the model's
+    names: Spellings = field(default_factory=Spellings)  # from the model folder
+    listed: Spellings = field(default_factory=Spellings)  # from the user
+    leaves_alone: bool = False  # add nothing, since the speech is in another language
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_probability <= 1:
@@ -91,9 +110,9 @@ class Punctuator:
     ) -> Self:
         """Load a shipped model by its name, a model folder, or an ARPA file.
 
-        With `hypotheses`, an n-gram model counts marks in that many best paths, not in all.
-        `repunctuate` replaces the marks that the input has. `spellings` are words and phrases to
-        write as they are listed.
+        With `hypotheses`, an n-gram model counts the marks in only that many best paths. With
+        `repunctuate`, the model's marks replace the input's. `spellings` are words and phrases to
+        write exactly as they are listed.
         """
         if isinstance(spellings, str | Path):
             raise InputError("spellings: give a list of words, such as the lines of a file")
@@ -120,7 +139,7 @@ class Punctuator:
         return cls(gap_model, model_id, min_probability, repunctuate, language, names, listed)
 
     def for_language(self, language: str | None) -> Self:
-        """Return this punctuator or, if it is for another language, one that adds nothing."""
+        """Return this punctuator, or one that adds nothing if the model is for another language."""
         if language and self.language and not same_language(language, self.language):
             return replace(self, leaves_alone=True, repunctuate=False)
         return self
@@ -130,7 +149,7 @@ class Punctuator:
         return self.punctuate_all([speech])[0]
 
     def punctuate_all(self, batch: Sequence[str | Sequence[Column]]) -> list[Punctuated]:
-        """Punctuate several at once: faster than one by one, with the very same results."""
+        """Punctuate several at once. It is faster than one by one, and gives the same results."""
         results = []
         for given, parts in zip(batch, self.in_parts([[each] for each in batch]), strict=True):
             text = " ".join(part.text for _, _, part in parts)
@@ -141,109 +160,126 @@ class Punctuator:
     def in_parts(
         self, batch: Sequence[Sequence[str | Sequence[Column]]]
     ) -> list[list[tuple[int, int, Punctuated]]]:
-        """Punctuate speeches that come in segments, each speech as a whole.
+        """Punctuate a batch of speeches, each given as a list of segments.
 
-        Return a part for each segment, or for each of its speakers, after the index of the
-        segment and that of the part's first column in it.
+        A speech is scored as a whole, because a segment's end is not a sentence's end. Its result
+        is then cut into parts, at each new segment and each change of speaker. A part is returned
+        as (its segment's index, its first column's index in that segment, its result).
         """
         networks = [list(map(as_network, segments)) for segments in batch]
-        joined = (list(chain(*segments)) for segments in networks)
-        bare = (unpunctuated(each)[0] if self.repunctuate else each for each in joined)
-        speeches = list(map(self.consensus, bare))
+        wholes = [list(chain(*segments)) for segments in networks]
+        if self.repunctuate:
+            wholes = [unpunctuated(columns)[0] for columns in wholes]
+        speeches = [self.consensus(columns) for columns in wholes]  # step 1
+        predicted = self._predict(speeches)  # step 2
         return [
-            list(self._parts(speech, rows, list(accumulate(map(len, segments), initial=0))))
-            for speech, rows, segments in zip(speeches, self._rows(speeches), networks, strict=True)
+            list(self._assemble_parts(speech, predictions, segments))  # steps 3 and 4
+            for speech, predictions, segments in zip(speeches, predicted, networks, strict=True)
         ]
 
     def consensus(self, columns: Sequence[Column], speaker: str | None = None) -> Consensus:
-        """Step 1: find the words."""
+        """Step 1: find the words. They are `speaker`'s until a column names another."""
         return consensus(columns, speaker, self.model.as_written)
 
-    def _rows(self, speeches: Sequence[Consensus]) -> list[list[Row]]:
-        """Steps 2 and 3: score the gaps, except where the text has its marks already."""
-        bare = [() if self.leaves_alone else _unpunctuated_runs(each) for each in speeches]
-        tokens = [tuple(tokens_of(each.words)) for each in speeches]
-        # Many callers say "yes" and "thank you".
-        distinct = list({its: None for its, runs in zip(tokens, bare, strict=True) if runs})
-        scored = {
-            its: self.rows_of(scores, its)
-            for its, scores in zip(distinct, self.model.score(distinct), strict=True)
+    def _predict(self, speeches: Sequence[Consensus]) -> list[list[Prediction]]:
+        """Step 2: return a prediction for each word of each speech.
+
+        Where the text has its own marks already, a word gets `AS_GIVEN`. Speeches with the same
+        tokens are scored once, because many callers say just "yes" or "thank you".
+        """
+        tokenised = [tuple(tokens_of(speech.words)) for speech in speeches]
+        unmarked = [[] if self.leaves_alone else _unpunctuated_runs(each) for each in speeches]
+        needed = (tokens for tokens, runs in zip(tokenised, unmarked, strict=True) if runs)
+        distinct = list(dict.fromkeys(needed))
+        predicted = {
+            tokens: self.predictions_of(scores, tokens)
+            for tokens, scores in zip(distinct, self.model.score(distinct), strict=True)
         }
-        batch = [[AS_GIVEN] * len(its) for its in tokens]
-        for rows, its, runs in zip(batch, tokens, bare, strict=True):
+        batch = [[AS_GIVEN] * len(tokens) for tokens in tokenised]
+        for predictions, tokens, runs in zip(batch, tokenised, unmarked, strict=True):
             for run in runs:
-                rows[run] = scored[its][run]
+                predictions[run] = predicted[tokens][run]
         return batch
 
-    def rows_of(self, scores: Scores, tokens: Sequence[Token], first: int = 0) -> list[Row]:
-        """Make rows of the scores, which start at token `first`. A number gets no mark inside."""
-        events, rows = (EMPTY, *self.model.marks), []
+    def predictions_of(
+        self, scores: Scores, tokens: Sequence[Token], first: int = 0
+    ) -> list[Prediction]:
+        """Turn scores, which begin at token `first`, into predictions with punctuation columns."""
+        events, predictions = (EMPTY, *self.model.marks), []
         scored = zip(scores.marks.tolist(), scores.cases.tolist(), strict=True)
         for index, (probabilities, case) in enumerate(scored, first):
-            gap = dict(zip(events, probabilities, strict=True))
+            posteriors = dict(zip(events, probabilities, strict=True))
             if may_be_in_number(tokens[index].text) and _joins_number(tokens, index):
-                gap = {EMPTY: 1.0}
-            if gap[EMPTY] > 1 - self.min_probability:  # most gaps, so this is worth a short cut
-                rows.append(Row(gap, None, EMPTY, case))
+                posteriors = {EMPTY: 1.0}  # no mark goes inside a number
+            if posteriors[EMPTY] > 1 - self.min_probability:  # a short cut for most gaps
+                predictions.append(Prediction(posteriors, None, EMPTY, case))
                 continue
-            column = _gap_column(gap, self.min_probability)
+            column = _punctuation_column(posteriors, self.min_probability)
             mark = column.arcs[0][0] if column else EMPTY
             if tokens[index].text[-1] == FULL_STOP:  # the dot of `p.m.` serves as a full stop too
-                column = _gap_column(gap, self.min_probability, without=FULL_STOP)
-            rows.append(Row(gap, column, mark, case))
-        return rows
+                column = _punctuation_column(posteriors, self.min_probability, without=FULL_STOP)
+            predictions.append(Prediction(posteriors, column, mark, case))
+        return predictions
 
-    def _parts(
-        self, speech: Consensus, rows: Sequence[Row], borders: Sequence[int]
+    def _assemble_parts(
+        self, speech: Consensus, predictions: Sequence[Prediction], segments: Sequence[Sized]
     ) -> Iterator[tuple[int, int, Punctuated]]:
+        """Cut a speech at each segment and each change of speaker, and assemble each part."""
         words, recases = speech.words, not speech.has_lower_case()
+        word_columns = [word.column for word in words]
         turns = {i for i in range(1, len(words)) if changes_speaker(words[i - 1], words[i])}
-        cuts = sorted(map(speech.border, turns))
+        turn_columns = sorted(map(speech.cut_before, turns))
+        borders = accumulate(map(len, segments), initial=0)
         for segment, (begins, ends) in enumerate(pairwise(borders)):
-            inner = cuts[bisect_left(cuts, begins + 1) : bisect_left(cuts, ends)]
-            for start, end in pairwise([begins, *inner, ends]):
-                first, last = (
-                    bisect_left(words, at, key=attrgetter("column")) for at in (start, end)
+            inside = slice(bisect_left(turn_columns, begins + 1), bisect_left(turn_columns, ends))
+            for start, end in pairwise([begins, *turn_columns[inside], ends]):
+                first, last = bisect_left(word_columns, start), bisect_left(word_columns, end)
+                opens = (
+                    first == 0
+                    or first in turns
+                    or ends_sentence(words[first - 1].mark or predictions[first - 1].mark)
                 )
-                opens = not first or first in turns
                 result = self.assemble(
                     speech.part(start, end, slice(first, last)),
-                    rows[first:last],
-                    opens=opens or ends_sentence(words[first - 1].mark or rows[first - 1].mark),
+                    predictions[first:last],
+                    opens=opens,
                     closes=last == len(words),
                     recases=recases,
                 )
                 yield segment, start - begins, result
 
     def assemble(
-        self, speech: Consensus, rows: Sequence[Row], *, opens: bool, closes: bool, recases: bool
+        self,
+        speech: Consensus,
+        predictions: Sequence[Prediction],
+        *,
+        opens: bool,
+        closes: bool,
+        recases: bool,
     ) -> Punctuated:
-        """Steps 4 and 5: merge the gaps into the network, and write its text."""
+        """Steps 3 and 4: merge the punctuation columns into the network, and write its text.
+
+        `opens` says that a sentence begins here, so the first word gets a capital. `closes` says
+        that the speech ends here, so the text gets a final mark. `recases` says that the input has
+        no lower case, so its capitals are replaced.
+        """
         text = readable(
             speech,
-            rows,
+            predictions,
             names=self.names,
             listed=self.listed,
             opens=opens,
             closes=closes,
             recases=recases,
         )
-        return Punctuated(text, _merged(speech, rows))
-
-
-def as_network(speech: str | Sequence[Column]) -> Sequence[Column]:
-    return columns_of(speech) if isinstance(speech, str) else speech
-
-
-def with_own_spaces(text: str, given: object) -> str:
-    """Return the given text if only its spaces would change. French has special ones."""
-    return given.strip() if isinstance(given, str) and text.split() == given.split() else text
+        return Punctuated(text, _merge(speech, predictions))
 
 
 def _unpunctuated_runs(speech: Consensus) -> list[slice]:
-    """Return the words to punctuate: all, unless the text has a sentence mark.
+    """Return the runs of words that the model should punctuate.
 
-    If it has, they are the long runs with no mark at all, as when Whisper stops writing marks.
+    In a text with no sentence mark, that is all the words. In any other, it is only the long runs
+    with no mark at all, as when Whisper stops writing marks.
     """
     marked = [index for index, word in enumerate(speech.words) if word.mark]
     has_marks = any(has_sentence_mark(speech, index) for index in marked)
@@ -254,16 +290,20 @@ def _unpunctuated_runs(speech: Consensus) -> list[slice]:
 
 
 def _joins_number(tokens: Sequence[Token], index: int) -> bool:
+    """Tell whether the gap after a token is inside a spoken number, such as `twenty five`."""
     after = tokens[index + 1 : index + 1 + NUMBER_CONTEXT]
     return is_inside_number(tokens[max(0, index + 1 - NUMBER_CONTEXT) : index + 1], after)
 
 
-def _gap_column(
-    gap: Mapping[str, float], min_probability: float, without: str = EMPTY
+def _punctuation_column(
+    posteriors: Mapping[str, float], min_probability: float, without: str = EMPTY
 ) -> Column | None:
-    """The likeliest first, with the unlikely marks folded into the empty word. None if all are."""
+    """Return a gap's punctuation column, likeliest arc first, or None if it would have no mark.
+
+    The probability of each unlikely mark, and of the mark `without`, goes to the empty word.
+    """
     empty, marks = 0.0, []
-    for event, probability in gap.items():
+    for event, probability in posteriors.items():
         if probability < min_probability or event in (EMPTY, without):
             empty += probability
         else:
@@ -274,17 +314,30 @@ def _gap_column(
     return Column(arcs=tuple(arcs), punctuation=True)
 
 
-def _merged(speech: Consensus, rows: Sequence[Row]) -> tuple[Column, ...]:
-    """Insert each gap's column into the network. Nothing is altered."""
+def _merge(speech: Consensus, predictions: Sequence[Prediction]) -> tuple[Column, ...]:
+    """Step 3: insert each punctuation column after its word, unless the word has its own mark."""
     network, words = speech.columns, speech.words
     merged: list[Column] = []
     copied = 0
-    for index, (word, row) in enumerate(zip(words, rows, strict=True)):
-        if row.column and not word.mark:
-            end = speech.gap(index)
-            merged += (*network[copied:end], row.column)
+    for index, (word, prediction) in enumerate(zip(words, predictions, strict=True)):
+        if prediction.column and not word.mark:
+            end = speech.mark_column(index)
+            merged += (*network[copied:end], prediction.column)
             copied = end
     return (*merged, *network[copied:])
+
+
+def as_network(speech: str | Sequence[Column]) -> Sequence[Column]:
+    """Return a network as it is, and a text as one column for each word."""
+    return columns_of(speech) if isinstance(speech, str) else speech
+
+
+def with_own_spaces(text: str, given: object) -> str:
+    """Return the `given` text if `text` differs from it only in spaces, and otherwise `text`.
+
+    This keeps special spaces, such as those that French puts before a mark.
+    """
+    return given.strip() if isinstance(given, str) and text.split() == given.split() else text
 
 
 def _file_id(path: Path) -> str:

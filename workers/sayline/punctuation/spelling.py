@@ -1,4 +1,4 @@
-"""Telling a written word from the marks around it, alike in training and in use."""
+"""Splitting a written word from the marks around it. Training and punctuating share this code."""
 
 import re
 import unicodedata
@@ -10,13 +10,13 @@ from sayline.punctuation.english import ABBREVIATIONS, TITLES
 COMMA, FULL_STOP, QUESTION_MARK = MARKS = (",", ".", "?")
 """The usual marks."""
 
-# Every other sign that punctuates, and the mark that stands for it in a model that lacks it.
+# Every other punctuation sign, and the mark that replaces it in a model that lacks it.
 _OTHER_MARKS = {
     **dict.fromkeys(":\N{ARABIC COMMA}", COMMA),
     **dict.fromkeys("!;\N{ARABIC FULL STOP}\N{DEVANAGARI DANDA}", FULL_STOP),
     "\N{ARABIC QUESTION MARK}": QUESTION_MARK,
 }
-_STAND_INS = {
+_FALLBACKS = {
     **_OTHER_MARKS,
     **dict.fromkeys([*"\N{EN DASH}\N{EM DASH}", "--"], COMMA),  # a dash may be typed as hyphens
     **dict.fromkeys("?\N{HORIZONTAL ELLIPSIS}", FULL_STOP),
@@ -33,10 +33,10 @@ _UNSPACED_STOPS = (
 _OTHER_STOPS = (
     "\N{FULLWIDTH FULL STOP}\N{ARMENIAN FULL STOP}\N{DEVANAGARI DOUBLE DANDA}\N{INTERROBANG}"
 )
-_STAND_INS |= dict.fromkeys(_UNSPACED_STOPS + _OTHER_STOPS, FULL_STOP)
-_STAND_INS |= dict.fromkeys("\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH COMMA}", COMMA)
+_FALLBACKS |= dict.fromkeys(_UNSPACED_STOPS + _OTHER_STOPS, FULL_STOP)
+_FALLBACKS |= dict.fromkeys("\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH COMMA}", COMMA)
 
-_SIGN = re.compile("|".join(map(re.escape, [*MARKS, *_STAND_INS])))
+_SIGN = re.compile("|".join(map(re.escape, [*MARKS, *_FALLBACKS])))
 _INVERTED = re.compile("[\N{INVERTED QUESTION MARK}\N{INVERTED EXCLAMATION MARK}]")
 _GREEK_QUESTION = r"[\u03ac-\u03ce];|\u037e"  # its mark looks like a semicolon, and is typed as one
 _OWN_STOP = re.compile(f"[{_UNSPACED_STOPS}]|{_GREEK_QUESTION}")
@@ -46,14 +46,14 @@ POSSESSIVE = re.compile(r"(?<=\w)['\N{RIGHT SINGLE QUOTATION MARK}]s\b")
 
 
 def is_plain(written: str) -> bool:
-    """Whether the letters A to Z are all that it has. Most words are, and need no closer look."""
+    """Tell whether a word has only the letters A to Z. Most do, and need no further parsing."""
     return written.isalpha() and written.isascii()
 
 
 def split_mark(written: str, marks: Collection[str] = MARKS) -> tuple[str, str]:
-    """Give the word as a recogniser spells it, and which of `marks` follows. Either may be empty.
+    """Return the word as a recogniser spells it, and which of `marks` follows it.
 
-    `"Well,` gives `well` and a comma. The full stop of `U.S.` or `Mr.` is no mark.
+    Either may be empty. `"Well,` gives `well` and a comma. The dot of `U.S.` or `Mr.` is no mark.
     """
     if is_plain(written):
         return written.lower(), ""
@@ -66,19 +66,19 @@ def split_mark(written: str, marks: Collection[str] = MARKS) -> tuple[str, str]:
     sign = _SIGN.search(rest)
     mark = sign[0] if sign else ""
     while mark and mark not in marks:
-        mark = _STAND_INS.get(mark, "")
+        mark = _FALLBACKS.get(mark, "")
     return word, mark
 
 
 @lru_cache(maxsize=4_096)  # it is asked about the same few marks for every gap
 def ends_sentence(written: str) -> bool:
-    """Whether a capital follows this word or mark. None follows a semicolon."""
+    """Tell whether this word or mark ends a sentence. A semicolon does not."""
     _, mark = split_mark(written, (FULL_STOP, ";"))
     return mark == FULL_STOP
 
 
 def own_mark(written: str) -> str:
-    """Return the mark that a word comes with, as a comma or a full stop, or nothing.
+    """Return the mark that a word comes with: a comma, a full stop or nothing.
 
     A full stop stands for every mark that ends a sentence. An abbreviation's dot is no mark.
     """
@@ -105,7 +105,7 @@ def _head_and_signs(written: str) -> tuple[str, str]:
 
 
 def _word_and_rest(text: str) -> tuple[str, str]:
-    """A word runs from its first letter, accent or digit to its last."""
+    """Return the text from its first letter, accent or digit to its last, and what follows."""
     if text.isalpha():
         return text, ""
     others = "".join(each for each in text if unicodedata.category(each)[0] not in "LMN")

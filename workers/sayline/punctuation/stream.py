@@ -1,4 +1,8 @@
-"""Continuous speech in, whole sentences out: pure functions of what is held and what arrives."""
+"""Punctuating continuous speech: chunks go in, and whole sentences come out.
+
+`Stream` is for a program that keeps its state in memory. `SentenceFinder` does the work, as pure
+functions of what is held and what arrives, so that a worker can store the state.
+"""
 
 import math
 from bisect import bisect_left
@@ -17,7 +21,7 @@ from sayline.punctuation.limits import (
     MAX_SILENCE,
 )
 from sayline.punctuation.punctuator import Punctuated, Punctuator, as_network
-from sayline.punctuation.sentences import Cut, Search
+from sayline.punctuation.sentences import Cut, SentenceSearch
 from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
 from sayline_schemas.streams import Held
@@ -51,9 +55,10 @@ class Stream:
         speaker: str | None = None,
         pause: float | None = None,
     ) -> list[Sentence]:
-        """Add a chunk, and get the sentences that it confirms. They will never change.
+        """Add a chunk, and return the sentences that it confirms. They will never change.
 
-        `pause` is the seconds of silence so far after the last word, of this chunk or an earlier.
+        `pause` is the seconds of silence so far after the last word, which may be in an earlier
+        chunk.
         """
         if pause is not None and not 0 <= pause < math.inf:
             raise InputError(f"a pause of {pause} seconds; give 0 or more")
@@ -63,13 +68,13 @@ class Stream:
         return sentences
 
     def preview(self, speech: str | Sequence[Column] = "") -> Sentence:
-        """The held words and a guess at the next chunk, for a caption. It changes nothing."""
+        """Return how the held words and a guess at the next chunk read so far. Nothing changes."""
         parts = self._finder.preview(self._held, self._seq, as_network(speech))
         columns = tuple(column for part in parts for column in part.columns)
         return replace(parts[0], text=" ".join(part.text for part in parts), columns=columns)
 
     def flush(self) -> list[Sentence]:
-        """End the speech, and get all that was held. The next chunk begins a new speech."""
+        """End the speech, and return all that was held. The next chunk begins a new speech."""
         sentences, self._held = self._finder.finish(self._held), Held()
         return sentences
 
@@ -78,7 +83,7 @@ class Stream:
 class SentenceFinder:
     """Publishes a sentence at a pause or a new speaker, or once `lookahead` words follow its end.
 
-    One that reaches `max_words` leaves unfinished.
+    A sentence that reaches `max_words` is published unfinished.
     """
 
     punctuator: Punctuator
@@ -97,36 +102,36 @@ class SentenceFinder:
         """Take a chunk. Return the sentences that it confirms, and what is held after it."""
         sentences: list[Sentence] = []
         seen = len(held.columns)
-        for chunk, is_last in self._split_at_silences(self._extended(held, seq, columns)):
-            said, speech, search = self._searched(chunk, seen)
+        for chunk, is_last in self._split_at_silences(self._extend(held, seq, columns)):
+            published, speech, search = self._search(chunk, seen)
             if not is_last:
-                search.hear_end()
-            elif pause and (words := speech.words or said):
+                search.take_end()
+            elif pause and (words := speech.words or published):
                 before = words[-1].pause or 0
                 words[-1] = words[-1]._replace(pause=max(before, pause))
-                search.hear_pause(before, pause)
-            found, held = self._published(chunk, said, speech, search, closes=not is_last)
+                search.take_pause(before, pause)
+            found, held = self._publish(chunk, published, speech, search, closes=not is_last)
             sentences, seen = sentences + found, 0
         return sentences, held
 
     def finish(self, held: Held) -> list[Sentence]:
-        """The speech has ended: return all that is held."""
-        said, speech, search = self._searched(held, len(held.columns))
-        search.hear_end()
-        return self._published(held, said, speech, search, closes=True)[0]
+        """Return all that is held, because the speech has ended."""
+        published, speech, search = self._search(held, len(held.columns))
+        search.take_end()
+        return self._publish(held, published, speech, search, closes=True)[0]
 
     def preview(self, held: Held, seq: int, columns: Sequence[Column]) -> list[Sentence]:
         """Return how the held words and a hypothesis read so far, in a part for each speaker."""
-        held = self._extended(held, seq, columns)
+        held = self._extend(held, seq, columns)
         if not held.columns:
             return [Sentence("", (), seq, 0)]
-        _, speech, search = self._searched(held, len(held.columns))
-        rows, pairs = search.guess(), enumerate(pairwise(speech.words), 1)
-        turns = [0, *(index for index, pair in pairs if changes_speaker(*pair)), len(rows)]
-        cuts = [Cut(rows[start:end]) for start, end in pairwise(turns)]
-        return self._written(held, speech, cuts, closes=False)[0]
+        _, speech, search = self._search(held, len(held.columns))
+        predictions, pairs = search.guess(), enumerate(pairwise(speech.words), 1)
+        turns = [0, *(index for index, pair in pairs if changes_speaker(*pair)), len(predictions)]
+        cuts = [Cut(predictions[start:end]) for start, end in pairwise(turns)]
+        return self._write(held, speech, cuts, closes=False)[0]
 
-    def _extended(self, held: Held, seq: int, columns: Sequence[Column]) -> Held:
+    def _extend(self, held: Held, seq: int, columns: Sequence[Column]) -> Held:
         """Add a chunk's columns. Marks that are to be replaced are dropped as they arrive."""
         begins = not held.input_mid_sentence
         if self.punctuator.repunctuate:
@@ -138,68 +143,80 @@ class SentenceFinder:
         }
         return held.model_copy(update=update)
 
-    def _searched(self, held: Held, seen: int) -> tuple[list[Word], Consensus, Search]:
-        """Search the held columns. The first `seen` were searched earlier."""
-        said = [
+    def _search(self, held: Held, seen: int) -> tuple[list[Word], Consensus, SentenceSearch]:
+        """Search the held columns for sentences. The first `seen` were searched earlier.
+
+        Return the last published words, the consensus of the held columns, and the search.
+        """
+        published = [
             Word(0, text, *cues or ())
             for text, cues in zip_longest(held.last_words, held.last_cues[: len(held.last_words)])
         ]
-        speech = self.punctuator.consensus(held.columns, said[-1].speaker if said else None)
+        speech = self.punctuator.consensus(
+            held.columns, published[-1].speaker if published else None
+        )
         for index, pause in held.pauses:
             speech.words[index] = speech.words[index]._replace(pause=pause)
-        search = Search(self.punctuator, self.lookahead, self.max_words, said, speech, held.trust)
-        search.hear_words(bisect_left(speech.words, seen, key=attrgetter("column")))
-        return said, speech, search
+        search = SentenceSearch(
+            self.punctuator, self.lookahead, self.max_words, published, speech, held.trust
+        )
+        search.take_words(bisect_left(speech.words, seen, key=attrgetter("column")))
+        return published, speech, search
 
-    def _published(
-        self, held: Held, said: Sequence[Word], speech: Consensus, search: Search, closes: bool
+    def _publish(
+        self,
+        held: Held,
+        published: Sequence[Word],
+        speech: Consensus,
+        search: SentenceSearch,
+        closes: bool,
     ) -> tuple[list[Sentence], Held]:
         """Return the sentences that the search found, and what is held without them."""
         cuts = search.cuts or ([Cut([])] if closes and held.columns else [])
-        sentences, column = self._written(held, speech, cuts, closes)
-        gone = sum(len(cut.rows) for cut in cuts)
-        published = speech._replace(words=speech.words[:gone])
+        sentences, column = self._write(held, speech, cuts, closes)
+        count = sum(len(cut.predictions) for cut in cuts)
+        new = speech._replace(words=speech.words[:count])
         # The word before a model's context can bear on the pause of the first word in it.
         kept = max(LAST_WORDS, self.punctuator.model.context)
-        said = [*said, *speech.words[:gone]][-kept:]
-        cues = tuple((word.start, word.end, word.speaker, word.pause) for word in said)
+        published = [*published, *speech.words[:count]][-kept:]
+        cues = tuple((word.start, word.end, word.speaker, word.pause) for word in published)
         return sentences, Held(
             columns=held.columns[column:],
             origins=held.origins[column:],
             pauses=tuple(
-                (i, word.pause) for i, word in enumerate(speech.words[gone:]) if word.pause
+                (i, word.pause) for i, word in enumerate(speech.words[count:]) if word.pause
             ),
-            last_words=tuple(word.text for word in said),
+            last_words=tuple(word.text for word in published),
             last_cues=cues if any(each != (None,) * 4 for each in cues) else (),
             mid_sentence=not cuts[-1].is_whole if cuts else held.mid_sentence,
             trust=search.trust,
-            capitals_only=bool(said) and _capitals_only(held) and not published.has_lower_case(),
+            capitals_only=bool(published) and _capitals_only(held) and not new.has_lower_case(),
             input_mid_sentence=held.input_mid_sentence,
         )
 
-    def _written(
+    def _write(
         self, held: Held, speech: Consensus, cuts: Sequence[Cut], closes: bool
     ) -> tuple[list[Sentence], int]:
         """Return a sentence for each cut, and the first column that none of them has."""
         sentences, first, start, opens = [], 0, 0, not held.mid_sentence
         recases = _capitals_only(held)
-        for rows, is_whole in cuts:
-            last = first + len(rows)
+        for predictions, is_whole in cuts:
+            last = first + len(predictions)
             is_end = last == len(speech.words)
-            end = len(held.columns) if is_end else speech.border(last)
+            end = len(held.columns) if is_end else speech.cut_before(last)
             part = speech.part(start, end, slice(first, last))
             recases = recases and not part.has_lower_case()
             result = self.punctuator.assemble(
-                part, rows, opens=opens, closes=closes and is_end, recases=recases
+                part, predictions, opens=opens, closes=closes and is_end, recases=recases
             )
             sentences.append(Sentence(result.text, result.columns, *held.origins[start]))
             first, start, opens = last, end, is_whole
         return sentences, start
 
     def _split_at_silences(self, held: Held) -> Iterator[tuple[Held, bool]]:
-        """A long run of columns with no word ends the speech, or they could pile up for ever.
+        """Yield each speech in the held columns, and whether it is the last, which goes on.
 
-        Yield each speech, and whether it is the last, which goes on.
+        A long run of columns with no word ends a speech. Otherwise they could pile up for ever.
         """
         ends: list[int] = []
         if len(held.columns) >= MAX_SILENCE:
@@ -213,5 +230,5 @@ class SentenceFinder:
 
 
 def _capitals_only(held: Held) -> bool:
-    """Tell whether no word that has left, if any has, came with lower case."""
+    """Tell whether no word that was published so far came with lower case."""
     return held.capitals_only or not held.last_words

@@ -1,4 +1,4 @@
-"""Step 5: the consensus and what a model made of it, written for people."""
+"""Step 4: writing the consensus as readable text, with its marks and capitals."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,17 +26,17 @@ _CODE = re.compile(r"[\d@#/\\_=]|\w[.:+]+\w")  # or an address, or a file's name
 _ORDINAL = re.compile(rf"\d+(?:{'|'.join(ORDINAL_ENDINGS)})")
 
 
-class Row(NamedTuple):
-    """What a model made of one word: its gap's distribution, that as a column, and its case."""
+class Prediction(NamedTuple):
+    """What is predicted for one word and the gap after it."""
 
-    gap: Mapping[str, float]
-    column: Column | None
-    mark: str
-    case: int
+    posteriors: Mapping[str, float]  # of each mark in the gap, and of the empty word
+    column: Column | None  # the punctuation column, if any mark is likely enough
+    mark: str  # the likeliest entry of the gap
+    case: int  # the word's `Case`
 
 
-AS_GIVEN = Row({}, None, EMPTY, Case.AS_GIVEN)
-"""The row of a word that stays just as it came."""
+AS_GIVEN = Prediction({}, None, EMPTY, Case.AS_GIVEN)
+"""The prediction for a word that stays just as it came."""
 
 
 class Spellings:
@@ -65,7 +65,7 @@ class Spellings:
 
 def readable(
     speech: Consensus,
-    rows: Sequence[Row],
+    predictions: Sequence[Prediction],
     *,
     names: Spellings,
     listed: Spellings,
@@ -73,30 +73,30 @@ def readable(
     closes: bool,
     recases: bool,
 ) -> str:
-    """Attach the marks to their words, and give the words their capitals.
+    """Return the text, with each mark attached to its word and the words capitalised.
 
-    `names` are the model's spellings, and `listed` the user's, which overrule all else. `opens`:
-    a sentence begins here. `closes`: the speech ends here. `recases`: the input's capitals mean
-    nothing, since it has no lower case.
+    `names` are the model's spellings. `listed` are the user's, and they overrule everything else.
+    `opens` says that a sentence begins here, and `closes` that the speech ends here. `recases` says
+    that the input has no lower case, so its capitals mean nothing.
     """
     words, entries = speech.words, speech.entries
     texts = [word.text for word in words]
     known, wanted = names.find(texts), listed.find(texts)
     bounds = [*(word.column for word in words), len(entries)]
     pieces = [entry for entry in entries[: bounds[0]] if entry]
-    for index, (word, row) in enumerate(zip(words, rows, strict=True)):
+    for index, (word, prediction) in enumerate(zip(words, predictions, strict=True)):
         entry, following = entries[word.column], bounds[index + 1]
-        mark = _closing_mark(row) if closes and index == len(words) - 1 else row.mark
-        if row is not AS_GIVEN and not _is_code(word.text):
+        mark = _closing_mark(prediction) if closes and index == len(words) - 1 else prediction.mark
+        if prediction is not AS_GIVEN and not _is_code(word.text):
             entry = entry.lower() if recases and not _keeps_capitals(entry, word.text) else entry
-            entry = _cased(entry, word.text, row.case, known.get(index), opens)
+            entry = _cased(entry, word.text, prediction.case, known.get(index), opens)
         if index in wanted:
             entry = _respelled(entry, wanted[index])
             entry = _capitalised(entry) if opens and not _is_code(word.text) else entry
         pieces.append(entry)
-        gap = speech.gap(index) if word.column + 1 < following else following
+        gap = speech.mark_column(index) if word.column + 1 < following else following
         for sign in entries[word.column + 1 : gap]:
-            if row is not AS_GIVEN and _MARKS_ALONE.fullmatch(sign):
+            if prediction is not AS_GIVEN and _MARKS_ALONE.fullmatch(sign):
                 pieces[-1] += sign
             elif sign:
                 pieces.append(sign)
@@ -108,15 +108,19 @@ def readable(
     return " ".join(pieces)
 
 
-def _closing_mark(row: Row) -> str:
-    """The likeliest of the marks that end a sentence."""
-    if row is AS_GIVEN:
+def _closing_mark(prediction: Prediction) -> str:
+    """Return the likeliest of the marks that end a sentence."""
+    if prediction is AS_GIVEN:
         return EMPTY
-    return max(filter(ends_sentence, row.gap), key=row.gap.__getitem__, default=FULL_STOP)
+    return max(
+        filter(ends_sentence, prediction.posteriors),
+        key=prediction.posteriors.__getitem__,
+        default=FULL_STOP,
+    )
 
 
 def _is_code(spoken: str) -> bool:
-    """Tell the words in which a change of case could change the meaning."""
+    """Tell whether a change of case could change a word's meaning, as in a code or an address."""
     if is_plain(spoken) or INITIALS.fullmatch(spoken) or _ORDINAL.fullmatch(spoken):
         return False
     return _CODE.search(spoken) is not None
@@ -127,7 +131,7 @@ def _keeps_capitals(entry: str, spoken: str) -> bool:
 
 
 def _cased(entry: str, spoken: str, case: int, name: str | None, opens: bool) -> str:
-    """A word that has capitals of its own, such as `iPhone`, stays as it is."""
+    """Return an entry in its predicted case. One with capitals, like `iPhone`, is unchanged."""
     if not entry.islower() or spoken[0].isdigit():
         return entry
     if name:
@@ -149,7 +153,7 @@ def _capitalised(entry: str) -> str:
 
 
 def _respelled(entry: str, form: str) -> str:
-    """Give the entry the form's capitals. Its own signs stay."""
+    """Give an entry the capitals of `form`, and keep its own signs."""
     match = _search(form, entry)
     if not match:
         return entry

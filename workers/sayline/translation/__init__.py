@@ -1,5 +1,6 @@
-"""Translating a merged network, by choosing among its likeliest paths (Cattoni et al. 2007).
+"""Translating a punctuated network by choosing among its likeliest paths (Cattoni et al. 2007).
 
-`sources` spells out the paths, `stand_ins` has `engine` translate them, and
-`translator` picks one. `budget` bounds the work.
+Begin with `translator`, which has the steps. `sources` writes the paths as text, and `stand_ins`
+has the `engine` translate them, within `limits`. `networks` reads networks from files and gives
+times to their translations.
 """

@@ -1,4 +1,8 @@
-"""Translating texts, with CTranslate2. No other module imports it."""
+"""Translating texts with CTranslate2, and limiting the work that one network may cause.
+
+The work is counted, not timed, so every machine refuses the same networks. No other module of the
+workers imports CTranslate2.
+"""
 
 import json
 import unicodedata
@@ -21,9 +25,9 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.networks import Column
 
 SOURCE_PIECES, TARGET_PIECES = "source.spm", "target.spm"
-END = "</s>"
+_END = "</s>"
 _SPACE = "\N{LOWER ONE EIGHTH BLOCK}"  # as SentencePiece writes it
-BEAM = 2
+_BEAM = 2
 MAX_BATCH = 64
 
 
@@ -32,7 +36,7 @@ class Target:
     """A translation, and the log of its probability given its source.
 
     `unplaced` are the words of the source that could be neither translated nor copied. `steps` is
-    how long the search for it went on, in tokens.
+    the number of decoder steps that its search took.
     """
 
     text: str
@@ -42,9 +46,9 @@ class Target:
 
 
 class Engine:
-    """A converted model, on one thread. `prefix` is the tokens that tell it what to do.
+    """A converted model that runs on one thread. `prefix` is the tokens that give it its task.
 
-    If the files are in a `folder`, the weights are read from there, which saves a copy in memory.
+    If `folder` holds the files, the weights are read from there, which saves a copy in memory.
     """
 
     def __init__(
@@ -66,10 +70,10 @@ class Engine:
         )
 
     def tokens_of(self, text: str) -> list[str]:
-        return [*self._prefix, *self._source.encode(text, out_type=str), END]
+        return [*self._prefix, *self._source.encode(text, out_type=str), _END]
 
     def can_read(self, word: str) -> bool:
-        """Tell whether the model gets a word as it is: `10⁶` would reach it as `106`."""
+        """Tell whether a word reaches the model unchanged. `10⁶` would reach it as `106`."""
         pieces = self._source.encode(word, out_type=str)
         if not self._vocabulary.issuperset(pieces):
             return False
@@ -77,16 +81,16 @@ class Engine:
         return is_mark or _text_of(self._source.decode(pieces)) == word
 
     def translate(self, texts: Sequence[str], max_steps: int = MAX_SENTENCE_TOKENS) -> list[Target]:
-        """Translate the texts as one batch. One that is cut short has over `max_steps` steps."""
+        """Translate the texts as one batch. A result that was cut short has `steps > max_steps`."""
         sources = list(map(self.tokens_of, texts))
         longest = max(map(len, sources))
-        check_sentence_length(longest)
+        _check_sentence_length(longest)
         results = self._model.translate_batch(
             sources,
             max_batch_size=MAX_BATCH,
-            beam_size=BEAM,
-            num_hypotheses=BEAM,  # the longest shows when the search ended
-            length_penalty=1,  # or the beam favours a translation that stops early
+            beam_size=_BEAM,
+            num_hypotheses=_BEAM,  # the longest shows when the search ended
+            length_penalty=1,  # without it, the beam favours a translation that stops early
             return_scores=True,
             disable_unk=True,
             max_decoding_length=min(3 * longest + 10, MAX_SENTENCE_TOKENS, max_steps),
@@ -99,38 +103,38 @@ class Engine:
         return Target(text, mean_score * lengths[0], steps=max(lengths))
 
 
-def check_sentence_length(tokens: int) -> None:
-    """Refuse a sentence that the model would cut short without a word."""
+def _check_sentence_length(tokens: int) -> None:
+    """Refuse a sentence that is so long that the model would silently cut it short."""
     if tokens > MAX_SENTENCE_TOKENS:
         raise InputError(f"a sentence of {tokens:,} tokens; the limit is {MAX_SENTENCE_TOKENS}")
 
 
 def _text_of(decoded: str) -> str:
-    """OPUS-MT copies a name in the source's pieces, which the target's decoder does not join."""
+    """Turn any SentencePiece space signs that are left in a decoded text into spaces.
+
+    OPUS-MT copies a name in the source's pieces, which the target's decoder does not join.
+    """
     return " ".join(decoded.replace(_SPACE, " ").split())
-
-
-# What one network may cost. The work is counted, not timed, so every machine refuses alike.
 
 
 def check_network(columns: Sequence[Column], text: str) -> None:
     """Refuse a network whose paths would take too long to find."""
     if sum(len(word.split()) or 1 for each in columns for word, _ in each.arcs) > MAX_NETWORK_ARCS:
-        raise _over(MAX_NETWORK_ARCS, "arcs")
+        raise _limit_error(MAX_NETWORK_ARCS, "arcs")
     if max(len(each.split()) for each in (text, consensus_text(columns))) > MAX_NETWORK_WORDS:
-        raise _over(MAX_NETWORK_WORDS, "words")
+        raise _limit_error(MAX_NETWORK_WORDS, "words")
 
 
 def check_tokens(engine: Engine, sentences: Sequence[Sequence[Source]]) -> None:
     """Refuse sentences that would take too long to translate. Each counts by its longest path."""
     lengths = [max(len(engine.tokens_of(path.text)) for path in paths) for paths in sentences]
-    check_sentence_length(max(lengths, default=0))
+    _check_sentence_length(max(lengths, default=0))
     if sum(lengths) > MAX_NETWORK_TOKENS:
-        raise _over(MAX_NETWORK_TOKENS, "tokens")
+        raise _limit_error(MAX_NETWORK_TOKENS, "tokens")
 
 
 class MeteredEngine:
-    """An engine for one network. It refuses to go on once the decoder's steps are used up."""
+    """An engine for one network. It raises `InputError` once `MAX_STEPS` steps are used up."""
 
     def __init__(self, engine: Engine) -> None:
         self.can_read = engine.can_read
@@ -138,7 +142,7 @@ class MeteredEngine:
         self._steps_left: float = MAX_STEPS
 
     def translate(self, texts: Sequence[str]) -> list[Target]:
-        """The texts are decoded side by side, so they cost what the longest does."""
+        """Translate the texts. They are decoded side by side, so only the longest is charged."""
         longest = max(len(self._engine.tokens_of(text)) for text in texts)
         if len(texts) > 1 and longest > MAX_TOKENS_SIDE_BY_SIDE:
             return [target for text in texts for target in self.translate([text])]
@@ -146,9 +150,9 @@ class MeteredEngine:
         targets = self._engine.translate(texts, max(1, int(self._steps_left / weight)))
         self._steps_left -= weight * max(target.steps for target in targets)
         if self._steps_left < 0:
-            raise _over(MAX_STEPS, "steps of the decoder")
+            raise _limit_error(MAX_STEPS, "steps of the decoder")
         return targets
 
 
-def _over(limit: int, what: str) -> InputError:
+def _limit_error(limit: int, what: str) -> InputError:
     return InputError(f"over {limit:,} {what}; send the speech as a stream")

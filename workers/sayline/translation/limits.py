@@ -1,25 +1,31 @@
-"""Defaults and limits, apart from the engine so that `--help` need not load it."""
+"""Defaults and limits of translation.
+
+They are here so that `sayline --help` can show them without importing NumPy.
+"""
 
 DEFAULT_K = 2
-"""On development data, half of what 8 paths gain, for a tenth more time than one."""
+"""Paths to translate. On development data, 2 gain half as much as 8, for 10% more time than 1."""
 
 MAX_NETWORK_WORDS = 1_000
-"""Minutes of speech."""
+"""Words in one network. This is several minutes of speech."""
 
 MAX_NETWORK_ARCS = 50_000
-"""The search for paths reads them all. An arc of several words counts once for each."""
+"""Arcs in one network, all of which the search reads. An arc counts once for each word in it."""
 
 MAX_NETWORK_TOKENS = 2_000
-"""With each sentence's prefix and end. A thousand words of news come to about 1,700."""
+"""Tokens in one network, with each sentence's prefix and end.
+
+A thousand words of news come to about 1,700.
+"""
 
 MAX_SENTENCE_TOKENS = 500
-"""The models have 512 positions."""
+"""Tokens in one sentence. The models have 512 positions."""
 
 MAX_TOKENS_SIDE_BY_SIDE = 200
 """The paths of a longer sentence are translated one at a time, to bound the memory."""
 
 MAX_STEPS = 2_200
-"""Of the decoder, for one network. Tokens do not bound them: a model may repeat itself."""
+"""Steps of the decoder for one network. The tokens do not bound them: a model may repeat itself."""
 
 TOKENS_TO_DOUBLE_A_STEP = 400
-"""Each step attends to the whole sentence, so in one of this length it costs about double."""
+"""A step in a sentence of this length counts double, because it attends to the whole sentence."""

@@ -1,4 +1,4 @@
-"""Networks to translate, from a file, and their translations as networks to make captions of."""
+"""Reading the networks to translate from a file, and giving times to their translations."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
@@ -20,16 +20,21 @@ from sayline_schemas.networks import Column
 
 
 def read_networks(path: Path, name: str, words: Path | None = None) -> Iterator[PunctuatedNetwork]:
-    """The final ones. Other formats than `json` are taken to have their marks already."""
+    """Yield a file's final networks.
+
+    `json` must hold punctuated networks. The other formats are assumed to have their marks already.
+    """
     if name == "json":
         return (network for network in _messages(path) if not network.partial)
-    return (_merged(request) for request in read(path, name, words=words) if not request.partial)
+    return (
+        _as_punctuated(request) for request in read(path, name, words=words) if not request.partial
+    )
 
 
 def timed_sentences(
     network: PunctuatedNetwork, translation: Translated
 ) -> Iterator[PunctuatedNetwork]:
-    """Yield a network of each translated sentence's words, at the times of its source."""
+    """Yield each translated sentence as a network with its source's times, for captions."""
     sources = chain((columns for columns, _ in sentences_in(network.columns)), repeat(()))
     for text, columns in zip(translation.sentences, sources, strict=False):
         source = network.model_copy(update={"columns": columns, "text": consensus_text(columns)})
@@ -38,9 +43,9 @@ def timed_sentences(
 
 
 def _spread(words: Sequence[str], source: Iterable[Word]) -> Iterator[Column]:
-    """Put each word as far into the source's speech as it is into the translation.
+    """Yield a column for each translated word, spread evenly over the source's words.
 
-    The source's pauses do not count, so no caption is shown in a silence.
+    The source's pauses are skipped, so no caption is shown during a silence.
     """
     said = [word for word in source if word.start is not None and word.end is not None]
     said = [word for word in said if letters(word.text)] or said
@@ -62,8 +67,8 @@ def _spread(words: Sequence[str], source: Iterable[Word]) -> Iterator[Column]:
 
 
 def _messages(path: Path) -> Iterator[PunctuatedNetwork]:
-    for place, line in numbered(checked_lines(path, "json")):
-        with located(path, place):
+    for location, line in numbered(checked_lines(path, "json")):
+        with located(path, location):
             fields = fields_in(line)
             if "column" not in fields:
                 raise InputError(
@@ -73,7 +78,8 @@ def _messages(path: Path) -> Iterator[PunctuatedNetwork]:
         yield network
 
 
-def _merged(request: NetworkRequest) -> PunctuatedNetwork:
+def _as_punctuated(request: NetworkRequest) -> PunctuatedNetwork:
+    """Return a request's network as if it had been punctuated."""
     columns = network_of(request)
     text = consensus_text(columns) if request.text is None else request.text
     return PunctuatedNetwork(

@@ -27,13 +27,14 @@ _WORD = re.compile(rf"{REDACTION_TAG.pattern}|(?:{_SIGN})?{_PART}(?:[.,:](?=\d){
 _AROUND = "\\s\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 _FRAMED = re.compile(rf"([{_AROUND}]*+)(.*[^{_AROUND}])(.*)", re.DOTALL)
 _PLAIN_LETTERS = str.maketrans("ŁłØøĐđĦħ\u0131ðÐ", "LlOoDdHhidD")
-_CODES = ("X", "X", "ZQ")  # of each attempt; the first also tries names without their accents
+_CODES = ("X", "X", "ZQ")  # the stand-ins' prefix at each attempt
 
 
 def translated(engine: MeteredEngine, texts: Sequence[str]) -> list[Target]:
-    """Translate texts, and carry through each word that the model cannot read.
+    """Translate texts, and copy each word that the model cannot read into the translation.
 
-    A word for which no stand-in comes back is `unplaced`, and follows the translation in brackets.
+    If the model drops a stand-in, another kind is tried. If it drops them all, the word is
+    `unplaced`, and follows the translation in square brackets.
     """
     framed = [_unframed(unicodedata.normalize("NFC", text)) for text in texts]
     best: dict[int, Target] = {}
@@ -53,19 +54,23 @@ def translated(engine: MeteredEngine, texts: Sequence[str]) -> list[Target]:
 
 
 def _unframed(text: str) -> tuple[str, str, str]:
+    """Split a text into leading music signs and emoji, the text itself, and trailing ones."""
     found = _FRAMED.fullmatch(text)
     return (found[1], found[2], found[3]) if found else ("", text, "")
 
 
 def _swapped(
-    engine: MeteredEngine, text: str, code: str, folds: bool
+    engine: MeteredEngine, text: str, code: str, drops_accents: bool
 ) -> tuple[str, dict[str, str]]:
-    """Return a text that the model can read, and the word that each stand-in stands for."""
+    """Return a text that the model can read, and the original word for each stand-in in it.
+
+    A stand-in is `code` and a number. With `drops_accents`, a name without accents is tried first.
+    """
     stand_ins: dict[str, str] = {}
     taken = text.lower()
 
     def candidates(word: str) -> Iterator[str]:
-        if folds and word.isalpha() and (plain := _without_accents(word)).isascii():
+        if drops_accents and word.isalpha() and (plain := _without_accents(word)).isascii():
             yield plain
         yield from (f"{code}{number}" for number in count(1))
 
@@ -95,6 +100,7 @@ def _without_accents(word: str) -> str:
 
 
 def _restored(target: Target, originals: dict[str, str]) -> Target:
+    """Put the original words back in place of their stand-ins."""
     if not originals:
         return target
     # A name may take the `s` of a genitive. A code may follow a word or another code directly.
@@ -109,5 +115,6 @@ def _restored(target: Target, originals: dict[str, str]) -> Target:
 
 
 def _finished(target: Target, before: str, after: str) -> Target:
+    """Add the signs that were around the text, and then the unplaced words."""
     unplaced = "".join(f" [{word}]" for word in target.unplaced)
     return replace(target, text=before + target.text + after + unplaced)

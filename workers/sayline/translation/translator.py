@@ -1,4 +1,9 @@
-"""The method from end to end: the k best paths, their translations, the log-linear choice."""
+"""Translating a punctuated network, one sentence at a time.
+
+1. Find the sentence's `k` likeliest paths, and write each as text.
+2. Translate each of those texts.
+3. Choose the best pair of path and translation, by a weighted sum of their log scores.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,12 +26,17 @@ KIND = "translation"
 
 
 class Candidate(NamedTuple):
+    """One path of a sentence, and its translation."""
+
     source: Source
     target: Target
 
 
 class Weights(BaseModel, frozen=True):
-    """Of the path's log-posterior, and of each word of the translation. Its own score has 1."""
+    """The weights in a candidate's score. The translation's log probability has the weight 1.
+
+    `path` multiplies the path's log posterior, and `length` the translation's number of words.
+    """
 
     path: FiniteFloat = 32
     length: FiniteFloat = 2
@@ -62,7 +72,10 @@ class Translated:
 
 @dataclass(frozen=True)
 class Translator:
-    """A batch is one sentence's paths, so that no result depends on what else is waiting."""
+    """Translates texts and punctuated networks.
+
+    Each batch holds only one sentence's paths, so no result depends on what else is waiting.
+    """
 
     engine: Engine
     id: str
@@ -89,18 +102,18 @@ class Translator:
         return choose(self.candidates(speech), self.weights)
 
     def candidates(self, speech: str | Result) -> list[list[Candidate]]:
-        """For each sentence, its paths and their translations."""
+        """Steps 1 and 2: return the paths of each sentence, with their translations."""
         text = speech if isinstance(speech, str) else speech.text
         columns = columns_of(speech) if isinstance(speech, str) else speech.columns
         check_network(columns, text)
         sentences = sources_of(columns, text, self.k)
         check_tokens(self.engine, sentences)
         engine = MeteredEngine(self.engine)
-        return [_translated(engine, sources) for sources in sentences]
+        return [_candidates(engine, sources) for sources in sentences]
 
 
-def _translated(engine: MeteredEngine, sources: Sequence[Source]) -> list[Candidate]:
-    """Signs with no word among them stay as they are: a model would make words up."""
+def _candidates(engine: MeteredEngine, sources: Sequence[Source]) -> list[Candidate]:
+    """Translate a sentence's paths. One with only signs is copied: a model would invent words."""
     targets = translated(engine, [each.text for each in sources])
     return [
         Candidate(source, target if _has_words(source) else Target(source.text, 0))
