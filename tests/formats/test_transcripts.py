@@ -9,7 +9,7 @@ from sayline.formats.text import is_sound_label
 from sayline.formats.transcripts import Word, with_times
 from sayline.punctuation.consensus import best_entry
 from sayline_schemas.errors import InputError
-from tests.formats.test_recognisers import FLUX, TURN, aws, deepgram, item, results, text, timed
+from tests.formats.test_results import FLUX, TURN, aws, deepgram, item, results, text, timed
 from tests.support import run
 
 
