@@ -202,7 +202,7 @@ def _refusal(network: PunctuatedNetwork, cause: str) -> InputError:
 
 
 def _phrases(words: Sequence[_TimedWord]) -> Iterator[list[_TimedWord]]:
-    """Cut the words at each sentence's end, long pause and change of speaker. No cue spans those."""
+    """Cut the words into phrases, at each sentence's end, long pause and change of speaker."""
     for part in _apart_from_sounds(words):
         units = list(chain.from_iterable(map(_characters, _with_signs(part))))
         cuts = [

@@ -79,7 +79,7 @@ def read_srilm(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     for seq, mesh in enumerate(_meshes(path, lines)):
         with located(path, f"the mesh at {mesh.location}"):
             if len(mesh.columns) != mesh.size:
-                raise InputError("its columns are not as many as numaligns says; is it cut short?")
+                raise InputError("its number of columns differs from numaligns; is it cut short?")
         meta = None if mesh.name is None else {"name": mesh.name}
         yield NetworkRequest(session=session_of(path), seq=seq, meta=meta, columns=mesh.columns)
 

@@ -133,7 +133,9 @@ class Punctuator:
             )
         if hypotheses is not None:
             if not isinstance(gap_model, HiddenEventModel):
-                raise InputError(f"{model}: it has no hypotheses; give a model like english-ngram")
+                raise InputError(
+                    f"{model}: only an n-gram model takes hypotheses; try english-ngram"
+                )
             gap_model = gap_model.with_hypotheses(hypotheses)
         listed = Spellings(spellings)
         return cls(gap_model, model_id, min_probability, repunctuate, language, names, listed)

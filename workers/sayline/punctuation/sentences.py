@@ -95,9 +95,8 @@ class SentenceSearch:
         for level in LONG_PAUSES if not self.trust else ():
             if before < level <= seconds and self._first < end:
                 heard = self._tokens_at(end - 1, level)
-                if end <= self._opening_length and self._is_sure(
-                    heard, end - 1, self._predict(heard)[-1]
-                ):
+                is_opening = end <= self._opening_length
+                if is_opening and self._is_sure(heard, end - 1, self._predict(heard)[-1]):
                     self._catch_up(end - 1)
                 if end > self._opening_length:
                     self._cut_early(heard, end)
@@ -184,9 +183,8 @@ class SentenceSearch:
                 for count, prediction in enumerate(predictions, 1)
                 if self._model_ends_sentence(self._first + count - 1, prediction)
             ]
-            self._cut(
-                predictions[: max(ends, default=len(predictions) if is_full else 0)], is_whole=False
-            )
+            length = max(ends, default=len(predictions) if is_full else 0)
+            self._cut(predictions[:length], is_whole=False)
         if (last.pause or 0) >= LONG_PAUSES[0]:
             self._cut_early(self._tokens_at(index), index)
 

@@ -176,7 +176,7 @@ class SentenceFinder:
         sentences, column = self._write(held, speech, cuts, closes)
         count = sum(len(cut.predictions) for cut in cuts)
         new = speech._replace(words=speech.words[:count])
-        # The word before a model's context can bear on the pause of the first word in it.
+        # This keeps the word before the model's context too, as its times affect the next pause.
         kept = max(LAST_WORDS, self.punctuator.model.context)
         published = [*published, *speech.words[:count]][-kept:]
         cues = tuple((word.start, word.end, word.speaker, word.pause) for word in published)
