@@ -1,6 +1,6 @@
 import pytest
 
-from sayline.formats.nbest import network_of
+from sayline.formats.requests import network_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import MAX_COLUMNS, MAX_WORD_LENGTH

@@ -1,7 +1,7 @@
 import pytest
 
 from sayline import InputError, Punctuator, Stream
-from sayline.formats.nbest import spoken_by
+from sayline.formats.requests import spoken_by
 from sayline.formats.text import columns_of
 from sayline.punctuation.consensus import consensus, tokens_of
 from sayline_schemas.networks import Column

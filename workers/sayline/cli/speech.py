@@ -214,7 +214,7 @@ def translate(
 
 def _in_language(requests: Iterator["NetworkRequest"], language: str) -> Iterator["NetworkRequest"]:
     """Take speech to be in the translator's language, and warn if it says that it is not."""
-    from sayline.formats.text import same_language
+    from sayline.formats.requests import same_language
 
     seen: set[str] = set()
     for request in requests:

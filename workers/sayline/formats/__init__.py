@@ -17,9 +17,9 @@ from sayline.formats.dstc2 import read_dstc2
 from sayline.formats.google import read_google
 from sayline.formats.kaldi import read_kaldi, read_srilm, write_srilm
 from sayline.formats.moses import read_moses, read_plf, write_moses, write_plf
-from sayline.formats.nbest import end_of, network_of, speaker_of, start_of
 from sayline.formats.paths import best_paths, write_paths
 from sayline.formats.reading import spoken
+from sayline.formats.requests import end_of, network_of, speaker_of, start_of
 from sayline.formats.signatures import checked_lines
 from sayline.formats.slf import read_slf
 from sayline.formats.speechmatics import read_speechmatics

@@ -1,16 +1,14 @@
 """A confusion network from an n-best list: each hypothesis is aligned to those before it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sayline.formats.reading import normalised, weights_of
-from sayline.formats.text import columns_of, words_of
+from sayline.formats.text import words_of
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Hypothesis, NetworkRequest
+from sayline_schemas.messages import Hypothesis
 from sayline_schemas.networks import EMPTY, Column
 
 MAX_HYPOTHESIS_WORDS = 1_000
@@ -109,44 +107,3 @@ def _costs(columns: Sequence[_Votes], words: Sequence[str]) -> NDArray[np.int16]
         row[1:] = np.minimum(row[1:], paired)
         costs[i + 1] = np.minimum.accumulate(row)
     return costs
-
-
-# The network that a request stands for, and who said it when.
-
-
-def network_of(request: NetworkRequest) -> tuple[Column, ...]:
-    """Return a request's network, made from its text, n-best list or columns. A flush has none."""
-    if request.text is not None:
-        return spoken_by(request.speaker, columns_of(request.text))
-    if request.nbest is not None:
-        return spoken_by(request.speaker, align(request.nbest))
-    return spoken_by(request.speaker, request.columns or ())
-
-
-def count_words(request: NetworkRequest) -> int:
-    """Count the words of a request's text, longest hypothesis or consensus, without aligning."""
-    if request.columns:
-        return sum(bool(max(column.arcs, key=itemgetter(1))[0]) for column in request.columns)
-    texts = [each.text for each in request.nbest] if request.nbest else [request.text or ""]
-    return max(len(text.split()) for text in texts)
-
-
-def spoken_by(speaker: str | None, columns: Sequence[Column]) -> tuple[Column, ...]:
-    """Return the columns, with `speaker` on each that names no speaker."""
-    if speaker is None:
-        return tuple(columns)
-    return tuple(each if each.speaker else replace(each, speaker=speaker) for each in columns)
-
-
-def speaker_of(columns: Sequence[Column]) -> str | None:
-    """Return who speaks, if the columns name one speaker."""
-    speakers = {column.speaker for column in columns if column.speaker}
-    return speakers.pop() if len(speakers) == 1 else None
-
-
-def start_of(columns: Sequence[Column]) -> float | None:
-    return min((column.start for column in columns if column.start is not None), default=None)
-
-
-def end_of(columns: Sequence[Column]) -> float | None:
-    return max((column.end for column in columns if column.end is not None), default=None)

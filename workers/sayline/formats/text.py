@@ -62,43 +62,6 @@ def is_sound_label(token: str) -> bool:
     return _LABEL.fullmatch(token) is not None and not REDACTION_TAG.match(token)
 
 
-# Recognisers' names for languages: `en`, `en-GB`, `en_us` or `english`.
-
-# Whisper's service gives names where all the others give codes.
-_CODES = {
-    "arabic": "ar",
-    "chinese": "zh",
-    "dutch": "nl",
-    "eng": "en",
-    "english": "en",
-    "french": "fr",
-    "german": "de",
-    "hindi": "hi",
-    "italian": "it",
-    "japanese": "ja",
-    "korean": "ko",
-    "polish": "pl",
-    "portuguese": "pt",
-    "russian": "ru",
-    "spanish": "es",
-    "swedish": "sv",
-    "turkish": "tr",
-    "ukrainian": "uk",
-}
-_NOT_STATED = frozenset({"", "auto", "mul", "multi", "und", "unknown"})
-
-
-def same_language(first: str, second: str) -> bool:
-    """Compare two languages, such as `en-GB` and `english`. One that is not stated matches any."""
-    codes = {_code(first), _code(second)}
-    return len(codes - _NOT_STATED) < 2
-
-
-def _code(language: str) -> str:
-    name = re.split("[-_]", language.strip().lower())[0]
-    return _CODES.get(name, name)
-
-
 def read_text(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
     """Yield a segment for each line, even a blank one. The session is the file's name."""
     session = session_of(path)

@@ -28,8 +28,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
-from sayline.formats.nbest import end_of, speaker_of, start_of
-from sayline.formats.text import columns_of, same_language
+from sayline.formats.requests import end_of, same_language, speaker_of, start_of
+from sayline.formats.text import columns_of
 from sayline.models import open_model
 from sayline.punctuation import hidden_events, tagger
 from sayline.punctuation.arpa import read_arpa

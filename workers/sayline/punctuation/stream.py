@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from operator import attrgetter
 
-from sayline.formats.nbest import spoken_by
+from sayline.formats.requests import spoken_by
 from sayline.punctuation.consensus import Consensus, Word, changes_speaker, unpunctuated
 from sayline.punctuation.limits import (
     DEFAULT_LOOKAHEAD,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayline.formats import read
 from sayline.formats.dstc2 import read_dstc2_calls
-from sayline.formats.nbest import count_words, network_of
+from sayline.formats.requests import count_words, network_of
 from sayline.worker.handlers import KINDS
 from sayline.worker.punctuation import MAX_CHUNK_WORDS
 from sayline.worker.transport import Received, record_of

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sayline.formats import network_of, read
 from sayline.formats.captions import timed_words
-from sayline.formats.nbest import end_of, speaker_of, start_of
 from sayline.formats.reading import located, numbered
+from sayline.formats.requests import end_of, speaker_of, start_of
 from sayline.formats.signatures import checked_lines
 from sayline.formats.text import fields_in
 from sayline.formats.transcripts import Word, letters

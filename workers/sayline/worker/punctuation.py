@@ -10,7 +10,7 @@ from typing import Any, Self
 import structlog
 
 from sayline.files import read_lines
-from sayline.formats.nbest import count_words, network_of
+from sayline.formats.requests import count_words, network_of
 from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
 from sayline.punctuation.stream import Sentence, SentenceFinder
 from sayline.worker.processor import Streams
