@@ -25,7 +25,10 @@ _EDGE = ""
 
 
 def handcrafted(rows: Sequence[Row]) -> System:
-    """The first template of the act's signature. Give it the handcrafted texts of the split."""
+    """Return a system that says the first template of the act's signature.
+
+    Give it the handcrafted texts of the split that is scored.
+    """
     templates = _templates(rows)
 
     def say(acts: tuple[Act, ...]) -> list[str]:
@@ -36,7 +39,7 @@ def handcrafted(rows: Sequence[Row]) -> System:
 
 
 def nearest_neighbour(rows: Sequence[Row], seed: int = 0) -> System:
-    """Templates drawn from the signature that is most like the act's."""
+    """Return a system that draws templates from the signature most like the act's."""
     templates = _templates(rows)
     nearest = _nearest(list(templates))
 
@@ -81,12 +84,12 @@ def _templates(rows: Sequence[Row]) -> dict[Signature, list[str]]:
 
 
 def _random(seed: int, acts: tuple[Act, ...]) -> Random:
-    """Seeded for each turn, so that its texts do not depend on the turns before it."""
+    """Seed for each turn, so that its texts do not depend on the turns before it."""
     return Random(f"{seed} {format_acts(acts)}")
 
 
 def _nearest(known: list[Signature]) -> Callable[[Signature], Signature]:
-    """By the cosine of the sets of type and items, in which a repeat is an item of its own."""
+    """Return a search for the nearest known signature, by the cosine of types and items."""
 
     @cache
     def features(signature: Signature) -> set[object]:

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from benchmarks.reproduction.experiments import EXPERIMENTS
 from tests.support import ROOT, run
 
 SCRIPT = ROOT / "benchmarks" / "paper.py"
@@ -21,7 +22,7 @@ def test_one_command_gives_every_table_and_the_plots(data, tmp_path):
 
     assert done.returncode == 0, done.stderr
     tables = (out / "paper.md").read_text(encoding="utf-8")
-    assert tables.count("\n## ") == 6
-    assert len(re.findall(r"(?m)^\| [^|]+( \| [\d.]+){5} \|$", tables)) == 25
-    assert done.stderr.count("Scored Training") == 7
+    trials = sum(len(each.trials) for each in EXPERIMENTS)
+    assert re.findall(r"(?m)^## (.*)", tables) == [each.title for each in EXPERIMENTS]
+    assert len(re.findall(r"(?m)^\| [^|]+( \| [\d.]+){5} \|$", tables)) == trials
     assert (out / "paper.png").read_bytes().startswith(b"\x89PNG")

@@ -1,12 +1,15 @@
-"""`sayline-train punctuation`."""
+"""The `sayline-train` command.
+
+Each subcommand imports what it needs when it runs, so that `--help` is quick and PyTorch is
+loaded only to train networks.
+"""
 
 import json
 import sys
-from collections.abc import Sequence
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,67 +18,7 @@ from sayline.extras import needing
 from sayline.translation.limits import DEFAULT_K
 from sayline_schemas.errors import InputError
 
-# `sayline-train arpa`.
-
-
-def arpa(
-    model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="english-ngram, or an n-gram model's folder.")
-    ],
-) -> None:
-    """Print a hidden-event model in the ARPA format, for SRILM, KenLM and others."""
-    from sayline.models import open_model
-    from sayline.punctuation.hidden_events import KIND
-    from sayline.punctuation.ngrams import Ngrams
-    from sayline_training.punctuation.train_ngram import arpa_lines
-
-    ngrams = Ngrams.from_files(open_model(model, [KIND]).files)
-    sys.stdout.writelines(f"{line}\n" for line in arpa_lines(ngrams))
-
-
-# `sayline-train evaluate`.
-
-
-def evaluate(
-    context: typer.Context,
-    model: Annotated[str, typer.Argument(help="A shipped model, a folder, or a file of examples.")],
-    corpus: Annotated[
-        Path,
-        typer.Argument(
-            help="For a generator, acts and texts: a file, or a folder with one for each split. "
-            "For punctuation, a file of text, turns, timed words or labelled tokens."
-        ),
-    ],
-    split: Annotated[str, typer.Option(help="Which of a folder's files to score.")] = "test",
-    lookahead: Annotated[
-        int | None,
-        typer.Option(min=0, max=100, help="Punctuate as a stream that sees this many words ahead."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
-    """Score a model: a generator by BLEU and its faults, a punctuator by the marks it finds."""
-    from sayline.models import open_model
-    from sayline.nlg.generator import Generator, is_examples
-    from sayline.nlg.model import KIND as NLG
-    from sayline.punctuation.punctuator import KINDS, Punctuator
-    from sayline_training.nlg.evaluate import evaluate as evaluate_nlg
-    from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
-
-    generates = is_examples(model) or open_model(model, [NLG, *KINDS]).manifest.kind == NLG
-    unused = "lookahead" if generates else "split"
-    refuse(context, [unused], f"{model} has no use for it; leave it out")
-    evaluation = (
-        evaluate_nlg(Generator.load(model), corpus, split)
-        if generates
-        else evaluate_punctuation(Punctuator.load(model), corpus, lookahead)
-    )
-    print(json.dumps(asdict(evaluation)) if as_json else evaluation)
-
-
-# `sayline-train nlg` and `sayline-train upgrade`.
-
-if TYPE_CHECKING:
-    from sayline_training.nlg.delexicalise import Example
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 class RecipeName(StrEnum):
@@ -83,6 +26,17 @@ class RecipeName(StrEnum):
     PAPER = "2015"
 
 
+class Kind(StrEnum):
+    NGRAM = "ngram"
+    TAGGER = "tagger"
+
+
+@app.callback()
+def _about(_: Version = False) -> None:
+    """Train a model: data in, model folder out."""
+
+
+@app.command()
 def nlg(
     corpus: Annotated[
         Path, typer.Argument(help="Acts and texts: CSV, .xlsx, JSON Lines, or an RNNLG folder.")
@@ -111,63 +65,36 @@ def nlg(
     from sayline_training.nlg.corpus import read_corpus
     from sayline_training.nlg.recipe import RECIPES
     from sayline_training.nlg.study import study
-    from sayline_training.nlg.train import (
-        FILES,
-        MOST_EXAMPLES,
-        format_summary,
-        keep_examples,
-        summarise,
-        train,
-    )
+    from sayline_training.nlg.train import FILES, MOST_EXAMPLES, keep_examples, summary, train
     from sayline_training.nlg.upgrade import owners_bans
 
     read = read_corpus(corpus)
     data = TrainingData(sources=(corpus.resolve().name,), credit=credit)
     if len(rows := [*read.training, *read.validation]) <= MOST_EXAMPLES:
         folder = keep_examples(rows, out, data)
-        _write_report([], report)
-        _tell(f"The model serves all {len(rows)} rows as they stand; networks need more to learn.")
+        if report:
+            report.write_text("", encoding="utf-8")  # no row is left out
+        notes = [
+            f"The model serves all {len(rows)} rows as they stand; networks need more to learn."
+        ]
     else:
         studied = study(read, owners_bans(out))
         prepare_folder(out, FILES)
-        _write_report(studied.left_out, report)
+        if report:
+            report.write_text(studied.report(), encoding="utf-8")
         with needing("training"):
             folder = train(
                 studied, out, RECIPES[recipe].adjusted(seed, epochs, brevity), data, glove
             )
-        _tell(*format_summary(summarise(studied, Generator.load(out.resolve()))))
+        notes = summary(studied, Generator.load(out.resolve()))
         if studied.left_out:
             where = f"{report} says" if report else "--report says"
-            _tell(f"Left out {len(studied.left_out)} of {len(rows)} rows; {where} why.")
+            notes.append(f"Left out {len(studied.left_out)} of {len(rows)} rows; {where} why.")
+    print(*notes, sep="\n", file=sys.stderr)
     print(folder.id)
 
 
-def upgrade(
-    folder: Annotated[Path, typer.Argument(help="A model folder that an earlier Sayline wrote.")],
-) -> None:
-    """Rewrite a generator's folder in the present format, with its bans, labels and templates."""
-    from sayline_training.nlg.upgrade import upgrade as upgrade_folder
-
-    print(upgrade_folder(folder).id)
-
-
-def _write_report(left_out: Sequence[tuple["Example", list[str]]], report: Path | None) -> None:
-    if report:
-        lines = (
-            f"{e.row.location}: {'; '.join(faults)}: {e.row.text!r}\n" for e, faults in left_out
-        )
-        report.write_text("".join(lines), encoding="utf-8")
-
-
-def _tell(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
-
-
-class Kind(StrEnum):
-    NGRAM = "ngram"
-    TAGGER = "tagger"
-
-
+@app.command()
 def punctuation(
     context: typer.Context,
     texts: Annotated[
@@ -248,9 +175,7 @@ def punctuation(
         print(f"{name}: {score}")
 
 
-# `sayline-train translation`
-
-
+@app.command()
 def translation(
     context: typer.Context,
     name: Annotated[
@@ -280,22 +205,67 @@ def translation(
         print(f"weights {model.manifest.settings['weights']}, {measure} {score:.1f}")
 
 
-# The `sayline-train` command.
+@app.command()
+def arpa(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="english-ngram, or an n-gram model's folder.")
+    ],
+) -> None:
+    """Print a hidden-event model in the ARPA format, for SRILM, KenLM and others."""
+    from sayline.models import open_model
+    from sayline.punctuation.hidden_events import KIND
+    from sayline.punctuation.ngrams import Ngrams
+    from sayline_training.punctuation.train_ngram import arpa_lines
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    ngrams = Ngrams.from_files(open_model(model, [KIND]).files)
+    sys.stdout.writelines(f"{line}\n" for line in arpa_lines(ngrams))
 
 
-@app.callback()
-def _about(_: Version = False) -> None:
-    """Train a model: data in, model folder out."""
+@app.command()
+def evaluate(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A shipped model, a folder, or a file of examples.")],
+    corpus: Annotated[
+        Path,
+        typer.Argument(
+            help="For a generator, acts and texts: a file, or a folder with one for each split. "
+            "For punctuation, a file of text, turns, timed words or labelled tokens."
+        ),
+    ],
+    split: Annotated[str, typer.Option(help="Which of a folder's files to score.")] = "test",
+    lookahead: Annotated[
+        int | None,
+        typer.Option(min=0, max=100, help="Punctuate as a stream that sees this many words ahead."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score a model: a generator by BLEU and its faults, a punctuator by the marks it finds."""
+    from sayline.models import open_model
+    from sayline.nlg.generator import Generator, is_examples
+    from sayline.nlg.model import KIND as NLG
+    from sayline.punctuation.punctuator import KINDS, Punctuator
+    from sayline_training.nlg.evaluate import evaluate as evaluate_nlg
+    from sayline_training.punctuation.evaluate import evaluate as evaluate_punctuation
+
+    generates = is_examples(model) or open_model(model, [NLG, *KINDS]).manifest.kind == NLG
+    unused = "lookahead" if generates else "split"
+    refuse(context, [unused], f"{model} has no use for it; leave it out")
+    evaluation = (
+        evaluate_nlg(Generator.load(model), corpus, split)
+        if generates
+        else evaluate_punctuation(Punctuator.load(model), corpus, lookahead)
+    )
+    print(json.dumps(asdict(evaluation)) if as_json else evaluation)
 
 
-app.command()(nlg)
-app.command()(punctuation)
-app.command()(translation)
-app.command()(arpa)
-app.command()(evaluate)
-app.command()(upgrade)
+@app.command()
+def upgrade(
+    folder: Annotated[Path, typer.Argument(help="A model folder that an earlier Sayline wrote.")],
+) -> None:
+    """Rewrite a generator's folder in the present format, with its bans, labels and templates."""
+    from sayline_training.nlg.upgrade import upgrade as upgrade_folder
+
+    print(upgrade_folder(folder).id)
 
 
 def main() -> None:

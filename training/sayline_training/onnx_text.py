@@ -1,7 +1,7 @@
 """Writing ONNX graphs in ONNX's own text syntax.
 
-PyTorch's exporter unrolls time loops and fixes the number of steps; a graph written out has
-neither fault, and is the same whichever PyTorch trained the weights.
+PyTorch's exporter unrolls time loops and fixes the number of steps. A graph that is written as
+text has neither fault, and is the same whichever PyTorch trained the weights.
 """
 
 import onnx
@@ -29,7 +29,7 @@ def build_graph(text: str, **weights: Tensor) -> bytes:
 
 
 def lstm_weights(lstm: nn.LSTM) -> dict[str, Tensor]:
-    """`w`, `r` and `b` of a one-layer, one-way LSTM, with the gates in the order that ONNX has."""
+    """Return `w`, `r` and `b` of a one-layer, one-way LSTM, with the gates in ONNX's order."""
 
     def reorder(weight: Tensor) -> Tensor:
         input_gate, forget_gate, cell, output_gate = weight.chunk(4)

@@ -9,7 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Bars for a `with` block. Off a terminal, each is printed once, when the block ends well."""
+    """Show bars for a `with` block. In a log, they are printed once, if the block succeeds."""
     bars = Progress(
         *Progress.get_default_columns()[:2],
         MofNCompleteColumn(),

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import re
 
 import pytest
@@ -33,6 +34,14 @@ def test_a_csv_file_becomes_a_model_that_says_new_things(tmp_path):
         assert "not have a" in said.text or "has no" in said.text
     assert generator.generate("none_found(street=Elm)").text == "Sorry, there are no cafés on Elm."
     assert generator.generate("ask(street)").text == "Which street are you on?"
+
+
+def test_a_small_corpus_becomes_a_model_without_pytorch(tmp_path):
+    (tmp_path / "few.csv").write_text("request(day),Which day?")
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = run("sayline-train", "nlg", "few.csv", "--out", "few", cwd=tmp_path, env=environment)
+    assert done.stdout.startswith("few@")
+    assert not re.search(r"\| +torch$", done.stderr, re.MULTILINE)
 
 
 def test_a_file_that_would_be_written_over_is_named_before_the_training(tmp_path):

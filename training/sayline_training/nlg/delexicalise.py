@@ -1,4 +1,9 @@
-"""Taking the values out of training texts, after learning which values texts copy."""
+"""Replacing the values in training texts with placeholders.
+
+`describe_slots` first learns which values the texts copy, and which they put in other words.
+The networks never see a copied value, so they must not learn words that give one away.
+`SpelledValues` and `hint_words` find such words.
+"""
 
 import math
 import re
@@ -39,10 +44,22 @@ _MOST_REORDERED = 4
 _CLEAR_MARGIN = math.log(8)
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
+_LEAST_MEANT = 0.5
+_FEW_VALUES = 12
+_HINT_SHARE = 0.85
+_HINT_PRESENCE = 0.25
+_MOST_USUAL = 0.75
+_LEAST_HINT_EVIDENCE = 10.0
+_ANY_WORD = ""
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A row with its values taken out. `mark` closed its text, if anything did."""
+    """A row with placeholders for its copied values.
+
+    `mark` is the mark that closed its text, if any. `doubt` says why the placeholders may be
+    wrong, and is empty if they are sure.
+    """
 
     row: Row
     meaning: Meaning
@@ -51,12 +68,37 @@ class Example:
     doubt: str = ""
 
 
-class Span(NamedTuple):
+class _Span(NamedTuple):
     """Where a text holds a value, and the suffix that it added: `moderate` + `-ly`."""
 
     start: int
     end: int
     suffix: Words
+
+
+class _Parsed(NamedTuple):
+    """A row, and each of its values to copy: the placeholder, the value, and its mentions."""
+
+    row: Row
+    tokens: list[Token]
+    meaning: Meaning
+    values: list[tuple[str, str, list[_Span]]]
+
+
+def delexicalise(rows: Sequence[Row], domain: Domain) -> list[Example]:
+    """Replace one mention of each copied value with its placeholder.
+
+    A value may also occur as an ordinary word ("a *good* laptop with a *good* battery"), or be
+    shared by two slots. Then the mention is chosen whose neighbouring words are the most usual
+    for that slot. Only values with one mention and one slot count towards what is usual.
+    """
+    parsed = [_parse(row, domain) for row in rows]
+    usual: Counter[Words] = Counter()
+    for each in parsed:
+        for token, value, spans in each.values:
+            if len(spans) == 1 and sum(value == other for _, other, _ in each.values) == 1:
+                usual.update(_neighbours(token, spans[0], each.tokens))
+    return [_replace(each, usual) for each in parsed]
 
 
 def describe_slots(rows: Sequence[Row]) -> dict[str, Slot]:
@@ -69,7 +111,7 @@ def describe_slots(rows: Sequence[Row]) -> dict[str, Slot]:
             if item.value is not None:
                 value = special(item.value) or item.value.lower()
                 values[value] += 1
-                copied[key(item.slot), value] += bool(find(value, words_of(row.text)))
+                copied[key(item.slot), value] += bool(_find(value, words_of(row.text)))
     slots = {
         name: _describe(values, {value: copied[name, value] for value in values})
         for name, values in sorted(given.items())
@@ -97,6 +139,7 @@ def describe_slots(rows: Sequence[Row]) -> dict[str, Slot]:
 
 
 def _describe(given: Counter[str], copied: dict[str, int]) -> Slot:
+    """Describe a slot by how often each value was given, and how often the text copied it."""
     literal = sorted(value for value in given if value not in (YES, NO, DONTCARE, UNKNOWN))
     if len(given) == len(literal) == 1 and given.total() >= _LEAST_ROWS_OF_CONSTANT:
         is_noun = len(words_of(literal[0])) == 1 and copied[literal[0]] >= given.total() / 4
@@ -118,38 +161,13 @@ def _describe(given: Counter[str], copied: dict[str, int]) -> Slot:
     )
 
 
-class _Parsed(NamedTuple):
-    """A row, and each of its values to copy: the placeholder, the value, and its mentions."""
-
-    row: Row
-    tokens: list[Token]
-    meaning: Meaning
-    values: list[tuple[str, str, list[Span]]]
-
-
-def delexicalise(rows: Sequence[Row], domain: Domain) -> list[Example]:
-    """Replace one mention of each copied value.
-
-    A value may also occur as an ordinary word ("a *good* laptop with a *good* battery"), or be
-    shared by two slots. The words beside each mention decide, by what is usual in the rows that
-    leave no doubt. So rows in which two slots share a value never teach which goes where.
-    """
-    parsed = [_parse(row, domain) for row in rows]
-    usual: Counter[Words] = Counter()
-    for each in parsed:
-        for token, value, spans in each.values:
-            if len(spans) == 1 and sum(value == other for _, other, _ in each.values) == 1:
-                usual.update(_neighbours(token, spans[0], each.tokens))
-    return [_replace(each, usual) for each in parsed]
-
-
 def _parse(row: Row, domain: Domain) -> _Parsed:
     tokens = tokenise(row.text)
     words = tuple(token.word for token in tokens)
     turn = domain.resolve(row.acts, lambda slot: domain.is_yes_no(slot) or english.is_yes_no(slot))
     meaning, copied = domain.delexicalise(turn)
     values = [
-        (token, value, [_with_its_dot(span, value, tokens) for span in find(value, words)])
+        (token, value, [_with_its_dot(span, value, tokens) for span in _find(value, words)])
         for token, items in copied.items()
         for value in map(_value, items)
     ]
@@ -160,16 +178,16 @@ def _value(item: Item) -> str:
     return (item.value or "").lower()
 
 
-def _with_its_dot(span: Span, value: str, tokens: Sequence[Token]) -> Span:
-    """The dot of "Acme Inc." belongs to the value, unless a new sentence starts after it."""
+def _with_its_dot(span: _Span, value: str, tokens: Sequence[Token]) -> _Span:
+    """Extend a span over the dot of "Acme Inc.", unless a new sentence starts after it."""
     dot, *following = [token.written for token in tokens[span.end : span.end + 2]] or [""]
     if value.endswith(".") and dot == "." and following and not following[0][0].isupper():
         return span._replace(end=span.end + 1)
     return span
 
 
-def find(value: str, words: Words) -> list[Span]:
-    """Every mention of a value, with or without a suffix."""
+def _find(value: str, words: Words) -> list[_Span]:
+    """Return every mention of a value, with or without a suffix."""
     spans = []
     for *head, last in _wordings(value):
         endings: dict[str, Words] = {last + suffix: (f"-{suffix}",) for suffix in ("s", "ly")}
@@ -178,22 +196,22 @@ def find(value: str, words: Words) -> list[Span]:
         endings = (endings if len(last) > 2 else {}) | dict.fromkeys([last, *shortened], ())
         for end in range(len(head), len(words)):
             if words[end] in endings and list(words[end - len(head) : end]) == head:
-                spans.append(Span(end - len(head), end + 1, endings[words[end]]))
+                spans.append(_Span(end - len(head), end + 1, endings[words[end]]))
     if not spans and value in map(str, range(len(_NUMBERS))):
-        return find(_NUMBERS[int(value)], words)
+        return _find(_NUMBERS[int(value)], words)
     return sorted(set(spans))
 
 
 @lru_cache(maxsize=10_000)
 def _wordings(value: str) -> list[Words]:
-    """A value, and for "a or b" its parts in every order with either conjunction."""
+    """Return a value's words, and for "a or b" its parts in every order with "and" or "or"."""
     parts = re.split(" (?:and|or) ", value)
     orders = permutations(parts) if 1 < len(parts) <= _MOST_REORDERED else ()
     texts = {value, *(joint.join(order) for order in orders for joint in (" and ", " or "))}
     return [words for words in map(words_of, texts) if words]
 
 
-def _neighbours(token: str, span: Span, tokens: Sequence[Token]) -> list[Words]:
+def _neighbours(token: str, span: _Span, tokens: Sequence[Token]) -> list[Words]:
     before = [each.word for each in tokens[max(span.start - 2, 0) : span.start]]
     after = [each.word for each in tokens[span.end : span.end + 1]]
     return [
@@ -204,20 +222,22 @@ def _neighbours(token: str, span: Span, tokens: Sequence[Token]) -> list[Words]:
 
 
 def _replace(parsed: _Parsed, usual: Counter[Words]) -> Example:
-    def likelihood(token: str, span: Span) -> float:
+    """Choose the likeliest mention of each value, and put its placeholder there."""
+
+    def likelihood(token: str, span: _Span) -> float:
         return sum(math.log(usual[n] + 0.5) for n in _neighbours(token, span, parsed.tokens))
 
     by_value = defaultdict(list)
     for number, (_, value, _) in enumerate(parsed.values):
         by_value[value].append(number)
-    chosen: dict[int, Span] = {}
+    chosen: dict[int, _Span] = {}
     doubt = ""
     # Longest first, so that `castro` is not taken out of `inn on castro`.
     for value, numbers in sorted(by_value.items(), key=lambda entry: -len(entry[0])):
         tokens = [parsed.values[number][0] for number in numbers]
         free = [s for s in parsed.values[numbers[0]][2] if _is_clear_of(s, chosen.values())]
         options = sorted(
-            (-sum(map(likelihood, tokens, spans)), spans) for spans in _placings(tokens, free)
+            (-sum(map(likelihood, tokens, spans)), spans) for spans in _assignments(tokens, free)
         )
         if options:
             chosen.update(zip(numbers, options[0][1], strict=True))
@@ -225,7 +245,7 @@ def _replace(parsed: _Parsed, usual: Counter[Words]) -> Example:
             doubt = f'it does not show which "{value}" is {tokens[0]} and which is {tokens[-1]}'
     in_order = sorted(chosen, key=chosen.__getitem__)
     for token in {token for token, _, _ in parsed.values if len(parsed.meaning.things()) > 1}:
-        # Placeholders are filled in the act's order. In another, a value would change its thing.
+        # Placeholders are filled in the act's order, so another order would mix the things up.
         said = [parsed.values[n][1] for n in in_order if parsed.values[n][0] == token]
         if said != [value for each, value, _ in parsed.values if each == token]:
             doubt = "it does not give the things' values in the order of the act"
@@ -239,35 +259,24 @@ def _replace(parsed: _Parsed, usual: Counter[Words]) -> Example:
     return Example(parsed.row, parsed.meaning, tuple(_single_marks(text)), mark, doubt)
 
 
-def _placings(tokens: Sequence[str], spans: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
-    """The ways to give each placeholder of one value a mention of its own."""
-    place = permutations if len({*tokens}) > 1 else combinations
-    return iter(place(spans[: _MOST_REORDERED + 2], len(tokens)))
+def _assignments(tokens: Sequence[str], spans: Sequence[_Span]) -> Iterator[tuple[_Span, ...]]:
+    """Yield the ways to give each placeholder of one value a mention of its own."""
+    assign = permutations if len({*tokens}) > 1 else combinations
+    return iter(assign(spans[: _MOST_REORDERED + 2], len(tokens)))
 
 
-def _is_clear_of(span: Span, others: Iterable[Span]) -> bool:
+def _is_clear_of(span: _Span, others: Iterable[_Span]) -> bool:
     return all(other.end <= span.start or span.end <= other.start for other in others)
 
 
 def _single_marks(words: Words) -> Iterator[str]:
-    """Of a run of marks only the first stays, and none opens a text."""
+    """Keep only the first mark of each run of marks, and none at the start of the text."""
     pairs = zip((".", *words), words, strict=False)
     return (word for before, word in pairs if not (before in MARKS and word in MARKS))
 
 
-# Words that give a copied value away. The networks see no such value, so may not say them.
-
-_LEAST_MEANT = 0.5
-_FEW_VALUES = 12
-_HINT_SHARE = 0.85
-_HINT_PRESENCE = 0.25
-_MOST_USUAL = 0.75
-_LEAST_HINT_EVIDENCE = 10.0
-_ANY_WORD = ""
-
-
 class SpelledValues:
-    """Finds a value or a number that a text spells out."""
+    """Finds a value or a number that is still in a text after it was delexicalised."""
 
     def __init__(self, examples: Sequence[Example], domain: Domain) -> None:
         given = [_copied(example, domain) for example in examples]
@@ -302,8 +311,8 @@ def _copied(example: Example, domain: Domain) -> set[tuple[str, str]]:
     return {(s, v) for s, v in pairs if not special(v) and v not in domain.slot(s).worded}
 
 
-def hints(examples: Sequence[Example], domain: Domain) -> set[str]:
-    """Words that go with one of a slot's few values, as "river" does with riverside."""
+def hint_words(examples: Sequence[Example], domain: Domain) -> set[str]:
+    """Return the words that go with one of a slot's few values, as "river" with riverside."""
     given = [_copied(example, domain) for example in examples]
     variety = Counter(slot for slot, _ in set().union(*given))
     texts: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Fitting the three networks together: cross-entropy with L2, and early stopping."""
+"""Fitting the three networks together: cross-entropy with L2, keeping the best epoch."""
 
 import copy
 import math
@@ -15,37 +15,19 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sayline.files import read_lines
+from sayline.nlg import model
 from sayline.nlg.networks import Floats, Gate, Ints, Vocabulary, pad, predicted, previous, reverse
 from sayline_schemas.errors import InputError
 from sayline_training.nlg.delexicalise import Example
-from sayline_training.nlg.networks import Networks, RecurrentGenerator
+from sayline_training.nlg.networks import (
+    Networks,
+    RecurrentGenerator,
+    export_generator,
+    export_reader,
+)
 from sayline_training.nlg.recipe import Recipe
+from sayline_training.nlg.study import Study
 from sayline_training.progress import progress_bars
-
-# Word vectors in GloVe's text format, to start the embeddings from.
-
-
-def load_vectors(path: Path, vocabulary: Vocabulary) -> dict[int, list[float]]:
-    """The vectors of the vocabulary's words, by word id. A line is a word and its numbers."""
-    vectors: dict[int, list[float]] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        word, _, numbers = line.partition(" ")
-        if word in vocabulary.word_ids:
-            try:
-                vector = [float(each) for each in numbers.split()]
-            except ValueError:
-                vector = []
-            if not vector or len(vector) != len(next(iter(vectors.values()), vector)):
-                raise InputError(f"{path}, line {number}: not a word and its vector, as in GloVe")
-            vectors[vocabulary.word_ids[word]] = vector
-    if not vectors:
-        raise InputError(
-            f"{path}: has no vector for any word of the corpus; give a GloVe text file"
-        )
-    return vectors
-
-
-# Fitting the three networks together: cross-entropy with L2, and early stopping.
 
 _RARE_ACT_SHARE = 0.02
 _MOST_COPIES = 4
@@ -53,12 +35,40 @@ _LENGTH_JITTER = 3
 _LEAST_VALIDATION = 30
 
 
-class Encoded(NamedTuple):
+class _Encoded(NamedTuple):
     words: list[int]
     features: Floats
 
 
-def fit(
+class Fitted(NamedTuple):
+    """The networks' ONNX files, the recipe as it was used, and the mean validation loss."""
+
+    files: dict[str, bytes]
+    recipe: Recipe
+    validation_loss: float | None
+
+
+def fit(studied: Study, recipe: Recipe, glove: Path | None) -> Fitted:
+    """Train and export the networks. With `glove`, the embeddings take its vectors and width."""
+    vocabulary, decoding = studied.vocabulary, recipe.decoding
+    vectors = _load_vectors(glove, vocabulary) if glove else {}
+    if vectors:
+        recipe = recipe.model_copy(update={"embedding": len(next(iter(vectors.values())))})
+    torch.manual_seed(recipe.seed)
+    networks = Networks(len(vocabulary.words), len(vocabulary.features), recipe)
+    for index, vector in vectors.items():
+        networks.embedding.weight.data[index] = torch.tensor(vector)
+    gate = Gate.build(vocabulary, decoding.gate_decay, decoding.wide_gate)
+    loss = _optimise(networks, studied.training, studied.validation, vocabulary, gate, recipe)
+    files = {
+        model.FORWARD: export_generator(networks.forwards),
+        model.BACKWARD: export_generator(networks.backwards),
+        model.READER: export_reader(networks.reader),
+    }
+    return Fitted(files, recipe, loss)
+
+
+def _optimise(
     networks: Networks,
     training: Sequence[Example],
     validation: Sequence[Example],
@@ -66,7 +76,7 @@ def fit(
     gate: Gate,
     recipe: Recipe,
 ) -> float | None:
-    """Train the networks, leave them at their best epoch, and give its mean validation loss."""
+    """Train the networks, leave them at their best epoch, and return its validation loss."""
     networks.to("cuda" if torch.cuda.is_available() else "cpu")
     shuffler = random.Random(recipe.seed)
     seen = _encode(_upsample(training), vocabulary)
@@ -92,7 +102,7 @@ def fit(
             networks.eval()
             with torch.no_grad():
                 loss = sum(_loss(networks, batch, gate).item() for batch in held_out)
-            # A handful of validation texts is too noisy a reason to go back to an early epoch.
+            # With only a few validation texts the loss is too noisy, so the last epoch is kept.
             if loss < best_loss or len(validation) < _LEAST_VALIDATION:
                 best, best_loss = copy.deepcopy(networks.state_dict()), loss
     networks.cpu().load_state_dict(best)
@@ -100,29 +110,29 @@ def fit(
 
 
 def _upsample(examples: Sequence[Example]) -> list[Example]:
-    """Repeat the examples of rare act types, which the frequent ones would drown."""
+    """Repeat the examples of rare act types, so that frequent ones do not outweigh them."""
     counts = Counter(example.meaning.acts for example in examples)
     enough = _RARE_ACT_SHARE * len(examples)
     copies = {acts: min(math.ceil(enough / count), _MOST_COPIES) for acts, count in counts.items()}
     return [example for example in examples for _ in range(copies[example.meaning.acts])]
 
 
-def _encode(examples: Sequence[Example], vocabulary: Vocabulary) -> list[Encoded]:
+def _encode(examples: Sequence[Example], vocabulary: Vocabulary) -> list[_Encoded]:
     return [
-        Encoded(vocabulary.encode(example.words), vocabulary.count_features(example.meaning))
+        _Encoded(vocabulary.encode(example.words), vocabulary.count_features(example.meaning))
         for example in examples
     ]
 
 
-def _batches(examples: list[Encoded], size: int, shuffler: random.Random) -> list[list[Encoded]]:
-    """Batches in random order, each of texts of about one length, to spare padding."""
+def _batches(examples: list[_Encoded], size: int, shuffler: random.Random) -> list[list[_Encoded]]:
+    """Return batches in random order. Each has texts of about one length, to save padding."""
     ordered = sorted(examples, key=lambda e: len(e.words) + shuffler.gauss(0, _LENGTH_JITTER))
     batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
     shuffler.shuffle(batches)
     return batches
 
 
-def _loss(networks: Networks, batch: list[Encoded], gate: Gate) -> Tensor:
+def _loss(networks: Networks, batch: list[_Encoded], gate: Gate) -> Tensor:
     words = pad([example.words for example in batch])
     features = np.stack([example.features for example in batch])
     tensor = partial(torch.as_tensor, device=networks.embedding.weight.device)
@@ -133,9 +143,29 @@ def _loss(networks: Networks, batch: list[Encoded], gate: Gate) -> Tensor:
         chosen = scores.gather(2, tensor(targets)[..., None])[..., 0]
         return -(chosen * tensor(predicted(targets))).sum()
 
-    read, held = networks.reader(tensor(words)), tensor(features > 0).float()
+    read, present = networks.reader(tensor(words)), tensor(features > 0).float()
     return (
         cost(networks.forwards, words)
         + cost(networks.backwards, reverse(words))
-        + binary_cross_entropy_with_logits(read, held, reduction="sum")
+        + binary_cross_entropy_with_logits(read, present, reduction="sum")
     )
+
+
+def _load_vectors(path: Path, vocabulary: Vocabulary) -> dict[int, list[float]]:
+    """Read the vocabulary's vectors from a GloVe text file, and return them by word id."""
+    vectors: dict[int, list[float]] = {}
+    for number, line in enumerate(read_lines(path), 1):
+        word, _, numbers = line.partition(" ")
+        if word in vocabulary.word_ids:
+            try:
+                vector = [float(each) for each in numbers.split()]
+            except ValueError:
+                vector = []
+            if not vector or len(vector) != len(next(iter(vectors.values()), vector)):
+                raise InputError(f"{path}, line {number}: not a word and its vector, as in GloVe")
+            vectors[vocabulary.word_ids[word]] = vector
+    if not vectors:
+        raise InputError(
+            f"{path}: has no vector for any word of the corpus; give a GloVe text file"
+        )
+    return vectors

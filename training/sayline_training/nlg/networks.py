@@ -1,6 +1,8 @@
-"""The networks of `networks.py` as ONNX graphs, for any number of texts.
+"""The generator's three networks in PyTorch, and their export as ONNX graphs.
 
-ONNX Runtime works out once, as it loads a graph, whatever depends on the weights alone.
+Shapes: T steps, B texts, V words, F features, E the embedding's width, H the hidden layer's,
+K filters. The graphs take any number of texts. Whatever in them depends only on the weights,
+ONNX Runtime computes once, when it loads them.
 """
 
 import torch
@@ -10,15 +12,11 @@ from sayline.nlg.networks import EDGE
 from sayline_training.nlg.recipe import Recipe
 from sayline_training.onnx_text import build_graph
 
-# The three networks in PyTorch, on one embedding table.
-#
-# Shapes: T steps, B texts, V words, F features, E the embedding's width, H the hidden layer's.
-
-FILTERS = 4
-FILTER_WIDTH = 3
+_FILTERS = 4
+_FILTER_WIDTH = 3
 
 
-class SigmoidCell(nn.Module):
+class _SigmoidCell(nn.Module):
     """`h_t = sigmoid(W_hh h_{t-1} + W_wh w_t + W_fh f_t)`, over a whole text."""
 
     def __init__(self, inputs: int, hidden: int) -> None:
@@ -41,10 +39,10 @@ class RecurrentGenerator(nn.Module):
         super().__init__()
         self.embedding = embedding
         inputs = embedding.embedding_dim + features
-        self.cell: nn.LSTM | SigmoidCell = (
+        self.cell: nn.LSTM | _SigmoidCell = (
             nn.LSTM(inputs + features, recipe.hidden)
             if recipe.cell == "lstm"
-            else SigmoidCell(inputs, recipe.hidden)
+            else _SigmoidCell(inputs, recipe.hidden)
         )
         self.dropout = nn.Dropout(recipe.dropout)
         self.output = nn.Linear(recipe.hidden, embedding.num_embeddings)
@@ -64,8 +62,10 @@ class SentenceModel(nn.Module):
         super().__init__()
         width = embedding.embedding_dim
         self.embedding = embedding
-        self.filters = nn.Conv1d(width, width * FILTERS, FILTER_WIDTH, padding="same", groups=width)
-        self.hidden = nn.Linear(width * FILTERS, recipe.reader_hidden)
+        self.filters = nn.Conv1d(
+            width, width * _FILTERS, _FILTER_WIDTH, padding="same", groups=width
+        )
+        self.hidden = nn.Linear(width * _FILTERS, recipe.reader_hidden)
         self.output = nn.Linear(recipe.reader_hidden, features)
 
     def forward(self, words: Tensor) -> Tensor:  # (T, B)
@@ -77,6 +77,8 @@ class SentenceModel(nn.Module):
 
 
 class Networks(nn.Module):
+    """The forward and backward generators and the sentence model, on one embedding table."""
+
     def __init__(self, words: int, features: int, recipe: Recipe) -> None:
         super().__init__()
         self.embedding = nn.Embedding(words, recipe.embedding)
@@ -86,7 +88,10 @@ class Networks(nn.Module):
 
 
 def export_generator(generator: RecurrentGenerator) -> bytes:
-    """A single step, for texts of one act. What each word adds to the cell is a table."""
+    """Export one step of a generator, for several texts of one act.
+
+    Each word's product with the cell's weights is looked up in a table.
+    """
     cell, width = generator.cell, generator.embedding.embedding_dim
     if isinstance(cell, nn.LSTM):
         nodes, weights, state = _lstm(cell, width)
@@ -114,8 +119,8 @@ def export_generator(generator: RecurrentGenerator) -> bytes:
     )
 
 
-def _sigmoid(cell: SigmoidCell, width: int) -> tuple[str, dict[str, Tensor], int]:
-    """The nodes that give `hidden` and `next_state`, their weights, and the state's width."""
+def _sigmoid(cell: _SigmoidCell, width: int) -> tuple[str, dict[str, Tensor], int]:
+    """Return the nodes for `hidden` and `next_state`, their weights, and the state's width."""
     nodes = """
         context = Concat<axis = 1>(gated, state)
         driven = Gemm(context, from_context, by_word)
@@ -162,9 +167,10 @@ def _lstm(cell: nn.LSTM, width: int) -> tuple[str, dict[str, Tensor], int]:
 
 
 def export_reader(reader: SentenceModel) -> bytes:
-    """Filtering and averaging are both linear, so the graph averages first and filters once.
+    """Export the sentence model, so that it averages first and then filters once.
 
-    Over a text, a filter's three taps meet all words but the last, all, and all but the first.
+    The result is the same, since both steps are linear. A filter's first tap meets all the words
+    but the last, its second meets all, and its third meets all but the first.
     """
     assert reader.filters.bias is not None
     width = reader.embedding.embedding_dim
@@ -200,7 +206,7 @@ def export_reader(reader: SentenceModel) -> bytes:
     return build_graph(
         text,
         embedding=reader.embedding.weight,
-        filters=reader.filters.weight.reshape(width, -1, FILTER_WIDTH).mT,
+        filters=reader.filters.weight.reshape(width, -1, _FILTER_WIDTH).mT,
         filter_bias=reader.filters.bias,
         hidden=reader.hidden.weight,
         hidden_bias=reader.hidden.bias,

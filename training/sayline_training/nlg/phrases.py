@@ -1,9 +1,10 @@
 """Learning what each phrase of a corpus stands for, and what it is evidence of.
 
-Both go by the rows that a phrase occurs in. A phrase *stands for* what nearly all of its rows
-have, beyond what its shorter phrases and its placeholders stand for already. It is *evidence* of
-a fact if, besides, it tells of the fact in rows where no commoner phrase does. So "another bus"
-stands for a failure, but only "unable" is evidence of one.
+Both are learned from the rows that a phrase occurs in. A topic is an act type, a slot, or a slot
+with a value. A phrase *stands for* the topics that nearly all of its rows have, beyond those of
+its shorter phrases and its placeholders. It is also *evidence* of a fact if it says the fact in
+rows where no commoner phrase does. So "another bus" stands for a failure, but only "unable" is
+evidence of one.
 """
 
 import math
@@ -23,13 +24,13 @@ from sayline.nlg.phrases import LONGEST, START, STOPS, Condition, Phrase, Phrase
 from sayline_training.nlg.delexicalise import Example
 from sayline_training.nlg.tokenise import MARKS
 
-Flags = NDArray[np.bool_]
+_Flags = NDArray[np.bool_]
 
 _PRECISION = 0.88
 _LEAST_RATIO = 12.0
 """The log-likelihood ratio, G², that a phrase and a topic need."""
 _LEAST_RATIO_OF_WORD = 8.0
-"""Lower, since a rare word may well name a fact, and tying it down costs little."""
+"""The same for a single word. It is lower, since a rare word may well name a fact."""
 _MOST_ALTERNATIVES = 3
 _LEAST_GAIN = 4.0
 _LEAST_RELATIVE_RATE = 0.15
@@ -37,7 +38,7 @@ _LEAST_UNEXPLAINED = 0.2
 _TELLING = 5
 """A phrase tells a slot from its rival if it is this many times likelier with the slot."""
 _LEAST_TELLING_ROWS = 5
-"""Fewer may be one writer's shorthand."""
+"""It also needs this many rows, since fewer may be one writer's shorthand."""
 _LEAST_MISLEADING_ROWS = 8
 _MOSTLY = 0.5
 _USUAL_PHRASE = 0.1
@@ -47,7 +48,7 @@ _SMALL_CORPUS = 1_000
 _NEVER: Condition = frozenset()
 
 
-class _Table:
+class _Occurrences:
     """Which rows each phrase occurs in, and which topics each row has."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
@@ -63,7 +64,7 @@ class _Table:
 
 def learn_phrases(examples: Sequence[Example], domain: Domain) -> Phrases:
     """Describe every phrase that more than one row has."""
-    table = _Table(examples)
+    table = _Occurrences(examples)
     common = sorted((words for words, rows in table.rows.items() if len(rows) > 1), key=len)
     stands_for = _conditions(table, common, domain)
     evidence: defaultdict[Words, set[str]] = defaultdict(set)
@@ -78,7 +79,7 @@ def learn_phrases(examples: Sequence[Example], domain: Domain) -> Phrases:
             stands_for[words] = {_NEVER}
     for words, topic in _markers(table, stands_for, domain):
         evidence[words].add(topic)
-    for words, topic in _namesakes(table.rows, examples):
+    for words, topic in _value_names(table.rows, examples):
         stands_for[words].add(frozenset([topic]))
     return {
         words: Phrase(tuple(sorted(stands_for[words], key=sorted)), frozenset(evidence[words]))
@@ -87,11 +88,11 @@ def learn_phrases(examples: Sequence[Example], domain: Domain) -> Phrases:
 
 
 def list_phrases(examples: Sequence[Example], learned: Phrases, barred: set[str]) -> Phrases:
-    """List the phrases of the rows that were kept, but for `barred` words, with their usage.
+    """List the phrases of the examples with their usage, except those with a `barred` word.
 
-    In a large corpus, a short phrase that only one row has is likely to be a slip.
+    In a large corpus, a short phrase that only one row has is left out as a likely slip.
     """
-    table = _Table(examples)
+    table = _Occurrences(examples)
     least = 1 if len(examples) < _SMALL_CORPUS else 2
 
     @cache
@@ -105,7 +106,7 @@ def list_phrases(examples: Sequence[Example], learned: Phrases, barred: set[str]
         is_attested = len(rows) >= least or len(words) == LONGEST
         if is_attested and barred.isdisjoint(words) and all(part in listed for part in parts):
             usage = 0.0
-            if len(rows) > 1:  # one row proves nothing
+            if len(rows) > 1:  # one row is too few to give a rate
                 usual = table.holds[rows].mean(axis=0) >= _USUAL_TOPIC
                 rate = (len(rows) - 1) / max(chances(usual.tobytes()), len(rows))
                 usage = 1 - (1 - rate) ** 2
@@ -114,15 +115,18 @@ def list_phrases(examples: Sequence[Example], learned: Phrases, barred: set[str]
 
 
 def list_openings(examples: Sequence[Example], learned: Phrases, barred: set[str]) -> Phrases:
-    """List how some examples open. For ones made from rows, the rest is listed already."""
+    """List the phrases with which the examples open, except those with a `barred` word.
+
+    It is for parts that were cut from rows, whose other phrases are already listed.
+    """
     found = (each for example in examples for each in phrases_in(example.words, example.mark))
     return {w: learned.get(w, Phrase()) for at, w in found if at == 0 and barred.isdisjoint(w)}
 
 
 def _conditions(
-    table: _Table, phrases: Sequence[Words], domain: Domain
+    table: _Occurrences, phrases: Sequence[Words], domain: Domain
 ) -> defaultdict[Words, set[Condition]]:
-    """What each phrase stands for. Shorter ones come first, and longer ones inherit from them."""
+    """Return what each phrase stands for. Longer phrases inherit from their shorter ones."""
     # Whatever is said of a name can be said of "it", and a constant is true in every turn.
     names = (domain.subject, f"{domain.subject}={COPIED}")
     is_free = np.array(
@@ -130,8 +134,8 @@ def _conditions(
     )
 
     @cache
-    def eligible(conditions: frozenset[Condition]) -> tuple[Flags, NDArray[np.float64]]:
-        """The topics of the rows that meet the conditions, and each one's share of those rows."""
+    def eligible(conditions: frozenset[Condition]) -> tuple[_Flags, NDArray[np.float64]]:
+        """Return which rows meet the conditions, and each topic's share of those rows."""
         meets = np.ones(len(table.holds), np.bool_)
         for condition in conditions:
             meets &= table.holds[:, [table.columns[topic] for topic in condition]].any(axis=1)
@@ -144,7 +148,7 @@ def _conditions(
             implied[words] = frozenset([frozenset([slot])])
             continue
         implied[words] = implied[words[:-1]] | implied[words[1:]]
-        if words[-1] in STOPS:  # many acts may end on a word, though one does so most often
+        if words[-1] in STOPS:  # a word at the end of a sentence may end other acts too
             continue
         meets, base = eligible(implied[words])
         held = table.holds[[row for row in table.rows[words] if meets[row]]] & ~is_free
@@ -155,8 +159,8 @@ def _conditions(
         least = _LEAST_RATIO_OF_WORD if len(words) == 1 else _LEAST_RATIO
         # The commoner the topics are anyway, and the more of them, the fewer rows may lack them.
         is_bound = 1 - hits / len(held) <= (1 - _PRECISION) * (1 - chance) / len(columns)
-        if is_bound and _ratio(hits, len(held), chance) >= least:
-            # Words that mostly report a success do so wherever else a writer slipped them in.
+        if is_bound and _g_squared(hits, len(held), chance) >= least:
+            # Words that mostly report a success stand only for that, whatever other rows have.
             successes = [c for c in columns if table.topics[c].endswith("success()")]
             is_report = held[:, successes].any(axis=1).mean() >= _MOSTLY
             condition = frozenset(table.topics[c] for c in (successes if is_report else columns))
@@ -165,8 +169,8 @@ def _conditions(
     return own
 
 
-def _alternatives(held: Flags, base: NDArray[np.float64]) -> list[int]:
-    """The topic that best explains a phrase's rows, and any others that explain the rest."""
+def _alternatives(held: _Flags, base: NDArray[np.float64]) -> list[int]:
+    """Return the topic that best explains a phrase's rows, and any that explain the rest."""
     columns: list[int] = []
     least_rate = 0.0
     while len(held) > 1 and len(columns) < _MOST_ALTERNATIVES:
@@ -181,8 +185,8 @@ def _alternatives(held: Flags, base: NDArray[np.float64]) -> list[int]:
     return columns
 
 
-def _ratio(hits: int, rows: int, chance: float) -> float:
-    """G² for so many hits in so many rows, against a chance of each. Too few hits give 0."""
+def _g_squared(hits: int, rows: int, chance: float) -> float:
+    """Return G² for `hits` in `rows`, against a `chance` of each. Too few hits give 0."""
     if hits <= chance * rows:
         return 0.0
     outcomes = ((hits, chance), (rows - hits, 1 - chance))
@@ -190,9 +194,9 @@ def _ratio(hits: int, rows: int, chance: float) -> float:
 
 
 def _evidence(
-    table: _Table, phrases: Sequence[Words], examples: Sequence[Example], domain: Domain
+    table: _Occurrences, phrases: Sequence[Words], examples: Sequence[Example], domain: Domain
 ) -> Iterator[tuple[Words, str]]:
-    """For each topic that needs evidence, the phrases that cover its rows, chosen greedily."""
+    """For each topic that needs evidence, yield the phrases that cover its rows."""
     needing = defaultdict(set)
     for number, example in enumerate(examples):
         for topic in required_evidence(example.meaning, domain):
@@ -213,12 +217,15 @@ def _evidence(
 
 
 def _cover(rows: dict[Words, set[int]], unexplained: set[int], chance: float) -> Iterator[Words]:
-    """Single words go first: they tell of a fact, where longer phrases may only go with it."""
+    """Choose phrases greedily until the unexplained rows are covered.
+
+    Single words go first, since they name a fact, where a longer phrase may only occur with it.
+    """
     while counts := {
         words: count
         for words, some in rows.items()
         if (count := len(some & unexplained)) >= max(_LEAST_UNEXPLAINED * len(some), 2)
-        and _ratio(count, count, chance) >= _LEAST_RATIO
+        and _g_squared(count, count, chance) >= _LEAST_RATIO
     }:
         best = max(counts, key=lambda words: (len(words) == 1, counts[words]))
         yield best
@@ -226,10 +233,10 @@ def _cover(rows: dict[Words, set[int]], unexplained: set[int], chance: float) ->
         rows = {words: rows[words] for words in counts}
 
 
-def _roles(table: _Table, domain: Domain) -> Iterator[tuple[Words, str | None]]:
-    """Phrases that tell a slot from a rival, with that topic; and with None, ones that mislead.
+def _roles(table: _Occurrences, domain: Domain) -> Iterator[tuple[Words, str | None]]:
+    """Yield each phrase that tells a slot from a rival, with that topic, or None if it misleads.
 
-    Each phrase is held against its twin, in which the two slots have changed places.
+    Each phrase is compared with its twin, in which the two slots have changed places.
     """
     counts: Counter[Words] = Counter()
     for words, rows in table.rows.items():
@@ -250,11 +257,11 @@ def _roles(table: _Table, domain: Domain) -> Iterator[tuple[Words, str | None]]:
 
 
 def _markers(
-    table: _Table, stands_for: Mapping[Words, set[Condition]], domain: Domain
+    table: _Occurrences, stands_for: Mapping[Words, set[Condition]], domain: Domain
 ) -> Iterator[tuple[Words, str]]:
-    """Words that mark one of two rivals from afar, as in "the return flight arrives at <time>".
+    """Yield words that mark one of two rivals from afar: "the *return* flight is at <time>".
 
-    Such a word may not be said of the other rival, so that one's usual phrases are enough for it.
+    The other rival never has the marker, so its own usual phrases count as evidence for it.
     """
     rows = {slot: set(table.rows.get((placeholder(slot),), ())) for slot in domain.slots}
     markers = defaultdict(list)
@@ -278,7 +285,7 @@ def _markers(
 
 
 def _could_tell(words: Words, at: int) -> bool:
-    """Whether a listener could learn a value's role from a phrase. "<time> and it" is a habit."""
+    """Return whether a phrase could show a value's role. "<time> and it" could not."""
     return _has_content(words) or (at > 0 and words[at - 1] in english.PREPOSITIONS)
 
 
@@ -286,13 +293,13 @@ def _has_content(words: Words) -> bool:
     return _has_word(word for word in words if word not in english.FUNCTION_WORDS)
 
 
-def _namesakes(
+def _value_names(
     phrases: Iterable[Words], examples: Sequence[Example]
 ) -> Iterator[tuple[Words, str]]:
-    """Phrases that spell the one word in which two worded values differ, and the value's topic.
+    """Yield phrases that spell the one word in which two worded values differ, with the topic.
 
     Writers say "your one way ticket" from what they saw earlier in the call. If `BookOnewayFlight`
-    and `BookRoundtripFlight` are both values, that is a claim, which only the first may make.
+    and `BookRoundtripFlight` are both values, only an act with the first may say so.
     """
     names = {}
     for example in examples:
@@ -311,7 +318,7 @@ def _namesakes(
 
 
 def _swapped(words: Words, one: str, other: str) -> Words:
-    """A phrase with two slots exchanged, and with no difference between 1 and other values."""
+    """Return a phrase with two slots exchanged, and one placeholder for 1 and other values."""
     slots = (slot_of(word) for word in words)
     exchange = {one: other, other: one}
     return tuple(

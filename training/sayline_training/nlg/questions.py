@@ -1,7 +1,8 @@
-"""Learning from the corpus which sentences ask, and making each text ask just when its act does.
+"""Making each training text ask a question if its act does, and only then.
 
-Writers forget question marks, ask "How does that sound?" after a plain offer, and confirm without
-asking. Such rows are mended, so that the rest of their words is not lost.
+Writers forget question marks, and confirm without asking. They also add idle questions, which
+have no value in them, such as "How does that sound?" after an offer. Such rows are mended, so
+that training can still use the rest of their words.
 """
 
 from collections import Counter, defaultdict
@@ -24,14 +25,14 @@ _USUALLY = 2 / 3
 _LEAST_SIGHTINGS = 4
 _SELDOM = 0.1
 
-Text = list[Words]
+_Sentences = list[Words]
 """Sentences, each with its mark."""
 
 
-def mark_sentences(examples: Sequence[Example]) -> list[Text]:
+def mark_sentences(examples: Sequence[Example]) -> list[_Sentences]:
     """Give each sentence the mark that sentences with its opening or its ending usually have.
 
-    Only where the corpus's writers hardly closed a text does English word order decide.
+    If the corpus seldom has closing marks, English word order decides instead.
     """
     texts = [list(sentences(example.words, example.mark)) for example in examples]
     if sum(bool(example.mark) for example in examples) < _USUALLY * len(examples):
@@ -40,11 +41,11 @@ def mark_sentences(examples: Sequence[Example]) -> list[Text]:
     seen: Counter[Words] = Counter()
     asked: Counter[Words] = Counter()
     for sentence in (sentence for text in texts for sentence in text if sentence[-1]):
-        seen.update(_signs(sentence))
-        asked.update(_signs(sentence) if sentence[-1] == "?" else ())
+        seen.update(_cues(sentence))
+        asked.update(_cues(sentence) if sentence[-1] == "?" else ())
 
     def is_question(sentence: Words) -> bool:
-        shares = [asked[s] / seen[s] for s in _signs(sentence) if seen[s] >= _LEAST_SIGHTINGS]
+        shares = [asked[s] / seen[s] for s in _cues(sentence) if seen[s] >= _LEAST_SIGHTINGS]
         return max(shares, default=sentence[-1] == "?") >= (
             _SELDOM if sentence[-1] == "?" else _USUALLY
         )
@@ -52,8 +53,8 @@ def mark_sentences(examples: Sequence[Example]) -> list[Text]:
     return [[_marked(sentence, is_question(sentence)) for sentence in text] for text in texts]
 
 
-def _signs(sentence: Words) -> set[Words]:
-    """How each clause of a sentence opens, and how the sentence ends."""
+def _cues(sentence: Words) -> set[Words]:
+    """Return how each clause of a sentence opens, and how the sentence ends."""
     words = sentence[:-1]
     starts = [0, *(at + 1 for at, word in enumerate(words) if word in ",;:")]
     return {*((START, *words[at : at + 2]) for at in starts), (*words[-2:], "")}
@@ -63,10 +64,10 @@ def _marked(sentence: Words, asks: bool) -> Words:
     return (*sentence[:-1], "?" if asks else ".")
 
 
-def asking_types(examples: Sequence[Example], texts: Sequence[Text]) -> set[str]:
-    """The types of turn that ask: by convention, or else by the habit of their writers.
+def asking_types(examples: Sequence[Example], texts: Sequence[_Sentences]) -> set[str]:
+    """Return the types of turn that ask: by their name, or because most of their texts do.
 
-    An offer may be put as a question ("How about 3 pm?"), but an idle one after it does not count.
+    An offer may be put as a question ("How about 3 pm?"). An idle question after it does not count.
     """
     shares = defaultdict(list)
     for example, text in zip(examples, texts, strict=True):
@@ -83,10 +84,10 @@ def asking_types(examples: Sequence[Example], texts: Sequence[Text]) -> set[str]
     return {"|".join(types) for types in shares if asks(types)}
 
 
-def settle_questions(
-    examples: Sequence[Example], texts: Sequence[Text], asking: set[str]
+def mend_questions(
+    examples: Sequence[Example], texts: Sequence[_Sentences], asking: set[str]
 ) -> Iterator[Example]:
-    """Cut the idle questions out of each text, and let a confirmation end in its usual one."""
+    """Remove idle questions, and end each confirmation with the corpus's usual question."""
     closings = Counter(
         text[-1]
         for example, text in zip(examples, texts, strict=True)

@@ -1,4 +1,4 @@
-"""The settings of a training run."""
+"""The settings for training a generator."""
 
 from typing import Literal
 
@@ -8,9 +8,10 @@ from sayline.nlg.model import Decoding, Weights
 
 
 class Recipe(BaseModel):
-    """The learning rate falls to nothing over `epochs`, and the best epoch's networks are kept.
+    """The networks' sizes, how they are fitted, and how the model decodes.
 
-    A small corpus is repeated within each epoch, so that there are at least `least_steps` updates.
+    The learning rate falls to 0 over `epochs`, and the best epoch's networks are kept. A small
+    corpus is repeated within each epoch, so that there are at least `least_steps` updates.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -34,7 +35,7 @@ class Recipe(BaseModel):
     )
 
     def adjusted(self, seed: int, epochs: int | None, brevity: float | None) -> "Recipe":
-        """The recipe with the settings that a user gave."""
+        """Return the recipe with the settings that a user gave."""
         settings = self.model_dump()
         settings.update(seed=seed, epochs=epochs or self.epochs)
         if brevity is not None:

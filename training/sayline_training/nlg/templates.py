@@ -45,19 +45,19 @@ _ASSUMPTIONS = (
 )
 """These claim something of a person, of an earlier turn or of the other matches."""
 _REPLIES = "^ sure, ^ okay, ^ ok, ^ alright, ^ of course, ^ yes, ^ well, ^ and, ^ so, ^ also"
-"""These answer something, and would jar in the middle of a turn that is said in parts."""
+"""These reply to something, so they sound wrong in the middle of a turn said in parts."""
 _SLIPS = {"your welcome": (), "^ can|could|would|do you ... .": (), "near of": (), "dontcare": ()}
 _LEAST_WITH_ARTICLE = 0.5
-_TELLING = 10
+_NAMING_BONUS = 10
 
 
 def learn_labels(examples: Sequence[Example], domain: Domain) -> dict[str, str]:
-    """Each slot's name in words: `pricerange` as "price range", if the corpus prefers that."""
+    """Return each slot's name in the corpus's words: `pricerange` as "price range"."""
     counts = Counter(word for example in examples for word in example.words)
 
     @cache
     def split(rest: str) -> tuple[int, Words]:
-        """The split whose rarest word is the commonest, and that word's count."""
+        """Return the split whose rarest word is the commonest, after that word's count."""
         best: tuple[int, Words] = (counts[rest], (rest,))
         for cut in range(len(rest) - 2, 1, -1):
             count, tail = split(rest[cut:])
@@ -73,8 +73,8 @@ def learn_labels(examples: Sequence[Example], domain: Domain) -> dict[str, str]:
 def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dict[str, Words]:
     """Ban the corpus's praise, hedges and assumptions, which are claims that no act makes.
 
-    They stay free in an act that has no facts ("Have a nice day"), and where they are evidence of
-    a fact. Advice stays free in a recommendation.
+    They are allowed in an act that has no facts ("Have a nice day"), and where they are evidence
+    of a fact. Advice is allowed in a recommendation.
     """
     types = {name for example in examples for name in example.meaning.acts}
     with_facts = {fact.act for example in examples for fact in example.meaning.facts}
@@ -100,7 +100,7 @@ def usual_bans(examples: Sequence[Example], domain: Domain, check: Check) -> dic
     return bans
 
 
-def without_flourishes(text: str) -> str:
+def without_embellishments(text: str) -> str:
     """Take out an opening "Sure," and the praise in "a nice place", which the bans would refuse."""
     replies, praise = (each.replace("^ ", "").replace(", ", "|") for each in (_REPLIES, _PRAISE))
     text = re.sub(rf"(?i)^(?:{replies}) ?, *(.)", lambda found: found[1].upper(), text)
@@ -112,7 +112,7 @@ def without_flourishes(text: str) -> str:
 def learn_templates(
     examples: Sequence[Example], domain: Domain, vocabulary: Vocabulary, check: Check
 ) -> dict[str, str]:
-    """For each fact the commonest clause that says it alone, and for each bare act its text."""
+    """Return the commonest clause for each fact alone, and the text of each bare act."""
     wordings: defaultdict[str, Counter[Words]] = defaultdict(Counter)
     marks = {}
     for example in examples:
@@ -133,11 +133,13 @@ def learn_templates(
         usable = [
             words
             for words, count in counts.items()
-            if count > 1 and (COPIED not in name or len(words) > 3 or _names(words, slot, check))
+            if count > 1
+            and (COPIED not in name or len(words) > 3 or _names_slot(words, slot, check))
         ]
         if usable and slot != domain.subject:
             best = max(
-                usable, key=lambda w: counts[w] * (_TELLING if _names(w, slot, check) else 1)
+                usable,
+                key=lambda w: counts[w] * (_NAMING_BONUS if _names_slot(w, slot, check) else 1),
             )
             text = VALUE.join(detokenise(best, marks.get(name, "."), vocabulary).spoken)
             templates[name.replace(COPIED, VALUE)] = text if name in marks else f"i{text[1:-1]}"
@@ -148,13 +150,16 @@ def learn_templates(
 
 
 def _says(clause: Words, meaning: Meaning, check: Check) -> bool:
-    """Whether a clause says a meaning and breaks no ban. The corpus may never open it with "it"."""
+    """Return whether a clause says a meaning and breaks no ban.
+
+    Its phrases need not be listed, since the corpus may never open that clause with "it".
+    """
     found = (phrase for _, phrase in phrases_in(clause, meaning.mark))
     banned = (*check.bans.short_in(found, meaning), *check.bans.long_in(clause, meaning))
     return not banned and not check.disagreements(clause, meaning)
 
 
-def _names(words: Words, slot: str, check: Check) -> bool:
+def _names_slot(words: Words, slot: str, check: Check) -> bool:
     """Whether one of the words stands for a slot."""
     phrases = (check.phrases[word,] for word in words if (word,) in check.phrases)
     topics = (topic for phrase in phrases for condition in phrase.stands_for for topic in condition)
@@ -162,7 +167,7 @@ def _names(words: Words, slot: str, check: Check) -> bool:
 
 
 def _predicates(example: Example, domain: Domain) -> Iterator[Words]:
-    """Clauses about the subject, each as "it ..."."""
+    """Yield the clauses about the subject, each as "it ..."."""
     subjects = ("it", placeholder(domain.subject or ""))
     for sentence in sentences(example.words, example.mark):
         for at, word in enumerate(sentence[:-2]):

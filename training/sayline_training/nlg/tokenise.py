@@ -5,8 +5,6 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-# Cutting texts into words, whether they are naturally written or tokenised already.
-
 _TOKEN = re.compile(
     r"""
     (?P<stem>[^\W\d]+)\ (?P<suffix>-s|-ly|-er)\b    # a corpus's split suffix: child -s
@@ -39,7 +37,7 @@ class Token(NamedTuple):
 def tokenise(text: str) -> list[Token]:
     """Split at marks, hyphens and `'s`, spell out contractions, and join suffixes.
 
-    `an` becomes `a`: which one is right depends on the value that will follow it.
+    `an` becomes `a`, since the right article depends on the value that will follow it.
     """
     text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     text = _CONTRACTION.sub(_spell_out, text)
@@ -55,7 +53,7 @@ def tokenise(text: str) -> list[Token]:
 
 @lru_cache(maxsize=100_000)  # training goes over its texts and values several times
 def words_of(text: str) -> tuple[str, ...]:
-    """A text's words, without the marks at its end."""
+    """Return a text's words in lower case, without the marks at its end."""
     return without_last_marks(tuple(token.word for token in tokenise(text)))
 
 

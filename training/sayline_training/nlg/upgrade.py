@@ -21,7 +21,7 @@ from sayline.nlg.phrases import START, STOPS, Condition, Phrase, Phrases, format
 from sayline_schemas.errors import InputError, describe
 from sayline_schemas.manifest import ModelFolder, read_model, write_model
 
-BACKUP = "format-1"
+_BACKUP = "format-1"
 
 _USAGE = "usage.npz"
 _LONGEST = 3
@@ -62,7 +62,7 @@ class _OldDomain(BaseModel):
     templates: Templates = {}
 
     def topic(self, name: str) -> str:
-        """Format 1 wrote an act type as it wrote a slot."""
+        """Add `()` to the name of an act type, which format 1 wrote as it wrote a slot."""
         is_type = "=" not in name and name not in self.slots
         return f"{name}()" if is_type else name
 
@@ -82,7 +82,7 @@ def upgrade(path: Path) -> ModelFolder:
         model.PHRASES: format_phrases(phrases).encode(),
     }
     try:
-        shutil.copytree(path, path / BACKUP, ignore=lambda *_: [BACKUP], dirs_exist_ok=True)
+        shutil.copytree(path, path / _BACKUP, ignore=lambda *_: [_BACKUP], dirs_exist_ok=True)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; upgrade a copy that you may write") from None
     manifest = folder.manifest.model_copy(update={"format": model.FORMAT})
@@ -92,7 +92,7 @@ def upgrade(path: Path) -> ModelFolder:
 
 
 def owners_bans(path: Path) -> dict[str, Words]:
-    """The bans of the model that a folder holds, in either format. Training keeps them."""
+    """Return the bans of the model in a folder, in either format, for training to keep."""
     if not (file := path / model.DOMAIN).exists():
         return {}
     try:
@@ -111,7 +111,7 @@ def _read_old_domain(folder: ModelFolder) -> _OldDomain:
 
 
 def _domain(old: _OldDomain) -> Domain:
-    """A word that belonged to some facts becomes a ban unless the act has one of them."""
+    """Convert a domain. A word that belonged to some facts is banned in acts without them."""
     slots = {
         name: Slot(label=slot.label, worded=tuple(slot.paraphrases), constant=slot.constant)
         for name, slot in old.slots.items()
@@ -136,7 +136,7 @@ def _domain(old: _OldDomain) -> Domain:
 
 
 def _cues(old: _OldDomain, vocabulary: Vocabulary) -> dict[str, Words]:
-    """The words that closed the gate while the networks were trained."""
+    """Return the words that closed each feature's gate while the networks were trained."""
     cues = {}
     for feature in vocabulary.features:
         name, _, value = feature.partition("=")
@@ -149,7 +149,7 @@ def _cues(old: _OldDomain, vocabulary: Vocabulary) -> dict[str, Words]:
 def _runs(
     content: bytes, vocabulary: Vocabulary, old: _OldDomain
 ) -> Iterator[tuple[Words, set[str], float]]:
-    """Each run within a sentence, with the topics that it came with and its rate."""
+    """Yield each run within a sentence, with the topics that it came with and its rate."""
     usage = np.load(io.BytesIO(content))
     topics = list(map(old.topic, usage["topics"].tolist()))
     needs = np.unpackbits(usage["needs"], axis=1, count=len(topics))
@@ -160,16 +160,8 @@ def _runs(
         inner = words[opens : len(words) - closes]
         if inner and len(words) <= _LONGEST and {*RESERVED, *STOPS}.isdisjoint(inner):
             needed = {topics[column] for column in flags.nonzero()[0]}
-            for ending in (
-                (
-                    [
-                        ".",
-                    ],
-                    ["?"],
-                )
-                if closes
-                else ([],)
-            ):
+            endings: list[Words] = [(".",), ("?",)] if closes else [()]
+            for ending in endings:
                 yield (*[START] * opens, *inner, *ending), needed, float(rate)
 
 
@@ -190,7 +182,7 @@ def _phrases(old: _OldDomain, runs: Iterator[tuple[Words, set[str], float]]) -> 
 
 
 def _evidence(words: Words, needs: set[str], old: _OldDomain) -> Iterator[str]:
-    """What a run proves: format 1's own words for a fact, in a run that came with that fact."""
+    """Yield the topics that a run came with, if it has format 1's words for them."""
     for name, slot in old.slots.items():
         is_named = not {*slot.names}.isdisjoint(words)
         if is_named and (len(words) == 1 or any(n.startswith(f"{name}=") for n in needs)):
@@ -213,7 +205,7 @@ def _evidence(words: Words, needs: set[str], old: _OldDomain) -> Iterator[str]:
 
 
 def _conditions(evidence: frozenset[str], old: _OldDomain) -> Iterator[Condition]:
-    """A run stands for the values that it proves. The bans already tie words to slots and types."""
+    """Yield the values that a run is evidence of. The bans cover slots and types."""
     for topic in sorted(evidence):
         name, _, value = topic.partition("=")
         if value and name in old.slots and not old.slots[name].constant:

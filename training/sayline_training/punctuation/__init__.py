@@ -1,5 +1,5 @@
-"""Training punctuation models from punctuated text: `train_ngram` or `train_tagger`.
+"""Training and scoring punctuation models.
 
-Both are scored by `evaluate`, on a `transcript`. A tagger follows a `recipe`: make `examples`,
-then `fit` the `network` to them. An n-gram model is `counting`, then `kneser_ney`.
+`train_ngram` trains a hidden-event n-gram model. `train_tagger` fits the `network` to `examples`,
+with the settings of a `recipe`. `evaluate` scores either kind on a `transcript`.
 """

@@ -1,4 +1,4 @@
-"""Running a punctuation model over a transcript, and saying how it did."""
+"""Scoring a punctuation model on a transcript: its marks, capitals and calibration."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ _CHUNK = 500  # words that a stream is fed at once, which changes nothing but th
 
 @dataclass(frozen=True)
 class Accuracy:
-    """In percent. `count` is how many there were to find."""
+    """Precision, recall and F1 in percent. `count` is how many there were to find."""
 
     precision: float
     recall: float
@@ -43,9 +43,10 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`sentence_ends` takes any mark that ends a sentence for any other.
+    """A model's scores.
 
-    `capitals` are those inside sentences, if the text has letter case.
+    In `sentence_ends`, all marks that end a sentence count as one. `capitals` counts those
+    inside sentences, and is None if the text has no capitals.
     """
 
     marks: dict[str, Accuracy]
@@ -76,7 +77,7 @@ def evaluate(punctuator: Punctuator, path: Path, lookahead: int | None = None) -
     """Score each recording of a file as a whole text or, given a `lookahead`, as a stream."""
     model = punctuator.model
     text = read_transcript(path, "".join(model.marks))
-    scores = predict(punctuator, text, lookahead)
+    scores = _predict(punctuator, text, lookahead)
     found, wanted = scores.marks.argmax(axis=1), text.events(model.marks)
     closes = np.array([False, *map(ends_sentence, model.marks)])
     return Evaluation(
@@ -95,15 +96,15 @@ def evaluate(punctuator: Punctuator, path: Path, lookahead: int | None = None) -
 
 
 def held_out_scores(model: GapModel, texts: Mapping[str, Transcript]) -> dict[str, float]:
-    """The overall F1 on each text, for a manifest."""
+    """Return the overall F1 on each text, for a manifest."""
     scores = {}
     for name, text in texts.items():
-        found = predict(Punctuator(model, ""), text).marks.argmax(axis=1)
+        found = _predict(Punctuator(model, ""), text).marks.argmax(axis=1)
         scores[f"f1 {name}"] = round(Accuracy.of(found, text.events(model.marks)).f1, 1)
     return scores
 
 
-def predict(punctuator: Punctuator, text: Transcript, lookahead: int | None = None) -> Scores:
+def _predict(punctuator: Punctuator, text: Transcript, lookahead: int | None = None) -> Scores:
     """Return a row for each word of the transcript, read back from what a user would get."""
     punctuator = replace(punctuator, min_probability=0)
     recordings = [recording.columns() for recording in text.by_recording()]
@@ -157,10 +158,10 @@ def _distributions(columns: Iterable[Column], marks: Sequence[str]) -> Floats:
 
 
 def calibration_error(probabilities: Floats, wanted: Ids) -> float:
-    """How far the probability of a mark's arc lies from how often such arcs are right.
+    """Return how far the probability of a mark's arc lies from how often such arcs are right.
 
-    It is the mean over arcs, grouped by tenths of probability. Counting the many gaps that plainly
-    have no mark would flatter any model.
+    It is the mean over arcs, grouped by tenths of probability. The many gaps that plainly have no
+    mark are left out, since they would make any model look good.
     """
     gaps, marks = np.nonzero(probabilities[:, 1:] >= _LEAST_ARC)
     stated, right = probabilities[gaps, 1 + marks], wanted[gaps] == 1 + marks

@@ -1,4 +1,8 @@
-"""Transcripts as batches that look like a recogniser's output, with its errors."""
+"""A tagger's training examples: transcripts made to look like a recogniser's output.
+
+`vary_spelling` rewrites English as other recognisers would, with numbers in words and no fillers.
+`encode` turns a transcript into rows of numbers, and `batches` shuffles them and adds errors.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -31,8 +35,6 @@ from sayline_schemas.networks import EMPTY
 from sayline_training.punctuation.recipe import Recipe
 from sayline_training.punctuation.transcript import NO_SPEAKER, Transcript
 
-# English text as other recognisers would write it: numbers in words, and no fillers.
-
 _FILLERS = frozenset({"uh", "um", "er", "erm", "ah", "eh"})
 _UNITS = (  # noqa: SIM905
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -44,68 +46,10 @@ _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3}){1,3}|\d{1,4})(?:\.(\d+))?", re.ASCII)
 _STRETCH = 300  # words in a row that are written one way
 _SHARE_IN_WORDS, _SHARE_WITHOUT_FILLERS = 0.4, 0.15
 
-
-def vary(text: Transcript, random: Generator) -> Transcript:
-    """Spell out the numbers in some stretches of a text, and drop the fillers in some."""
-
-    def stretches(words: int, share: float) -> Mask:
-        return (random.random(words // _STRETCH + 1) < share).repeat(_STRETCH)[:words]
-
-    text = without_fillers(text, stretches(len(text), _SHARE_WITHOUT_FILLERS))
-    return with_numbers_in_words(text, stretches(len(text), _SHARE_IN_WORDS))
-
-
-def without_fillers(text: Transcript, where: Mask) -> Transcript:
-    """Drop fillers, and the commas that set them off. The end of a sentence stays."""
-    dropped = where & np.fromiter(map(_FILLERS.__contains__, text.words), bool)
-    marks, begins = text.marks.copy(), text.begins_sentence()
-    for index in np.flatnonzero(dropped & ~begins)[::-1]:
-        if marks[index] != COMMA:
-            marks[index - 1] = marks[index] or marks[index - 1]
-        elif marks[index - 1] == COMMA:
-            marks[index - 1] = EMPTY
-    return replace(text, marks=marks)[~dropped]
-
-
-def with_numbers_in_words(text: Transcript, where: Mask) -> Transcript:
-    """Replace each number by its words. Its mark and its pause follow the last of them."""
-    is_numeric = {word for word in set(text.words) if _NUMBER.fullmatch(word)}.__contains__
-    numbers = np.flatnonzero(where & np.fromiter(map(is_numeric, text.words), bool))
-    spelled = [in_words(text.words[index], text.written[index]) for index in numbers]
-    lengths = np.ones(len(text), np.int64)
-    lengths[numbers] = list(map(len, spelled))
-    longer = text[np.arange(len(text)).repeat(lengths)]
-    for end, words in zip(lengths.cumsum()[numbers], spelled, strict=True):
-        start, last = end - len(words), end - 1
-        longer.words[start:end], longer.cases[start:end] = words, Case.AS_GIVEN
-        longer.marks[start:last], longer.ends[start:last] = EMPTY, longer.starts[start]
-    return longer
-
-
-def in_words(number: str, written: str = "") -> list[str]:
-    """Say a number in digits. `written` has the signs around it, such as `%`."""
-    whole, _, decimals = number.partition(".")
-    value = int(whole.replace(",", ""))
-    is_year = len(whole) == 4 and value % 100 >= 10
-    words = [*_cardinal(value // 100), *_cardinal(value % 100)] if is_year else _cardinal(value)
-    if decimals:
-        words += ["point", *(_UNITS[int(digit)] for digit in decimals)]
-    return words + ["percent"] * ("%" in written)
-
-
-def _cardinal(value: int) -> list[str]:
-    if value < len(_UNITS):
-        return [_UNITS[value]]
-    scale = next((scale for scale in _SCALES if value >= scale), 10)
-    times, rest = divmod(value, scale)
-    head = [_TENS[times - 2]] if scale == 10 else [*_cardinal(times), _SCALES[scale]]
-    return head + (_cardinal(rest) if rest else [])
-
-
 Examples: TypeAlias = NDArray[np.int32]
 
 ROW = 64
-NO_LABEL = -100  # PyTorch's losses pass over it
+NO_LABEL = -100  # PyTorch's losses ignore it
 
 # The columns of an example: the five rows of its features, and then its two labels.
 WORD, PAUSE, SPEAKER, MARK, CASE = 0, 3, 4, 5, 6
@@ -147,7 +91,7 @@ class Corpus:
 def vocabulary_of(texts: Sequence[Transcript], weights: Sequence[float], size: int) -> list[str]:
     """Return the cues, and the words that training will meet most often.
 
-    Those seen once are left out, to teach the unknown word.
+    Words that are seen only once are left out, so that the network learns the unknown word.
     """
     met: dict[str, float] = defaultdict(float)
     for text, weight in zip(texts, weights, strict=True):
@@ -158,6 +102,7 @@ def vocabulary_of(texts: Sequence[Transcript], weights: Sequence[float], size: i
 
 
 def encode(text: Transcript, features: Features, marks: Sequence[str]) -> Corpus:
+    """Turn a transcript into examples, with a row of features and labels for each word."""
     distinct = {word: index for index, word in enumerate(dict.fromkeys(text.words))}
     indices = np.fromiter(map(distinct.__getitem__, text.words), np.int64)
     examples = np.empty((len(text), CASE + 1), np.int32)
@@ -166,7 +111,7 @@ def encode(text: Transcript, features: Features, marks: Sequence[str]) -> Corpus
     has_speaker = (text.speakers != NO_SPEAKER) & ~text.ends_recording()
     examples[has_speaker, SPEAKER] = np.where(text.ends_turn(), _NEW, _SAME)[has_speaker]
     examples[:, MARK], examples[:, CASE] = text.events(marks), text.cases
-    # A sentence's capital says nothing of the word.
+    # A capital at the start of a sentence gets no label, since any word would have it.
     examples[text.begins_sentence() & (text.cases == Case.CAPITALISED), CASE] = NO_LABEL
     if not text.cases.any():  # a recogniser wrote it, all in lower case
         examples[:, CASE] = NO_LABEL
@@ -187,7 +132,7 @@ def batches(
     while True:
         speeches = list(chain.from_iterable(map(_take, sources, quotas)))
         random.shuffle(speeches)
-        noisy = _Recogniser(speeches, random)
+        noisy = _RecognitionNoise(speeches, random)
         noisy.borrow_pauses(timed)
         noisy.mistake_speakers()
         noisy.mistake_words(recipe)
@@ -219,8 +164,8 @@ def _take(speeches: Iterator[Examples], words: float) -> Iterator[Examples]:
         yield speech
 
 
-class _Recogniser:
-    """Joins speeches, and spoils them as recognisers do, each kind of fault in some speeches."""
+class _RecognitionNoise:
+    """Joins speeches, and adds recognisers' errors. Each kind goes into some speeches."""
 
     def __init__(self, speeches: Sequence[Examples], random: Generator) -> None:
         self._examples: Examples = np.concatenate(
@@ -279,8 +224,8 @@ class _Recogniser:
     def with_cues(self) -> Examples:
         """Return the examples with the rows of their cues, some of which are hidden.
 
-        Some long pauses are given as a stream first hears of them: still going on, with nobody
-        speaking yet.
+        Some long pauses are given as a stream first learns of them: not over yet, and with the next
+        speaker unknown.
         """
         examples = self._examples
         seconds = self._measured(examples[:, PAUSE] / 1_000)
@@ -296,7 +241,10 @@ class _Recogniser:
         return examples
 
     def _measured(self, seconds: Floats) -> Floats:
-        """Speakers differ in pace, and some recognisers count silence as part of a word."""
+        """Scale and shorten the pauses of each speech.
+
+        Speakers differ in pace, and some recognisers count silence as part of a word.
+        """
         pace = np.exp(0.6 * (self._for_each_speech() - 0.5))
         lost = 0.3 * self._for_each_speech() * self._in_speeches(_WITH_SHORTER_PAUSES)
         measured: Floats = (seconds * pace - lost).clip(min=0)
@@ -314,3 +262,60 @@ class _Recogniser:
     def _in_words(self, share: float) -> Mask:
         is_word: Mask = self._examples[:, WORD] != EDGE
         return is_word & (self._random.random(len(is_word)) < share)
+
+
+def vary_spelling(text: Transcript, random: Generator) -> Transcript:
+    """Spell out the numbers in some stretches of a text, and drop the fillers in some."""
+
+    def stretches(words: int, share: float) -> Mask:
+        return (random.random(words // _STRETCH + 1) < share).repeat(_STRETCH)[:words]
+
+    text = without_fillers(text, stretches(len(text), _SHARE_WITHOUT_FILLERS))
+    return with_numbers_in_words(text, stretches(len(text), _SHARE_IN_WORDS))
+
+
+def without_fillers(text: Transcript, where: Mask) -> Transcript:
+    """Drop fillers, and the commas that set them off. The end of a sentence stays."""
+    dropped = where & np.fromiter(map(_FILLERS.__contains__, text.words), bool)
+    marks, begins = text.marks.copy(), text.begins_sentence()
+    for index in np.flatnonzero(dropped & ~begins)[::-1]:
+        if marks[index] != COMMA:
+            marks[index - 1] = marks[index] or marks[index - 1]
+        elif marks[index - 1] == COMMA:
+            marks[index - 1] = EMPTY
+    return replace(text, marks=marks)[~dropped]
+
+
+def with_numbers_in_words(text: Transcript, where: Mask) -> Transcript:
+    """Replace each number by its words. Its mark and its pause follow the last of them."""
+    is_numeric = {word for word in set(text.words) if _NUMBER.fullmatch(word)}.__contains__
+    numbers = np.flatnonzero(where & np.fromiter(map(is_numeric, text.words), bool))
+    spelled = [in_words(text.words[index], text.written[index]) for index in numbers]
+    lengths = np.ones(len(text), np.int64)
+    lengths[numbers] = list(map(len, spelled))
+    longer = text[np.arange(len(text)).repeat(lengths)]
+    for end, words in zip(lengths.cumsum()[numbers], spelled, strict=True):
+        start, last = end - len(words), end - 1
+        longer.words[start:end], longer.cases[start:end] = words, Case.AS_GIVEN
+        longer.marks[start:last], longer.ends[start:last] = EMPTY, longer.starts[start]
+    return longer
+
+
+def in_words(number: str, written: str = "") -> list[str]:
+    """Say a number in digits. `written` has the signs around it, such as `%`."""
+    whole, _, decimals = number.partition(".")
+    value = int(whole.replace(",", ""))
+    is_year = len(whole) == 4 and value % 100 >= 10
+    words = [*_cardinal(value // 100), *_cardinal(value % 100)] if is_year else _cardinal(value)
+    if decimals:
+        words += ["point", *(_UNITS[int(digit)] for digit in decimals)]
+    return words + ["percent"] * ("%" in written)
+
+
+def _cardinal(value: int) -> list[str]:
+    if value < len(_UNITS):
+        return [_UNITS[value]]
+    scale = next((scale for scale in _SCALES if value >= scale), 10)
+    times, rest = divmod(value, scale)
+    head = [_TENS[times - 2]] if scale == 10 else [*_cardinal(times), _SCALES[scale]]
+    return head + (_cardinal(rest) if rest else [])

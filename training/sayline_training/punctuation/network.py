@@ -1,4 +1,4 @@
-"""The tagger's network."""
+"""The tagger's network in PyTorch, and its export as an ONNX graph."""
 
 import torch
 from torch import Tensor, nn
@@ -33,7 +33,7 @@ class Network(nn.Module):
     def forward(self, words: Tensor, span: int, breaks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the logits of marks, of cases, and of the marks at the `breaks`.
 
-        No word sees past the end of its `span` of words. In the last result, none sees past itself.
+        No word sees past the end of its `span` of words. At a break, a word sees no later word.
         """
         steps, batch, _ = words.shape
         embedded = self._drop(self.embedding(words).sum(dim=2))  # [step, batch, embedding]
@@ -49,13 +49,13 @@ class Network(nn.Module):
         return self.marks(hidden), self.cases(hidden), self.marks(at_breaks)
 
     def _drop(self, values: Tensor) -> Tensor:
-        """One mask serves all the steps of a row: random numbers are dear on a CPU."""
+        """Apply dropout with one mask for all steps, since random numbers are slow on a CPU."""
         mask: Tensor = self.dropout(torch.ones_like(values[0]))
         return values * mask
 
 
 def export(network: Network, temperature: float = 1) -> bytes:
-    """The graph gives the logits of marks, then of cases, for the words from `first` on.
+    """Export a graph of the logits of marks, then of cases, for the words from `first` on.
 
     The words before that are context, which the backward LSTM has no need to read.
     """

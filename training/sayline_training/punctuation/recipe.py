@@ -1,4 +1,4 @@
-"""The settings of a training run."""
+"""The settings for training a tagger."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from sayline_training.punctuation.transcript import check_marks
 
 @dataclass(frozen=True)
 class Recipe:
-    """Each of the `steps` learns from `rows` rows of 64 words."""
+    """The network's sizes, and how it is fitted. Each step learns from `rows` rows of 64 words."""
 
     marks: str = "".join(MARKS)
     max_words: int = 30_000

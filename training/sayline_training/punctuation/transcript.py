@@ -1,4 +1,4 @@
-"""A punctuated file's words as a recogniser would write them, with the marks that they lost."""
+"""Reading a punctuated file as a recogniser's words, with the marks and capitals as labels."""
 
 import csv
 import math
@@ -43,7 +43,7 @@ _LINES_ABOVE_A_HEADER = 10
 
 @dataclass(frozen=True, eq=False)
 class Transcript:
-    """Each array has an entry for each word. A time that is not known is NaN."""
+    """A text as arrays with an entry for each word. A time that is not known is NaN."""
 
     words: Strings
     written: Strings  # the word as the file has it, with its capitals and signs
@@ -97,7 +97,7 @@ class Transcript:
         return self.events([mark for mark in set(self.marks) if ends_sentence(mark)]) > 0
 
     def begins_sentence(self) -> Mask:
-        """Tell the words whose capital may be that of a new sentence or turn."""
+        """Return which words begin a sentence or a turn."""
         return np.roll(self.ends_sentence() | self.ends_turn(), 1)
 
 
@@ -140,7 +140,7 @@ def read_transcript(path: Path, marks: str) -> Transcript:
 
 
 def _transcript(passages: Iterable[_Passage], marks: str) -> Transcript:
-    """Each distinct word is looked at once, as a corpus has tens of millions of words."""
+    """Join passages. Each distinct word is parsed once, as a corpus has millions of words."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     labels: dict[str, int] = defaultdict(count().__next__, {"": NO_SPEAKER})
     numbered: list[int] = []
@@ -164,7 +164,7 @@ def _transcript(passages: Iterable[_Passage], marks: str) -> Transcript:
 
 
 def _without_lone_signs(text: Transcript) -> Transcript:
-    """A sign that stands alone is the mark of the word before it, unless that has one."""
+    """Drop signs that stand alone. Each becomes the mark of the word before, if it has none."""
     is_word = text.words.astype(bool)
     marks = text.marks.copy()
     for index in np.flatnonzero(~is_word[1:] & (text.recordings[1:] == text.recordings[:-1]))[::-1]:
@@ -180,7 +180,7 @@ def case_of(written: str) -> Case:
 
 
 def _passages(path: Path) -> Iterable[_Passage]:
-    """Tell a file's layout from its first lines."""
+    """Read a file in the layout that its first lines show."""
     lines = read_lines(path)
     head = list(islice(lines, _LINES_ABOVE_A_HEADER))
     for number, line in enumerate(head, 1):
@@ -226,7 +226,7 @@ def _turns(lines: Iterable[str]) -> Iterator[_Passage]:
 
 
 def _rejoined(path: Path, lines: Iterable[str]) -> Iterator[str]:
-    """Words, each followed by its mark. The benchmark has `it 's`; recognisers write `it's`."""
+    """Yield the IWSLT benchmark's words, each followed by its mark. `it 's` becomes `it's`."""
     word = mark = ""
     for number, line in enumerate(lines, 1):
         token, _, label = line.partition("\t")
