@@ -12,7 +12,7 @@ def test_acts_from_standard_input_give_one_json_line_each():
     assert "7 restaurant -s" in records[1]["texts"][0]
 
 
-def test_json_has_the_speech_and_the_places_of_values():
+def test_json_has_the_speech_and_the_spans_of_values():
     done = run("sayline", "generate", "--json", "--model", "plain", "inform(ref=A07)")
     record = json.loads(done.stdout)
     assert (record["texts"], record["speech"]) == (

@@ -8,7 +8,7 @@ import pytest
 from tests.support import BIN, run
 
 
-def test_text_is_one_segment_a_line_and_a_blank_line_keeps_its_place():
+def test_text_is_one_segment_a_line_and_a_blank_line_stays_blank():
     result = run("sayline", "punctuate", stdin="\ufeffthank you\r\n\r\nare there any comments")
     assert result.stdout == "Thank you.\n\nAre there any comments?\n"
 
@@ -18,7 +18,7 @@ def test_words_come_out_as_they_went_in_whatever_the_locale():
     assert "東\x1b[1m京" in run("sayline", "punctuate", stdin="東\x1b[1m京", env=latin).stdout
 
 
-def test_bad_bytes_are_placed_after_the_lines_before_them_are_answered(tmp_path):
+def test_bad_bytes_are_reported_after_the_lines_before_them_are_answered(tmp_path):
     (path := tmp_path / "in").write_bytes(b"thank you\ncaf\xe9\n")
     result = run("sayline", "punctuate", path)
     assert (result.returncode, result.stdout) == (2, "Thank you.\n")

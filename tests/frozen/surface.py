@@ -1,44 +1,59 @@
-"""The public surface, a promise a line. For a release: `python -m tests.frozen.surface`."""
+"""What Sayline offers to its users, one line for each thing.
+
+`python -m tests.frozen.surface` prints the lines. For a release, add to `v1/surface.txt` those that
+the manual documents.
+"""
 
 import inspect
 import re
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from enum import Enum
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import get_args
 
 import yaml
 from typer.main import get_command
 
-import sayline
 from deploy.broker.launcher import HOST, free_ports
 from sayline import formats, models
 from sayline.cli.app import app
+from sayline.cli.cluster import ClusterOptions
 from sayline.worker.handlers import default_topics
 from sayline.worker.monitoring import Metrics, Vitals, serving_endpoints
-from sayline_schemas import messages, streams
+from sayline_schemas import messages
 from sayline_training.cli import app as training_app
 from tests.support import ROOT, get
 
-CALLABLES = {
-    "sayline": """
-        Generator.load Generator.generate Generator.alternatives
-        Punctuator.load Punctuator.punctuate Punctuator.punctuate_all
-        Stream Stream.feed Stream.preview Stream.flush
-        Translator.load Translator.translate
-    """,
-    "sayline.formats": " ".join(formats.__all__),
-    "sayline_schemas.codec": "decode encode",
+# The manual's calls: how many arguments go by position, the keywords, and the result's attributes.
+CALLS = {
+    "sayline:Generator.load": (1, "templates", ""),
+    "sayline:Generator.generate": (1, "seed", "text speech"),
+    "sayline:Generator.alternatives": (1, "", "text"),
+    "sayline:Punctuator.load": (1, "repunctuate spellings", ""),
+    "sayline:Punctuator.punctuate": (1, "", "text columns"),
+    "sayline:Punctuator.punctuate_all": (1, "", "text"),
+    "sayline:Stream": (1, "lookahead", ""),
+    "sayline:Stream.feed": (1, "speaker pause", "text speaker"),
+    "sayline:Stream.preview": (1, "", "text"),
+    "sayline:Stream.flush": (0, "", "text"),
+    "sayline:Translator.load": (1, "", ""),
+    "sayline:Translator.translate": (1, "", "text sentences source_text unplaced"),
+    "sayline.formats:read": (2, "", ""),
+    "sayline.formats:write": (2, "", ""),
+    "sayline.formats:network_of": (1, "", ""),
+    "sayline.formats:best_paths": (2, "", ""),
 }
+
+
 MESSAGES = [
     messages.ActRequest,
     messages.Response,
     messages.NetworkRequest,
     messages.PunctuatedNetwork,
     messages.Translation,
-    streams.StreamState,
 ]
+KAFKA_OPTIONS = {field.name for field in fields(ClusterOptions)}
 ROUTES = ["/healthz", "/readyz", "/metrics"]
 
 
@@ -47,26 +62,20 @@ def surface():
 
 
 def library():
-    yield from (f"python sayline.{name}" for name in sayline.__all__ if getattr(sayline, name))
-    for module, paths in CALLABLES.items():
-        for path in paths.split():
-            owner, _, method = path.partition(".")
-            found = getattr(import_module(module), owner)
-            signature = inspect.signature(getattr(found, method) if method else found)
-            yield from calling(f"python {module}.{path}", signature)
-
-
-def calling(name, signature):
-    """A new parameter keeps these true if it has a default and comes last."""
-    parameters = [each for each in signature.parameters.values() if each.name != "self"]
-    yield requires(name, (each.name for each in parameters if each.default is each.empty))
-    for place, each in enumerate(parameters):
-        yield f"{name} takes {each.name}"
-        if each.kind != each.KEYWORD_ONLY:
-            yield f"{name} takes {each.name} at {place}"
-    for result in types_in(signature.return_annotation):
-        if is_dataclass(result) and result.__module__.startswith("sayline."):
-            yield from (f"{name} gives {field.name}" for field in fields(result))
+    """Raises TypeError if a documented call no longer fits its function."""
+    for path, (count, keywords, attributes) in CALLS.items():
+        signature = inspect.signature(resolve_name(path))
+        arguments = [None] * (count + ("self" in signature.parameters))
+        signature.bind(*arguments)
+        signature.bind(*arguments, **dict.fromkeys(keywords.split()))
+        yield f"python {path} takes {count} by position"
+        yield from (f"python {path} takes {keyword}=" for keyword in keywords.split())
+        offered = {
+            name
+            for result in types_in(signature.return_annotation)
+            for name in (*dir(result), *getattr(result, "__dataclass_fields__", ()))
+        }
+        yield from (f"python {path} gives {name}" for name in attributes.split() if name in offered)
 
 
 def message_fields(kinds=MESSAGES):
@@ -87,16 +96,20 @@ def commands():
 def command_lines(path, command):
     name = f"command {path}"
     arguments = [each for each in command.params if each.param_type_name == "argument"]
-    labels = {each.name: f"argument {place}" for place, each in enumerate(arguments, 1)}
+    labels = {each.name: f"argument {number}" for number, each in enumerate(arguments, 1)}
     labelled = [(labels.get(each.name) or each.opts[0], each) for each in command.params]
     yield requires(name, sorted(label for label, each in labelled if each.required))
+    on_kafka = {each.name for each in command.params} >= KAFKA_OPTIONS
+    if on_kafka:
+        yield f"{name} is a Kafka command"
     for label, each in labelled:
-        yield from (f"{name} takes {flag}" for flag in (label, *each.secondary_opts))
+        owner = "every Kafka command" if on_kafka and each.name in KAFKA_OPTIONS else name
+        yield from (f"{owner} takes {flag}" for flag in (label, *each.secondary_opts))
         for kind in types_in(each.type_descriptor.annotation):
             if issubclass(kind, Enum):
-                yield from (f"{name} takes {label}={choice.value}" for choice in kind)
+                yield from (f"{owner} takes {label}={choice.value}" for choice in kind)
         if each.envvar:
-            yield f"{name} reads {each.envvar}"
+            yield f"{owner} reads {each.envvar}"
     for word, inner in getattr(command, "commands", {}).items():
         yield from command_lines(f"{path} {word}", inner)
 

@@ -1,4 +1,4 @@
-"""What a release offered, every later one offers. Add lines to `surface.txt`, but remove none."""
+"""What a release's manual documented, every later release offers. Remove no line of the list."""
 
 from pathlib import Path
 

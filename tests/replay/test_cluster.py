@@ -196,8 +196,8 @@ def test_what_is_hidden_as_a_recording_ends_is_waited_for(cluster, new_topic, un
     topic, start = new_topic(ACTS), int(time.time()) - 600
     late = briefly_hidden(cluster, unique("open"), topic, [start + 1])
     with ExitStack() as stack:
-        on_lull = partial(stack.enter_context, late)
-        found = [*record(cluster, {ACTS: topic}, start, start + 10, on_lull=on_lull)]
+        on_idle = partial(stack.enter_context, late)
+        found = [*record(cluster, {ACTS: topic}, start, start + 10, on_idle=on_idle)]
     assert [each.time - start for each in found] == [1]
 
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from sayline.replay.changes import Change
 from sayline.replay.compare import Session, Summary, Turn
 from sayline.replay.report import Report
-from sayline.replay.turns import Answer, Place
+from sayline.replay.turns import Answer, TurnId
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure
 from sayline_schemas.networks import Column
@@ -66,12 +66,12 @@ def show(page, path):
 
 def said(a, b, asked="hello()", kind="nlg"):
     changes = (Change.WORDING,) * (a != b)
-    return Turn(Place(kind, 0), asked, Answer(0, text=a), Answer(0, text=b), changes)
+    return Turn(TurnId(kind, 0), asked, Answer(0, text=a), Answer(0, text=b), changes)
 
 
 def heard(a, b, *changes):
     answers = (Answer(0, columns=tuple(columns)) for columns in (a, b))
-    return Turn(Place("punctuation", 0), "", *answers, changes, shift=0.5)
+    return Turn(TurnId("punctuation", 0), "", *answers, changes, shift=0.5)
 
 
 def word(text):
@@ -93,7 +93,7 @@ def test_users_text_shows_literally_and_nothing_runs(page, show):
     turns = [
         said(MARKUP, f"{MARKUP} <i>", asked=MARKUP),
         heard(columns, columns),
-        Turn(Place("nlg", 1), "", None, failed, (Change.ERROR,)),
+        Turn(TurnId("nlg", 1), "", None, failed, (Change.ERROR,)),
     ]
     show(Session(MARKUP, turns), names=(MARKUP, "new"))
 
@@ -138,7 +138,7 @@ def test_differing_words_and_both_sides_of_a_moved_gap_stand_out(page, show):
 
 
 def test_a_long_speech_is_drawn_as_it_is_scrolled(page, show):
-    columns = [word(f"w{place}") for place in range(15_000)]
+    columns = [word(f"w{index}") for index in range(15_000)]
     show(Session("speech", [heard(columns, columns)]))
 
     drawn = len(texts(page, ".sausage .word"))
@@ -180,9 +180,7 @@ def calls(count=3, turns=4):
 
     def turn(call, number):
         asked = "ferry()" if call == count - 1 else "bus()"
-        return replace(
-            said("Hi.", "Ho." if number % 2 else "Hi.", asked), place=Place("nlg", number)
-        )
+        return replace(said("Hi.", "Ho." if number % 2 else "Hi.", asked), id=TurnId("nlg", number))
 
     return [Session(f"call {n}&#é", [turn(n, i) for i in range(turns)]) for n in range(count)]
 
@@ -229,7 +227,7 @@ def test_a_link_far_down_scrolls_to_its_call_and_turn(page, show):
 
 def test_a_linked_turn_stays_in_view_while_the_networks_above_it_are_drawn(page, show):
     columns = [word("w" * 20)] * 12
-    turns = [replace(heard(columns, columns), place=Place("punctuation", n)) for n in range(9)]
+    turns = [replace(heard(columns, columns), id=TurnId("punctuation", n)) for n in range(9)]
     show(Session("call", turns))
     page.goto(f"{page.url}#call=call&turn=punctuation-8")
     page.reload()

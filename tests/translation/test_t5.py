@@ -166,7 +166,7 @@ def test_a_replay_translates_finals_only_and_compares_them(t5, translator, tmp_p
     assert (answer["seq"], answer["column"], answer["meta"]) == (0, 0, {"n": 2})
     assert answer["text"].startswith("Guten Morgen")
     [session] = compare(result, result[:-1])
-    assert [(turn.place.kind, turn.changes) for turn in session.turns if turn.changes] == [
+    assert [(turn.id.kind, turn.changes) for turn in session.turns if turn.changes] == [
         ("translation", ("missing",))
     ]
     file = saved(result, tmp_path / "talk.jsonl")

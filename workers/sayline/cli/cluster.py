@@ -1,4 +1,4 @@
-"""What the commands that talk to Kafka share."""
+"""The flags of the commands that use Kafka, and the connection that they describe."""
 
 import sys
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def _file(name: str, help: str) -> Any:
 
 @dataclass(frozen=True)
 class ClusterOptions:
-    """How to reach the brokers. No password is a flag, which `ps` would show."""
+    """How to reach the brokers. Passwords have no flags, since `ps` would show them."""
 
     bootstrap_servers: Annotated[
         str,
@@ -47,7 +47,7 @@ class ClusterOptions:
         False
     )
     tls_ca: Annotated[
-        Path | None, _file("TLS_CA", "CAs to trust in place of the system's, as PEM.")
+        Path | None, _file("TLS_CA", "CAs to trust instead of the system's, as PEM.")
     ] = None
     tls_cert: Annotated[Path | None, _file("TLS_CERT", "A client certificate, as PEM.")] = None
     tls_key: Annotated[Path | None, _file("TLS_KEY", "Its key, if not in the same file.")] = None
@@ -147,7 +147,10 @@ class TopicOptions:
 
 @contextmanager
 def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
-    """End the command with one line: status 2 if no broker answers, 1 if the cluster fails it."""
+    """Yield the cluster, and turn its errors into one line and an exit status.
+
+    The status is 2 if no broker answers, and 1 if the cluster fails later.
+    """
     from sayline.kafka.config import Cluster, parse_client_settings
     from sayline.worker.transport import TransportError, UnreachableError
 
@@ -174,18 +177,16 @@ def _tls(options: ClusterOptions) -> "Tls | None":
 
 
 def _sasl(options: ClusterOptions, tls: "Tls | None") -> "Sasl | None":
-    from sayline.kafka.security import Login, OAuth
+    from sayline.kafka.security import Login
 
     login = Login(
         options.sasl_mechanism and options.sasl_mechanism.upper(),
         options.sasl_username,
         options.sasl_password_file,
-        OAuth(
-            options.oauth_token_file,
-            options.oauth_token_url,
-            options.oauth_scope,
-            tuple(options.oauth_extension or ()),
-        ),
+        options.oauth_token_file,
+        options.oauth_token_url,
+        options.oauth_scope,
+        options.oauth_extension or (),
         options.aws_region,
         options.allow_cleartext_login,
     )

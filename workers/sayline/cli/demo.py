@@ -1,4 +1,4 @@
-"""`sayline demo`"""
+"""`sayline demo`: the bundled call and speech, drawn in the terminal."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -33,9 +33,9 @@ def demo() -> None:
             else:
                 streaming |= turn.request.more
                 if streaming:
-                    table.add_row("[dim]chunk", _drawn(turn.request.columns or ()))
+                    table.add_row("[dim]chunk", _draw_network(turn.request.columns or ()))
                 for answer in turn.answers:
-                    table.add_row("[dim]network", _drawn(answer.columns))
+                    table.add_row("[dim]network", _draw_network(answer.columns))
                     table.add_row("[cyan]hears", Text(answer.text, "bold cyan"))
                     models.add(answer.model)
             table.add_row()
@@ -54,12 +54,12 @@ def demo() -> None:
     )
 
 
-def _drawn(columns: Sequence["Column"]) -> Text:
-    return Text(" ").join(map(_drawn_column, columns))
+def _draw_network(columns: Sequence["Column"]) -> Text:
+    return Text(" ").join(map(_draw_column, columns))
 
 
-def _drawn_column(column: "Column") -> Text:
-    """A column without spaces, so that wrapping leaves it whole."""
+def _draw_column(column: "Column") -> Text:
+    """Draw a column without spaces, so that line wrapping never splits it."""
     if column.punctuation:
         marks = [f"{mark}{share * 100:.0f}" for mark, share in column.arcs if mark]
         return Text(f"[{'|'.join(marks)}]", "yellow")

@@ -1,8 +1,10 @@
 """`sayline generate` and `sayline wordings`."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -78,8 +80,6 @@ def wordings(
     ] = None,
 ) -> None:
     """List every wording that callers could hear, to edit and give back as --templates."""
-    import io
-
     from sayline.nlg.corpus import write_table
     from sayline.nlg.generator import Generator
     from sayline.nlg.wordings import HEADER, list_wordings
@@ -122,22 +122,20 @@ def _explain(explanation: "Explanation") -> Iterator[str]:
 
 
 def _turns(arguments: list[str] | None) -> Iterator[tuple[str, tuple["Act", ...]]]:
-    """Each turn as it was written and as it is read, from the arguments or standard input."""
+    """Yield each turn, as written and as parsed, from the arguments or standard input."""
     from sayline_schemas.turns import read_turn
 
-    place = "act" if arguments else "standard input, line"
+    location = "act" if arguments else "standard input, line"
     for number, written in enumerate(arguments or read_lines(STDIN), 1):
         try:
             if arguments or written.strip():
                 yield written, read_turn(written)
         except InputError as error:
-            raise InputError(f"{place} {number}: {error}") from None
+            raise InputError(f"{location} {number}: {error}") from None
 
 
 def _recorded_turns(recording: Path, domain: str) -> list[tuple["Act", ...]]:
-    """The turns that a model of this domain would answer. A bad request has no wording."""
-    from contextlib import suppress
-
+    """Return the recorded turns for this domain, without the requests that are invalid."""
     from sayline.replay.recording import read_recording
     from sayline.worker.handlers import KINDS
     from sayline_schemas.codec import decode

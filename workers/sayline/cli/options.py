@@ -1,4 +1,4 @@
-"""Settings, each a flag and a variable, and those that several commands share."""
+"""Options that several commands share, and dataclasses as groups of options."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass
@@ -14,7 +14,10 @@ from sayline_schemas.errors import InputError
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each dataclass parameter as its fields, and call the command with the whole."""
+    """Let a command take a dataclass of options as one parameter.
+
+    Typer sees a flag for each field, and the command gets the dataclass with their values.
+    """
     own = signature(command).parameters.values()
     groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
 
@@ -35,7 +38,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def setting(name: str, help: str, default: str | bool = True, **limits: Any) -> Any:
-    """A flag that is also a variable. `default` describes one that depends on the kind."""
+    """Declare a flag that is also the variable SAYLINE_`name`. `default` is what help shows."""
     return typer.Option(envvar=f"SAYLINE_{name}", help=help, show_default=default, **limits)
 
 
@@ -81,7 +84,7 @@ Sessions = Annotated[
 
 @dataclass(frozen=True)
 class HandlerOptions:
-    """What decides the answers, besides the models."""
+    """The flags that affect the answers, other than the models."""
 
     templates: Templates = None
     min_probability: MinProbability = HandlerSettings.min_probability
@@ -98,6 +101,7 @@ class HandlerOptions:
 
 
 def refuse_to_overwrite(inputs: list[Path], outputs: list[Path | None]) -> None:
+    """Raise InputError if an output is also an input or another output, or has no folder."""
     taken = {path.resolve() for path in inputs}
     for path in filter(None, outputs):
         if path.resolve() in taken:

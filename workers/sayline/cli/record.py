@@ -1,4 +1,4 @@
-"""`sayline record` and `sayline import`: the two ways to a recording."""
+"""`sayline record` and `sayline import`, which make recordings."""
 
 import math
 import time
@@ -11,7 +11,7 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, TopicOptions, using_cluster
 from sayline.cli.options import Sessions, WordTable, refuse_to_overwrite, with_groups
-from sayline.cli.running import counted
+from sayline.cli.running import catch_stop_signals, counted
 from sayline.terminal import tell
 from sayline_schemas.errors import InputError
 
@@ -23,15 +23,15 @@ def record(
     brokers: ClusterOptions,
     since: Annotated[str, typer.Option(metavar="T", help="An ISO time, start or now.")] = "now",
     until: Annotated[
-        str | None, typer.Option(metavar="T", help="Likewise.", show_default="until stopped")
+        str | None,
+        typer.Option(metavar="T", help="An ISO time, or now.", show_default="until stopped"),
     ] = None,
     sessions: Sessions = None,
 ) -> None:
     """Save what goes in and out of the workers, without disturbing them."""
-    from sayline.cli.running import catch_stop_signals
-
     now, stop_asked = time.time(), catch_stop_signals()
-    start, end = _time("--since", since, now), _time("--until", until, now) if until else math.inf
+    start = _parse_time("--since", since, now)
+    end = _parse_time("--until", until, now) if until else math.inf
     if start >= end:
         raise InputError("--until is not after --since; to record the past, give --since start")
 
@@ -80,7 +80,7 @@ def import_logs(
     tell(f"{out}: {sum(1 for _ in saving(entries, out)):,} messages")
 
 
-def _time(flag: str, text: str, now: float) -> float:
+def _parse_time(flag: str, text: str, now: float) -> float:
     named = {"start": -math.inf, "now": now}
     if text.lower() in named:
         return named[text.lower()]

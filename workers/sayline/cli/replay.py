@@ -1,4 +1,4 @@
-"""`sayline replay`"""
+"""`sayline replay`, `diff` and `bench`, which run recordings and judge the answers."""
 
 import json
 import math
@@ -12,7 +12,7 @@ import typer
 
 from sayline.cli.cluster import ClusterOptions, TopicOptions, using_cluster
 from sayline.cli.options import HandlerOptions, Sessions, refuse_to_overwrite, with_groups
-from sayline.cli.running import counted, refuse, typed
+from sayline.cli.running import counted, refuse, was_given
 from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
 from sayline.terminal import printable, show
 from sayline_schemas.errors import InputError
@@ -25,21 +25,24 @@ if TYPE_CHECKING:
     from sayline.worker.transport import Received
 
 
-DIFFERENT = 1
-TURNS_SHOWN = 20
-MAX_LINE = 300
+_DIFFERENT = 1
+_TURNS_SHOWN = 20
+_MAX_LINE = 300
 
-PERCENTILES = {"p50": 50, "p99": 99, "max": 100}
+_PERCENTILES = {"p50": 50, "p99": 99, "max": 100}
+
+
+SHIPPED_DOMAINS = ("restaurant", "hotel", "laptop", "tv")
 
 
 ReportFile = Annotated[
-    Path | None, typer.Option("--report", metavar="FILE", help="Write an HTML page of it all.")
+    Path | None, typer.Option("--report", metavar="FILE", help="Write the result as an HTML page.")
 ]
 
 
 @dataclass(frozen=True)
-class Gate:
-    """How much may differ."""
+class Limits:
+    """How much two recordings may differ and still pass."""
 
     max_changed: Annotated[
         float, typer.Option(min=0, max=1, help="The share of turns that may change.")
@@ -56,103 +59,9 @@ class Gate:
     ] = None
 
 
-@with_groups
-def diff(
-    a: Annotated[Path, typer.Argument(metavar="A", help="A recording.")],
-    b: Annotated[Path, typer.Argument(metavar="B", help="Another, of the same requests.")],
-    gate: Gate,
-    sessions: Sessions = None,
-    report: ReportFile = None,
-) -> None:
-    """Compare two recordings turn by turn. The status is 1 if they differ."""
-    from sayline.replay.compare import compare
-    from sayline.replay.recording import read_recording
-    from sayline.replay.run import only
-    from sayline.worker.monitoring import configure_logs
-
-    configure_logs("warning")
-    refuse_to_overwrite([a, b], [report])
-    in_a, in_b = (
-        only(counted(read_recording(each), "messages read"), sessions or ()) for each in (a, b)
-    )
-    judge(compare(in_a, in_b, gate.max_shift), [str(a), str(b)], gate, report)
-
-
-def judge(
-    sessions: Iterable["Session"], names: Sequence[str], gate: Gate, path: Path | None
-) -> None:
-    """Print the first changed turns and a summary, and exit with the verdict."""
-    from sayline.replay.compare import Summary
-    from sayline.replay.report import Report
-
-    summary, report, shown = Summary(gate.ignore or ()), Report(names), 0
-    for session in counted(sessions, "sessions compared"):
-        summary.add(session)
-        if path:
-            report.add(session)
-        for turn in list(filter(summary.counts, session.turns))[: TURNS_SHOWN - shown]:
-            print(*map(_shown, _turn_lines(session.id, turn)), sep="\n")
-            shown += 1
-    if not summary.turns:
-        raise InputError(
-            f"{' and '.join(names)}: no turn to compare; "
-            "give requests with their answers, as `sayline replay --out` saves them"
-        )
-    if path:
-        report.write(path, summary)
-    print(*map(_shown, _summary_lines(summary, names)), sep="\n")
-    slowdown = None if gate.max_slowdown is None else gate.max_slowdown / 1000
-    if faults := summary.faults(gate.max_changed, slowdown):
-        print(f"Different: {'; '.join(faults)}.")
-        raise typer.Exit(DIFFERENT)
-    within = f"Within the limits: {summary.changed:,} turns changed in a way that counts."
-    print(within if summary.changes else "No difference.")
-
-
-def _turn_lines(session: str, turn: "Turn") -> Iterator[str]:
-    shift = f" (moved by {turn.shift:.3g})" if Change.PROBABILITY in turn.changes else ""
-    yield f"{session}, {turn.label}: {', '.join(turn.changes)}{shift}"
-    yield f"  A  {_said(turn.a)}"
-    yield f"  B  {_said(turn.b)}"
-
-
-def _said(answer: "Answer | None") -> str:
-    if answer is None:
-        return "(nothing)"
-    if answer.error:
-        return f"({answer.error.code}: {answer.error.message})"
-    return f"{answer.text} (template)" if answer.source == "template" else answer.text
-
-
-def _summary_lines(summary: "Summary", names: Sequence[str]) -> Iterator[str]:
-    if summary.changed > TURNS_SHOWN:
-        yield f"... and {summary.changed - TURNS_SHOWN:,} more; --report shows them all"
-    yield f"Turns: {summary.turns:,}; sessions: {summary.sessions:,}"
-    for side, name, totals in zip("AB", names, (summary.a, summary.b), strict=True):
-        yield f"{side}: {name}: {_described(totals)}"
-    if summary.changes:
-        counts = ", ".join(f"{change} {count:,}" for change, count in summary.changes.most_common())
-        yield f"Changes: {counts}; largest shift in probability {summary.largest_shift:.3g}"
-
-
-def _described(totals: "Totals") -> str:
-    parts = [*sorted(totals.models), f"errors {totals.errors:,}", f"templates {totals.templates:,}"]
-    median, p95 = totals.latency(0.5), totals.latency(0.95)
-    if median and p95:
-        parts.append(f"latency p50 {median * 1000:,.1f} ms, p95 {p95 * 1000:,.1f} ms")
-    return ", ".join(parts)
-
-
-def _shown(line: str) -> str:
-    return printable(line[:MAX_LINE]) + "..." * (len(line) > MAX_LINE)
-
-
-SHIPPED_DOMAINS = ("restaurant", "hotel", "laptop", "tv")
-
-
 @dataclass(frozen=True)
-class Models:
-    """What answers in process."""
+class ModelOptions:
+    """The models that answer a replay in process."""
 
     nlg_model: Annotated[
         list[str] | None,
@@ -180,13 +89,15 @@ class Models:
 def replay(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A recording.")],
-    models: Models,
+    models: ModelOptions,
     options: HandlerOptions,
-    gate: Gate,
+    limits: Limits,
     names: TopicOptions,
     brokers: ClusterOptions,
     sessions: Sessions = None,
-    copies: Annotated[int, typer.Option(min=1, max=10_000, help="Of each session.")] = 1,
+    copies: Annotated[
+        int, typer.Option(min=1, max=10_000, help="Run this many copies of each session.")
+    ] = 1,
     speed: Annotated[
         float | None,
         typer.Option(min=0.001, help="1 is the recorded pace.", show_default="as fast as can be"),
@@ -213,14 +124,15 @@ def replay(
 
     configure_logs("info")
     if not check:
-        refuse(context, vars(gate), "it needs --check")
+        refuse(context, vars(limits), "it needs --check")
     refuse_to_overwrite([file], [out, report])
-    next(recorded(), None)  # a wrong file or session is refused before any work
+    next(recorded(), None)  # raises for a wrong file or session, before any work
     requests = counted(in_process.requests_of(recorded()), "requests replayed")
     requests = paced(requests, speed) if speed else requests
     expected = recorded()
     with ExitStack() as stack:
-        if typed(context, "bootstrap_servers"):  # a stray variable must not reach a live cluster
+        # Only the flag counts, so that a stray variable sends nothing to a live cluster.
+        if was_given(context, "bootstrap_servers"):
             from sayline.replay.run import ClusterReplay
 
             refuse(
@@ -239,10 +151,34 @@ def replay(
             expected = in_process.answerable(expected, handlers)
         result = saving(result, out) if out else result
         if check:
-            judge(compare(expected, result, gate.max_shift), [str(file), "replay"], gate, report)
+            _print_comparison(
+                compare(expected, result, limits.max_shift), [str(file), "replay"], limits, report
+            )
         else:
             for topic, count in overview(result, str(file), report).items():
                 show(f"{topic}: {count:,}")
+
+
+@with_groups
+def diff(
+    a: Annotated[Path, typer.Argument(metavar="A", help="A recording.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another, of the same requests.")],
+    limits: Limits,
+    sessions: Sessions = None,
+    report: ReportFile = None,
+) -> None:
+    """Compare two recordings turn by turn. The status is 1 if they differ."""
+    from sayline.replay.compare import compare
+    from sayline.replay.recording import read_recording
+    from sayline.replay.run import only
+    from sayline.worker.monitoring import configure_logs
+
+    configure_logs("warning")
+    refuse_to_overwrite([a, b], [report])
+    in_a, in_b = (
+        only(counted(read_recording(each), "messages read"), sessions or ()) for each in (a, b)
+    )
+    _print_comparison(compare(in_a, in_b, limits.max_shift), [str(a), str(b)], limits, report)
 
 
 @with_groups
@@ -276,13 +212,82 @@ def bench(
         tally = measure(
             cluster, topics, kind, requests, rate=rate, seconds=seconds, patience=timeout
         )
-    print(_json(tally) if as_json else _text(tally))
+    print(_bench_json(tally) if as_json else _bench_text(tally))
     if tally.errors or tally.unanswered:
         raise typer.Exit(1)
 
 
-def _text(tally: "Tally") -> str:
-    times = {name: 1000 * tally.percentile(percent) for name, percent in PERCENTILES.items()}
+def _print_comparison(
+    sessions: Iterable["Session"], names: Sequence[str], limits: Limits, path: Path | None
+) -> None:
+    """Print the first changed turns and a summary. Exit with 1 if a limit is exceeded."""
+    from sayline.replay.compare import Summary
+    from sayline.replay.report import Report
+
+    summary, report, shown = Summary(limits.ignore or ()), Report(names), 0
+    for session in counted(sessions, "sessions compared"):
+        summary.add(session)
+        if path:
+            report.add(session)
+        for turn in list(filter(summary.is_changed, session.turns))[: _TURNS_SHOWN - shown]:
+            print(*map(_shortened, _turn_lines(session.id, turn)), sep="\n")
+            shown += 1
+    if not summary.turns:
+        raise InputError(
+            f"{' and '.join(names)}: no turn to compare; "
+            "give requests with their answers, as `sayline replay --out` saves them"
+        )
+    if path:
+        report.write(path, summary)
+    print(*map(_shortened, _summary_lines(summary, names)), sep="\n")
+    slowdown = None if limits.max_slowdown is None else limits.max_slowdown / 1000
+    if failures := summary.failures(limits.max_changed, slowdown):
+        print(f"Different: {'; '.join(failures)}.")
+        raise typer.Exit(_DIFFERENT)
+    within = f"Within the limits: {summary.changed:,} turns changed in a way that counts."
+    print(within if summary.changes else "No difference.")
+
+
+def _turn_lines(session: str, turn: "Turn") -> Iterator[str]:
+    shift = f" (moved by {turn.shift:.3g})" if Change.PROBABILITY in turn.changes else ""
+    yield f"{session}, {turn.label}: {', '.join(turn.changes)}{shift}"
+    yield f"  A  {_answer_text(turn.a)}"
+    yield f"  B  {_answer_text(turn.b)}"
+
+
+def _answer_text(answer: "Answer | None") -> str:
+    if answer is None:
+        return "(nothing)"
+    if answer.error:
+        return f"({answer.error.code}: {answer.error.message})"
+    return f"{answer.text} (template)" if answer.source == "template" else answer.text
+
+
+def _summary_lines(summary: "Summary", names: Sequence[str]) -> Iterator[str]:
+    if summary.changed > _TURNS_SHOWN:
+        yield f"... and {summary.changed - _TURNS_SHOWN:,} more; --report shows them all"
+    yield f"Turns: {summary.turns:,}; sessions: {summary.sessions:,}"
+    for side, name, totals in zip("AB", names, (summary.a, summary.b), strict=True):
+        yield f"{side}: {name}: {_totals_text(totals)}"
+    if summary.changes:
+        counts = ", ".join(f"{change} {count:,}" for change, count in summary.changes.most_common())
+        yield f"Changes: {counts}; largest shift in probability {summary.largest_shift:.3g}"
+
+
+def _totals_text(totals: "Totals") -> str:
+    parts = [*sorted(totals.models), f"errors {totals.errors:,}", f"templates {totals.templates:,}"]
+    median, p95 = totals.latency(0.5), totals.latency(0.95)
+    if median and p95:
+        parts.append(f"latency p50 {median * 1000:,.1f} ms, p95 {p95 * 1000:,.1f} ms")
+    return ", ".join(parts)
+
+
+def _shortened(line: str) -> str:
+    return printable(line[:_MAX_LINE]) + "..." * (len(line) > _MAX_LINE)
+
+
+def _bench_text(tally: "Tally") -> str:
+    times = {name: 1000 * tally.percentile(percent) for name, percent in _PERCENTILES.items()}
     shown = {name: "never" if math.isinf(ms) else f"{ms:,.1f} ms" for name, ms in times.items()}
     return (
         f"Latency: {'; '.join(f'{name} {time}' for name, time in shown.items())}\n"
@@ -292,8 +297,8 @@ def _text(tally: "Tally") -> str:
     )
 
 
-def _json(tally: "Tally") -> str:
-    times = {name: tally.percentile(percent) for name, percent in PERCENTILES.items()}
+def _bench_json(tally: "Tally") -> str:
+    times = {name: tally.percentile(percent) for name, percent in _PERCENTILES.items()}
     times["sender_late"] = tally.most_late
     figures = {
         f"{name}_ms": None if math.isinf(s) else round(1000 * s, 2) for name, s in times.items()

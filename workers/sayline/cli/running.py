@@ -1,4 +1,7 @@
-"""Running a command line, and how it ends when something is wrong."""
+"""Running a command: errors and exit statuses, stop signals, progress and `--version`.
+
+This module has no slow imports, so a worker can catch signals before it loads anything.
+"""
 
 import signal
 import sys
@@ -14,7 +17,11 @@ import typer
 from sayline.terminal import printable, tell
 from sayline_schemas.errors import InputError
 
-BAD_INPUT = 2
+_BAD_INPUT = 2
+
+
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+T = TypeVar("T")
 
 
 def run(app: typer.Typer, name: str) -> None:
@@ -25,21 +32,46 @@ def run(app: typer.Typer, name: str) -> None:
     except typer.TyperException as error:
         if complaint := error.format_message():  # there is none when Typer has shown the help
             tell(f"{name}: {complaint.removesuffix('.')} (see --help)")
-        sys.exit(BAD_INPUT)
+        sys.exit(_BAD_INPUT)
     except InputError as error:
         tell(f"{name}: {error}")
-        sys.exit(BAD_INPUT)
+        sys.exit(_BAD_INPUT)
     except OSError as error:  # such as a full disk
         sys.exit(printable(f"{name}: {error}"))
 
 
-# Showing that a long run is alive, on standard error.
+def refuse(context: typer.Context, names: Iterable[str], why: str) -> None:
+    """Raise InputError if any of these flags was given, since it would do nothing."""
+    for name in names:
+        if was_given(context, name):
+            raise InputError(f"--{name.replace('_', '-')}: {why}")
 
-T = TypeVar("T")
+
+def was_given(context: typer.Context, name: str) -> bool:
+    """Whether a flag is on the command line. A variable does not count: it may be for others."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def catch_stop_signals() -> Callable[[], bool]:
+    """Return a function that says if SIGTERM or Ctrl-C came. A second one ends the process."""
+    caught = Event()
+
+    def catch(_number: int, _frame: FrameType | None) -> None:
+        caught.set()
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in _SIGNALS:
+        signal.signal(number, catch)
+    return caught.is_set
 
 
 def counted(items: Iterable[T], what: str) -> Iterator[T]:
-    """Pass the items on. A terminal gets one line that changes; a log, a line now and then."""
+    """Pass the items on, and show progress on standard error.
+
+    A terminal gets one line that changes. A log gets a new line every few seconds.
+    """
     on_terminal = sys.stderr.isatty()
     every, end = (0.25, "\x1b[K\r") if on_terminal else (5, "\n")
     began = shown = time.monotonic()
@@ -54,10 +86,7 @@ def counted(items: Iterable[T], what: str) -> Iterator[T]:
             print(end="\x1b[K", file=sys.stderr)
 
 
-# `--version`
-
-
-def _show(asked: bool) -> None:
+def _show_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
@@ -66,36 +95,5 @@ def _show(asked: bool) -> None:
 
 
 Version = Annotated[
-    bool, typer.Option("--version", help="Show the version.", callback=_show, is_eager=True)
+    bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
 ]
-
-
-# Stopping between two batches when the process is told to end.
-
-_SIGNALS = (signal.SIGTERM, signal.SIGINT)
-
-
-def catch_stop_signals() -> Callable[[], bool]:
-    """Return a test of whether SIGTERM or Ctrl-C has come. A second ends the process at once."""
-    caught = Event()
-
-    def catch(_number: int, _frame: FrameType | None) -> None:
-        caught.set()
-        for number in _SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
-
-    for number in _SIGNALS:
-        signal.signal(number, catch)
-    return caught.is_set
-
-
-def typed(context: typer.Context, name: str) -> bool:
-    """Whether a parameter is on the command line. A variable may be meant for another command."""
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
-
-
-def refuse(context: typer.Context, names: Iterable[str], why: str) -> None:
-    for name in names:
-        if typed(context, name):
-            raise InputError(f"--{name.replace('_', '-')}: {why}")

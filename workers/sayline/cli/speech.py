@@ -1,4 +1,4 @@
-"""`sayline punctuate`."""
+"""`sayline punctuate` and `sayline translate`."""
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -24,10 +24,10 @@ from sayline.terminal import show, tell
 from sayline.worker.settings import DEFAULT_FLUSH_AFTER, HandlerSettings
 from sayline_schemas.errors import InputError
 
-# What `punctuate` and `translate` share: a flag, their warnings, and printing their answers.
-
 if TYPE_CHECKING:
-    from sayline_schemas.messages import PunctuatedNetwork
+    from sayline.translation.translator import Translated, Translator
+    from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
+
 
 FlushAfter = Annotated[
     float,
@@ -37,30 +37,11 @@ FlushAfter = Annotated[
 ]
 
 
-def warn(warning: str) -> None:
-    tell(f"sayline: {warning}")
-
-
-def show_answers(
-    answers: Iterable["PunctuatedNetwork"], target: str, *, live: bool, k: int | None = None
-) -> None:
-    """Print answers as they come. Captions that are not `live` wait, to be fitted together."""
-    from sayline.formats import FORMATS, write
-
-    def show_all(networks: Iterable["PunctuatedNetwork"]) -> None:
-        for line in write(networks, target, k=k):
-            show(line)
-
-    if live or target not in FORMATS or not FORMATS[target].is_captions:
-        show_all(answers)
-        return
-    whole: list[PunctuatedNetwork] = []
-    try:
-        whole += answers
-    except (InputError, KeyboardInterrupt):
-        show_all(whole)  # what came before the fault
-        raise
-    show_all(whole)
+class Output(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SRT = "srt"
+    VTT = "vtt"
 
 
 def punctuate(
@@ -118,7 +99,7 @@ def punctuate(
         repunctuate=repunctuate,
         spellings=spellings,
     )
-    handler = PunctuationHandler.load(settings, warn)
+    handler = PunctuationHandler.load(settings, _warn)
     live = is_live(file)
     if FORMATS[source].is_continuous and not stream:
         answers, live = answer_recordings(handler, requests), False
@@ -131,21 +112,7 @@ def punctuate(
             messages=source == "json",
             flush_after=flush_after if stream and live else None,
         )
-    show_answers(answers, target, live=live, k=k)
-
-
-# `sayline translate`.
-
-if TYPE_CHECKING:
-    from sayline.translation.translator import Translated, Translator
-    from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
-
-
-class Output(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    SRT = "srt"
-    VTT = "vtt"
+    _show_answers(answers, target, live=live, k=k)
 
 
 def translate(
@@ -191,7 +158,7 @@ def translate(
             (punctuation_model,), repunctuate=repunctuate, spellings=spellings
         )
         networks = answer_in_order(
-            PunctuationHandler.load(settings, warn),
+            PunctuationHandler.load(settings, _warn),
             _in_language(read(file, source, words=words, pauses=True), translator.language),
             file,
             stream=True,
@@ -205,7 +172,7 @@ def translate(
     results = _translations(translator, networks, file)
     if FORMATS[target].is_captions:
         sentences = (sentence for each in results for sentence in timed_sentences(*each))
-        show_answers(sentences, target, live=live)
+        _show_answers(sentences, target, live=live)
         return
     for network, result in results:
         message = translation_of(network, result, translator.id)
@@ -213,14 +180,14 @@ def translate(
 
 
 def _in_language(requests: Iterator["NetworkRequest"], language: str) -> Iterator["NetworkRequest"]:
-    """Take speech to be in the translator's language, and warn if it says that it is not."""
+    """Give unlabelled speech the translator's language. Warn of speech in another one."""
     from sayline.formats.requests import same_language
 
     seen: set[str] = set()
     for request in requests:
         own = request.language or language
         if own not in seen and not same_language(own, language):
-            warn(f"the speech is in {own!r} and the translator is for {language!r}; check --model")
+            _warn(f"the speech is in {own!r} and the translator is for {language!r}; check --model")
         seen.add(own)
         yield request.model_copy(update={"language": own})
 
@@ -235,5 +202,33 @@ def _translations(
             result = translator.translate(network)
         if result.unplaced:
             unplaced = ", ".join(result.unplaced)
-            warn(f"segment {number}: the translator left out {unplaced}, which follows in brackets")
+            _warn(
+                f"segment {number}: the translator left out {unplaced}, which follows in brackets"
+            )
         yield network, result
+
+
+def _warn(warning: str) -> None:
+    tell(f"sayline: {warning}")
+
+
+def _show_answers(
+    answers: Iterable["PunctuatedNetwork"], target: str, *, live: bool, k: int | None = None
+) -> None:
+    """Print answers as they come. Captions that are not `live` wait, to be timed together."""
+    from sayline.formats import FORMATS, write
+
+    def show_all(networks: Iterable["PunctuatedNetwork"]) -> None:
+        for line in write(networks, target, k=k):
+            show(line)
+
+    if live or target not in FORMATS or not FORMATS[target].is_captions:
+        show_all(answers)
+        return
+    whole: list[PunctuatedNetwork] = []
+    try:
+        whole += answers
+    except (InputError, KeyboardInterrupt):
+        show_all(whole)  # print what came before the error
+        raise
+    show_all(whole)

@@ -1,4 +1,4 @@
-"""`sayline topics`"""
+"""The commands that work on topics: `sayline topics`, `send`, `tail` and `dead-letters`."""
 
 import sys
 from collections.abc import Sequence
@@ -21,7 +21,18 @@ from sayline.files import STDIN
 from sayline.terminal import printable, show, tell
 from sayline_schemas.errors import InputError
 
+if TYPE_CHECKING:
+    from sayline.kafka.config import Cluster
+    from sayline.worker.dead_letters import Letter
+
+
+_MAX_CELL_WIDTH = 300  # a refused session's id can be a megabyte long
+
+
 topics = typer.Typer(no_args_is_help=True, help="Set up the workers' topics, and unblock them.")
+
+
+dead_letters = typer.Typer(no_args_is_help=True, help="See failed messages, and send them again.")
 
 
 @topics.command()
@@ -69,15 +80,12 @@ def unblock(
     with using_cluster(brokers) as cluster:
         found = False
         for hanging, outcome in unblock_topics(cluster, names or []):
-            topic, partition = hanging.place
+            topic, partition = hanging.partition
             whose = printable(hanging.name) or f"producer {hanging.producer.producer_id}"
             print(f"{topic}, partition {partition}: {outcome} the transaction of {whose}")
             found = True
     if not found:
         print("no transaction is hanging")
-
-
-# `sayline send`
 
 
 @with_groups
@@ -115,9 +123,6 @@ def send(
     tell(f"{topic}: sent {count:,}")
 
 
-# `sayline tail`
-
-
 @with_groups
 def tail(
     brokers: ClusterOptions,
@@ -136,17 +141,6 @@ def tail(
     ):
         for received in islice(messages, count):
             show(json_line(received.record))
-
-
-# `sayline dead-letters`
-
-if TYPE_CHECKING:
-    from sayline.kafka.config import Cluster
-    from sayline.worker.dead_letters import Letter
-
-MAX_CELL_WIDTH = 300  # a refused session's id can be a megabyte long
-
-dead_letters = typer.Typer(no_args_is_help=True, help="See failed messages, and send them again.")
 
 
 @dataclass(frozen=True)
@@ -174,12 +168,12 @@ def list_letters(
     from sayline.worker.dead_letters import json_line
 
     with using_cluster(brokers) as cluster:
-        letters = _read(cluster, which)
+        letters = _read_letters(cluster, which)
     if as_json:
         for letter in letters:
             show(json_line(letter.record, id=letter.id, time=_time(letter)))
     elif letters:
-        # In a pipe a letter stays on one line, for grep.
+        # In a pipe, keep each letter on one line, for grep.
         Console(width=None if sys.stdout.isatty() else 100_000).print(_table(letters))
 
 
@@ -203,7 +197,7 @@ def retry(
     expired = bool(ids) or which.code == "expired"
     failed = False
     with using_cluster(brokers) as cluster:
-        letters = _read(cluster, which, ids or ())
+        letters = _read_letters(cluster, which, ids or ())
         for outcome in Retry(cluster, expired, again, dry_run).run(letters):
             print(outcome.letter.id, printable(outcome.text), flush=True)
             failed |= outcome.failed
@@ -211,7 +205,9 @@ def retry(
         raise typer.Exit(1)
 
 
-def _read(cluster: "Cluster", which: LetterOptions, ids: Sequence[str] = ()) -> list["Letter"]:
+def _read_letters(
+    cluster: "Cluster", which: LetterOptions, ids: Sequence[str] = ()
+) -> list["Letter"]:
     from sayline.kafka.reader import read_topic
     from sayline.worker.dead_letters import Selection, choices_among
     from sayline.worker.handlers import DEAD_LETTER_TOPIC
@@ -220,7 +216,7 @@ def _read(cluster: "Cluster", which: LetterOptions, ids: Sequence[str] = ()) -> 
     selection = Selection(ids, which.code, which.session, which.topic)
     letters = selection.among(read_topic(cluster, topic, follow=False))
     if not letters:
-        # Without this, a misspelt code or topic would read as "nothing has failed".
+        # List the codes and topics there are, so a misspelt one does not look like no failures.
         others = ", ".join(choices_among(read_topic(cluster, topic, follow=False)))
         hint = f"; it has {printable(others)}" if others else ""
         print(f"{topic}: no such letters{hint}", file=sys.stderr)
@@ -239,7 +235,7 @@ def _table(letters: Sequence["Letter"]) -> Table:
 
 def _cell(text: str) -> Text:
     cell = Text(printable(text))
-    cell.truncate(MAX_CELL_WIDTH, overflow="ellipsis")
+    cell.truncate(_MAX_CELL_WIDTH, overflow="ellipsis")
     return cell
 
 

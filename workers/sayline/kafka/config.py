@@ -1,4 +1,4 @@
-"""Connecting to a cluster."""
+"""Connecting to a cluster: its address, the user's client settings, and what its errors mean."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,14 +16,43 @@ from sayline.kafka.security import Sasl, Tls, security_settings
 from sayline.worker.transport import TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 
-RECONNECT_MS = 1_000  # or a broker that is back goes unnoticed for 30 s
+RECONNECT_MS = 1_000  # with the default, a restarted broker can go unnoticed for 30 s
 
-# The broker says which kind of resource it denied, but not which operation.
-_NEEDED = {
+# The ACL to suggest for each kind of resource. The broker does not name the operation it denied.
+_ACL_NEEDED = {
     "Topic": "Read on the {} to read it, or Write and DescribeConfigs to write it",
     "Group": "Read on the group",
     "TransactionalId": "Write on the transactional ids prefixed with the group's name and a hyphen",
     "Cluster": "Write on a topic or, before Kafka 2.8, IdempotentWrite on the cluster",
+}
+
+
+_DEFAULTS = (
+    KafkaAdminClient.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG
+)
+_SETTING_TYPES = {name: type(default) for name, default in _DEFAULTS.items()} | {
+    "compression_type": str
+}
+
+
+# Client settings that a user may not change: the reason, and the prefixes of their names.
+_REFUSED_SETTINGS = {
+    "an offset must be committed only with its answer": ("enable_auto_commit", "auto_commit_"),
+    "a new group must skip no message": ("auto_offset_reset",),
+    "aborted messages must stay unread": ("isolation_level",),
+    "a write must be neither lost nor repeated": ("acks", "enable_idempotence", "retries"),
+    "workers find and fence a dead one by it": ("transactional_id", "client_id"),
+    "a static member that stops leaves its sessions waiting": ("group_instance_id",),
+    "a session's messages and state must stay with one worker": ("partition",),
+    "what is written must fit the topic's own limit": ("max_request_size", "batch_size"),
+    "a misspelt topic must be an error": ("allow_auto_create_topics",),
+    "fencing needs the newest requests that the broker knows": ("api_version",),
+    "the check of credentials would bypass the proxy": ("proxy_url", "socks5_proxy"),
+    "use --encoding": ("key_", "value_"),
+    "use --group": ("group_id",),
+    "use --max-batch": ("max_poll_records",),
+    "use --bootstrap-servers": ("bootstrap_servers",),
+    "use the --tls and --sasl flags": ("security_protocol", "ssl_", "sasl_"),
 }
 
 
@@ -44,7 +73,7 @@ class Cluster:
                 raise InputError(
                     f"{server!r} is not a broker's address; write HOST:PORT, with commas between"
                 )
-        self._check_hosts(server.rpartition(":")[0] for server in self.servers)
+        self._refuse_cleartext_login(server.rpartition(":")[0] for server in self.servers)
 
     @property
     def servers(self) -> list[str]:
@@ -55,7 +84,7 @@ class Cluster:
 
         Raises InputError if the broker refuses us, and UnreachableError if none answers.
         """
-        users = {
+        overrides = {
             name: value
             for name, value in self.client_settings.items()
             if name in client.DEFAULT_CONFIG
@@ -66,29 +95,29 @@ class Cluster:
             "request_timeout_ms": 10_000,
             "reconnect_backoff_max_ms": RECONNECT_MS,
             **settings,
-            **users,
+            **overrides,
         }
         mend_the_library()
         security = security_settings(self.tls, self.sasl)
         server, hosts = find_broker(self.servers, security, chosen["bootstrap_timeout_ms"] / 1000)
-        self._check_hosts(hosts)  # a tunnel on loopback can lead to brokers elsewhere
+        self._refuse_cleartext_login(hosts)  # a tunnel on loopback can lead to brokers elsewhere
         try:
             return client(bootstrap_servers=server, **security, **chosen)
         except (KafkaConfigurationError, ValueError, RuntimeError) as error:
-            if not users:
+            if not overrides:
                 raise
             raise InputError(f"--client-setting: {error}") from None
         except KafkaError as error:
             raise UnreachableError(f"{server}: the broker stopped answering: {error}") from None
 
-    def _check_hosts(self, hosts: Iterable[str]) -> None:
+    def _refuse_cleartext_login(self, hosts: Iterable[str]) -> None:
         if self.sasl and not self.tls:
             self.sasl.check_without_tls(hosts)
 
 
 @contextmanager
 def trying_to(action: str) -> Iterator[None]:
-    """Turn kafka-python's errors into ours."""
+    """Raise kafka-python's errors as ours, with the message "could not ACTION: ..."."""
     try:
         yield
     except KafkaError as error:
@@ -96,17 +125,18 @@ def trying_to(action: str) -> Iterator[None]:
 
 
 def failure_to(action: str, error: Exception) -> InputError | TransportError:
-    """What waiting cannot cure is bad input."""
-    if fault := _fault_in_setup(str(error)):
-        return InputError(f"could not {action}: {fault}")
+    """Return an InputError if the setup must change, or a TransportError if a retry may work."""
+    if problem := _setup_problem(str(error)):
+        return InputError(f"could not {action}: {problem}")
     return TransportError(f"could not {action}: {error}")
 
 
-def _fault_in_setup(error: str) -> str | None:
-    # By its text, since a producer that has failed raises a plain KafkaError that quotes the cause.
-    if denied := re.search(rf"({'|'.join(_NEEDED)})AuthorizationFailedError(.*)", error):
+def _setup_problem(error: str) -> str | None:
+    """Return what the user must change, if the error comes from an ACL, a version or a limit."""
+    # Match the text, since a failed producer raises a plain KafkaError that quotes the cause.
+    if denied := re.search(rf"({'|'.join(_ACL_NEEDED)})AuthorizationFailedError(.*)", error):
         topic = " ".join(["topic", *re.findall(r"[\w.-]+", denied[2])])
-        return f"an ACL is missing; allow {_NEEDED[denied[1]].format(topic)}"
+        return f"an ACL is missing; allow {_ACL_NEEDED[denied[1]].format(topic)}"
     if re.search("UnsupportedVersionError|IncompatibleBrokerVersion|UnsupportedForMessage", error):
         return f"the broker lacks a request that this needs ({error}); use Kafka 2.5 or later"
     if invalid := re.search(r"Invalid(Session|Transaction)TimeoutError", error):
@@ -115,36 +145,11 @@ def _fault_in_setup(error: str) -> str | None:
     return None
 
 
-# The kafka-python settings that a user may change, read from NAME=VALUE.
-
-_DEFAULTS = (
-    KafkaAdminClient.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG
-)
-_KINDS = {name: type(default) for name, default in _DEFAULTS.items()} | {"compression_type": str}
-
-# Each reason, and how the names that it refuses begin.
-_REFUSED = {
-    "an offset must be committed only with its answer": ("enable_auto_commit", "auto_commit_"),
-    "a new group must skip no message": ("auto_offset_reset",),
-    "aborted messages must stay unread": ("isolation_level",),
-    "a write must be neither lost nor repeated": ("acks", "enable_idempotence", "retries"),
-    "workers find and fence a dead one by it": ("transactional_id", "client_id"),
-    "a static member that stops leaves its sessions waiting": ("group_instance_id",),
-    "a session's messages and state must stay with one worker": ("partition",),
-    "what is written must fit the topic's own limit": ("max_request_size", "batch_size"),
-    "a misspelt topic must be an error": ("allow_auto_create_topics",),
-    "fencing needs the newest requests that the broker knows": ("api_version",),
-    "the check of credentials would go round the proxy": ("proxy_url", "socks5_proxy"),
-    "use --encoding": ("key_", "value_"),
-    "use --group": ("group_id",),
-    "use --max-batch": ("max_poll_records",),
-    "use --bootstrap-servers": ("bootstrap_servers",),
-    "use the --tls and --sasl flags": ("security_protocol", "ssl_", "sasl_"),
-}
-
-
 def parse_client_settings(assignments: Iterable[str]) -> dict[str, object]:
-    """Names may have dots, as in Java. No error shows a value, which may be a misplaced secret."""
+    """Read kafka-python settings from NAME=VALUE. Names may have dots, as in Java.
+
+    No error shows a value, since it may be a secret that was given by mistake.
+    """
     settings = {}
     for assignment in assignments:
         spelling, equals, text = assignment.partition("=")
@@ -152,24 +157,24 @@ def parse_client_settings(assignments: Iterable[str]) -> dict[str, object]:
             raise InputError("--client-setting: write NAME=VALUE, such as linger_ms=5")
         name = spelling.strip().replace(".", "_")
         try:
-            _check(name)
-            settings[name] = _value(_KINDS[name], text.strip())
+            _check_name(name)
+            settings[name] = _parse_value(_SETTING_TYPES[name], text.strip())
         except InputError as error:
             raise InputError(f"--client-setting {spelling!r}: {error}") from None
     return settings
 
 
-def _check(name: str) -> None:
-    for reason, beginnings in _REFUSED.items():
-        if name.startswith(beginnings):
+def _check_name(name: str) -> None:
+    for reason, prefixes in _REFUSED_SETTINGS.items():
+        if name.startswith(prefixes):
             raise InputError(f"it cannot be set: {reason}")
-    if name not in _KINDS:
-        close = " or ".join(get_close_matches(name, _KINDS))
+    if name not in _SETTING_TYPES:
+        close = " or ".join(get_close_matches(name, _SETTING_TYPES))
         remedy = f"did you mean {close}?" if close else "see its KafkaConsumer and KafkaProducer"
         raise InputError(f"kafka-python has no such setting; {remedy}")
 
 
-def _value(kind: type, text: str) -> object:
+def _parse_value(kind: type, text: str) -> object:
     if kind is str:
         return None if text.lower() == "none" else text
     if kind is bool:

@@ -1,4 +1,4 @@
-"""Tokens for SASL OAUTHBEARER: from an OAuth server, or from AWS's signer for Amazon MSK."""
+"""Passwords from files and variables, and OAuth tokens from a file, a server or AWS's signer."""
 
 import json
 import math
@@ -28,12 +28,18 @@ from sayline_schemas.errors import InputError
 
 log = structlog.get_logger()
 
-# Where secrets are kept, and where they may go in the clear.
+
+REQUEST_SECONDS = 3  # short, since heartbeats wait for it and a Kafka session lasts 6 s
+DEFAULT_LIFETIME = 60  # in seconds, for a token whose server gives none
+MAX_REPLY_BYTES = 2**20
+_REFUSALS = range(HTTPStatus.MULTIPLE_CHOICES, HTTPStatus.REQUEST_TIMEOUT)
+TokenSource = Callable[[], tuple[str, float]]
+"""Gets a token, and says for how many seconds it is good."""
 
 
 @dataclass(frozen=True)
 class Password:
-    """Where a password is: in `file` if there is one, or else in `variable`. It holds no secret."""
+    """Where to read a password: from `file` if given, or else from `variable`."""
 
     variable: str
     flag: str
@@ -43,13 +49,16 @@ class Password:
     def read(self) -> str:
         if self.file:
             text = read_file(self.flag, self.file).decode("utf-8-sig", "surrogateescape")
-            password, place = text.removesuffix("\n").removesuffix("\r"), f"{self.flag} {self.file}"
+            password, location = (
+                text.removesuffix("\n").removesuffix("\r"),
+                f"{self.flag} {self.file}",
+            )
         elif self.variable in os.environ:
-            password, place = os.environ[self.variable], self.variable
+            password, location = os.environ[self.variable], self.variable
         else:
             raise InputError(f"a {self.noun} is needed; give {self.flag}, or set {self.variable}")
         if not password or SURROGATE.search(password):
-            raise InputError(f"{place}: empty, or not UTF-8 text; put the {self.noun} in it")
+            raise InputError(f"{location}: empty, or not UTF-8 text; put the {self.noun} in it")
         return password
 
 
@@ -72,15 +81,6 @@ def is_loopback(host: str) -> bool:
         return host.lower().rstrip(".") == "localhost"
 
 
-REQUEST_SECONDS = 3  # a client's heartbeats wait meanwhile, and a session lasts 6 s
-DEFAULT_LIFETIME = 60  # of a token whose server does not say
-MAX_REPLY_BYTES = 2**20
-_REFUSALS = range(HTTPStatus.MULTIPLE_CHOICES, HTTPStatus.REQUEST_TIMEOUT)
-
-TokenSource = Callable[[], tuple[str, float]]
-"""Gets a token, and says for how many seconds it is good."""
-
-
 class Tokens(AbstractTokenProvider):  # type: ignore[misc]
     """The token that all of a process's clients share. It is renewed halfway through its life."""
 
@@ -90,7 +90,7 @@ class Tokens(AbstractTokenProvider):  # type: ignore[misc]
         self._lock = Lock()
 
     def renew(self) -> None:
-        """Get a new token if one is due. Raise only if the last one has expired."""
+        """Get a new token if one is due. An outage raises only once the last token has expired."""
         with self._lock:
             if (now := time.monotonic()) < self._renew_at:
                 return
@@ -106,7 +106,7 @@ class Tokens(AbstractTokenProvider):  # type: ignore[misc]
             self._token, self._renew_at, self._expires_at = token, now + seconds / 2, now + seconds
 
     def token(self) -> str:
-        """The newest token. The clients call this on their own threads, where nothing may raise."""
+        """Return the newest token. This never raises, since clients call it on their threads."""
         try:
             self.renew()
         except (InputError, UnreachableError) as error:
@@ -119,7 +119,7 @@ class Tokens(AbstractTokenProvider):  # type: ignore[misc]
 
 @dataclass(frozen=True)
 class GivenToken:
-    """A token that something else keeps fresh. It is read anew for each connection."""
+    """A token that another program keeps fresh. It is read again for each connection."""
 
     file: Path | None
 
@@ -129,7 +129,7 @@ class GivenToken:
 
 @dataclass(frozen=True)
 class ClientCredentials:
-    """OAuth 2.0's grant for a program that acts for itself (RFC 6749, section 4.4)."""
+    """Gets a token with OAuth 2.0's client credentials grant (RFC 6749, section 4.4)."""
 
     url: str
     client_id: str
@@ -191,5 +191,5 @@ class MskIam:
             ) from None
         except Exception as error:  # the SDK's own, while it asks AWS for a role's credentials
             raise UnreachableError(f"aws-msk-iam: no token ({error})") from None
-        # The token says 15 minutes, but dies with a role's credentials, which may be sooner.
+        # The token claims 15 minutes, but it expires sooner if the role's credentials do.
         return token, DEFAULT_LIFETIME

@@ -1,4 +1,4 @@
-"""Watching, from outside, how far the workers on a topic have got, and freeing stalled ones."""
+"""Workers' groups, seen from outside: waiting until they catch up, and unblocking their topics."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -15,40 +15,47 @@ from sayline.kafka.transactions import is_member_name
 from sayline.worker.settings import SILENT_SECONDS
 from sayline_schemas.errors import InputError
 
-LOOK_SECONDS = 0.2
+_CHECK_SECONDS = 0.2
 
 
 def wait_for_workers(cluster: Cluster, topic: str, *, required: bool) -> None:
-    """Return once the workers that read a topic have committed all that it holds now."""
+    """Return once the workers that read a topic have committed all that it holds now.
+
+    Raises InputError if they stop making progress or, with `required`, if there are none.
+    """
     with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("watch the workers"):
         ends = high_watermarks(admin, topic, range(partitions_of(admin, [topic])[topic]))
         groups: set[str] = set()
-        least, moved_at = None, time.monotonic()
+        last_lag, moved_at = None, time.monotonic()
         while time.monotonic() - moved_at < SILENT_SECONDS:
             with suppress(RetriableError):  # such as a coordinator that is still loading
                 groups = groups or _groups_on(admin, topic)
                 lag = sum(_lag(admin, group, topic, ends) for group in groups)
                 if not lag and (groups or not required):
                     return
-                if lag != least:
-                    least, moved_at = lag, time.monotonic()
-            time.sleep(LOOK_SECONDS)
+                if lag != last_lag:
+                    last_lag, moved_at = lag, time.monotonic()
+            time.sleep(_CHECK_SECONDS)
     raise InputError(
         f"{topic}: no worker has taken a message for {SILENT_SECONDS} s; start one, and try again"
     )
 
 
 def unblock_topics(cluster: Cluster, names: Sequence[str]) -> Iterator[tuple[Hanging, str]]:
-    """End the workers' hanging transactions in these topics or in all, and anyone's in these."""
+    """End any hanging transaction in the named topics. With no names, end only the workers'.
+
+    The workers' are also ended in the offsets topic. Yields each, with "committed" or "aborted".
+    """
     with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to("look the topics up"):
         yield from end_hanging(
             admin,
             names or admin.list_topics(),
-            lambda hanging: is_member_name(hanging.name) or hanging.place.topic in names,
+            lambda hanging: is_member_name(hanging.name) or hanging.partition.topic in names,
         )
 
 
 def _groups_on(admin: Any, topic: str) -> set[str]:
+    """Return the groups in which a Sayline worker reads this topic."""
     names = [
         each["group_id"] for each in admin.list_groups() if each["protocol_type"] == "consumer"
     ]
@@ -61,7 +68,7 @@ def _groups_on(admin: Any, topic: str) -> set[str]:
 
 
 def _topics_of(member: dict[str, Any]) -> list[str]:
-    """During a rebalance the broker tells of no subscription."""
+    """Return the topics that a member reads. During a rebalance the broker lists none."""
     subscription = member["member_metadata"]
     return list(subscription["topics"]) if subscription else []
 

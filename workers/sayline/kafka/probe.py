@@ -1,16 +1,17 @@
-"""Finding a broker that lets us in, or the reason why none does.
+"""Finding a broker that accepts our settings, or the reason why none does.
 
-To kafka-python a wrong password, a wrong CA and an absent broker are all the same timeout. Here
-a refusal takes something that the broker said. Silence, or a closed connection, is never one.
+kafka-python reports a wrong password, a wrong CA and an absent broker as the same timeout. So we
+first connect by ourselves. Only something that the broker said counts as a refusal: silence or a
+closed connection never does.
 """
 
 import socket
 import ssl
 import struct
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Self
 
 from kafka import errors
 from kafka.net.sasl import get_sasl_mechanism
@@ -21,55 +22,11 @@ from kafka.protocol.sasl import SaslAuthenticateRequest, SaslHandshakeRequest
 from sayline.worker.transport import UnreachableError
 from sayline_schemas.errors import InputError
 
-# One blocking connection to one broker, whose errors reach the caller as they happened.
-
 _TLS_ALERT = b"\x15\x03"
 
 
-class SpeaksTlsError(Exception):
-    """A request in the clear was answered in TLS."""
-
-
-class Line:
-    """Requests and their responses, one at a time."""
-
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._protocol = KafkaProtocol(client_id="sayline")
-
-    def ask(self, request: Any) -> Any:
-        self._protocol.send_request(request)
-        self._connection.sendall(self._protocol.send_bytes())
-        data = self._receive()
-        if data.startswith(_TLS_ALERT):
-            raise SpeaksTlsError
-        while not (responses := self._protocol.receive_bytes(data)):
-            data = self._receive()
-        [(_, response)] = responses
-        return response
-
-    def _receive(self) -> bytes:
-        if data := self._connection.recv(65_536):
-            return data
-        raise ConnectionResetError("the connection was closed")
-
-
-@contextmanager
-def dial(server: str, tls: ssl.SSLContext | None, seconds: float) -> Iterator[Line]:
-    """Connect to HOST:PORT. No step waits longer than `seconds`."""
-    host, _, port = server.rpartition(":")
-    host = host.strip("[]")
-    with ExitStack() as stack:
-        connection = stack.enter_context(socket.create_connection((host, int(port)), seconds))
-        if tls:
-            secured = tls.wrap_socket(connection, server_hostname=host.rstrip("."))
-            connection = stack.enter_context(secured)
-        yield Line(connection)
-
-
-STEP_SECONDS = 3
-PAUSE_SECONDS = 0.25
-
+_STEP_SECONDS = 3
+_PAUSE_SECONDS = 0.25
 _NO_ANSWER = (OSError, errors.KafkaError, struct.error)
 _DROPPED = (ConnectionResetError, BrokenPipeError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
 _WRONG_NAME = (62, 64)  # OpenSSL's X509_V_ERR_HOSTNAME_MISMATCH and IP_ADDRESS_MISMATCH
@@ -77,26 +34,34 @@ _WRONG_TIME = (9, 10)  # X509_V_ERR_CERT_NOT_YET_VALID and CERT_HAS_EXPIRED
 _WRONG_FORM = range(80, 95)  # what only X509_V_FLAG_X509_STRICT finds, such as a missing key id
 
 
+class _TlsExpectedError(Exception):
+    """The broker answered a plaintext request with a TLS alert."""
+
+
 class _RefusedError(Exception):
-    """The cause and the remedy."""
+    """The broker refused us. The message gives the cause and the remedy."""
 
 
 def find_broker(
     servers: Sequence[str], security: Mapping[str, Any], seconds: float
 ) -> tuple[str, list[str]]:
-    """Return the first server to admit these settings within `seconds`, and its brokers' hosts."""
+    """Return the first server that accepts these settings, and the hosts of its cluster.
+
+    Raises InputError if a server refuses us, and UnreachableError if none answers in `seconds`.
+    """
     deadline = time.monotonic() + seconds
     refused_before: set[str] = set()
     while True:
         refusals: dict[str, str] = {}
         for server in servers:
             try:
-                return server, _probe(server, security, min(seconds, STEP_SECONDS))
+                return server, _probe(server, security, min(seconds, _STEP_SECONDS))
             except _RefusedError as refusal:
                 refusals[server] = str(refusal)
             except _NO_ANSWER as error:
                 hint = getattr(error, "strerror", None) or str(error)
-        # Twice running, since a broker that started in mid-probe can look like another kind.
+        # Believe a refusal only if it comes twice in a row. A broker that starts in the middle
+        # of a probe can seem to need another protocol.
         for server, reason in refusals.items():
             if server in refused_before:
                 raise InputError(f"{server}: {reason}")
@@ -106,37 +71,76 @@ def find_broker(
                 " start one, or give --bootstrap-servers"
             )
         refused_before = set(refusals)
-        time.sleep(PAUSE_SECONDS)
+        time.sleep(_PAUSE_SECONDS)
+
+
+class ProbeConnection:
+    """One blocking connection to HOST:PORT. No step waits longer than `seconds`."""
+
+    def __init__(self, server: str, tls: ssl.SSLContext | None, seconds: float) -> None:
+        host, _, port = server.rpartition(":")
+        host = host.strip("[]")
+        self._socket = socket.create_connection((host, int(port)), seconds)
+        if tls:
+            with self._socket:  # the TLS socket takes it over; this closes it if that fails
+                self._socket = tls.wrap_socket(self._socket, server_hostname=host.rstrip("."))
+        self._protocol = KafkaProtocol(client_id="sayline")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._socket.close()
+
+    def request(self, request: Any) -> Any:
+        """Send a request and return its response. Socket and TLS errors reach the caller."""
+        self._protocol.send_request(request)
+        self._socket.sendall(self._protocol.send_bytes())
+        data = self._receive()
+        if data.startswith(_TLS_ALERT):
+            raise _TlsExpectedError
+        while not (responses := self._protocol.receive_bytes(data)):
+            data = self._receive()
+        [(_, response)] = responses
+        return response
+
+    def _receive(self) -> bytes:
+        if data := self._socket.recv(65_536):
+            return data
+        raise ConnectionResetError("the connection was closed")
 
 
 def _probe(server: str, security: Mapping[str, Any], seconds: float) -> list[str]:
+    """Connect, log in, and return the hosts of the cluster's brokers."""
     tls = security["ssl_context"]
     try:
-        with dial(server, tls, seconds) as line:
+        with ProbeConnection(server, tls, seconds) as connection:
             if security["sasl_mechanism"]:
-                _log_in(line, security)
-            if not (brokers := line.ask(MetadataRequest(version=4, topics=[])).brokers):
+                _log_in(connection, security)
+            if not (brokers := connection.request(MetadataRequest(version=4, topics=[])).brokers):
                 raise ConnectionError("the cluster has no brokers yet")
             return [broker.host for broker in brokers]
-    except SpeaksTlsError:
+    except _TlsExpectedError:
         raise _RefusedError("this port needs TLS; give --tls, or --tls-ca FILE") from None
     except ssl.SSLCertVerificationError as error:
-        raise _RefusedError(_why_distrusted(error)) from None
+        raise _RefusedError(_explain_bad_certificate(error)) from None
     except _DROPPED:
-        _ask_why_dropped(server, security, seconds)
+        _diagnose_disconnect(server, security, seconds)
         raise
     except ssl.SSLError as error:
-        if cause := _why_turned_away(error):
+        if cause := _explain_tls_alert(error):
             raise _RefusedError(cause) from None
         raise
 
 
-def _log_in(line: Line, security: Mapping[str, Any]) -> None:
+def _log_in(connection: ProbeConnection, security: Mapping[str, Any]) -> None:
     name = security["sasl_mechanism"]
-    _offer(line, name)
+    _sasl_handshake(connection, name)
     mechanism = get_sasl_mechanism(name)(**security)
     while not mechanism.is_done():
-        reply = line.ask(SaslAuthenticateRequest(version=0, auth_bytes=mechanism.auth_bytes()))
+        reply = connection.request(
+            SaslAuthenticateRequest(version=0, auth_bytes=mechanism.auth_bytes())
+        )
         if reply.error_code == errors.SaslAuthenticationFailedError.errno:
             if security["sasl_oauth_token_provider"]:
                 raise _RefusedError(
@@ -155,9 +159,9 @@ def _log_in(line: Line, security: Mapping[str, Any]) -> None:
             raise ConnectionError(error) from None
 
 
-def _offer(line: Line, mechanism: str) -> None:
+def _sasl_handshake(connection: ProbeConnection, mechanism: str) -> None:
     """Propose a SASL mechanism or, with an empty name, find out whether one is needed."""
-    reply = line.ask(SaslHandshakeRequest(version=1, mechanism=mechanism))
+    reply = connection.request(SaslHandshakeRequest(version=1, mechanism=mechanism))
     if reply.error_code == errors.UnsupportedSaslMechanismError.errno and reply.mechanisms:
         cause = f"does not take {mechanism}" if mechanism else "needs SASL"
         choices = " or ".join(sorted(reply.mechanisms)).lower().replace("_", "-")
@@ -168,18 +172,27 @@ def _offer(line: Line, mechanism: str) -> None:
         raise errors.for_code(reply.error_code)
 
 
-def _ask_why_dropped(server: str, security: Mapping[str, Any], seconds: float) -> None:
-    """A broker hangs up on the wrong protocol, and when it stops. Ask again, sending no secret."""
+def _diagnose_disconnect(server: str, security: Mapping[str, Any], seconds: float) -> None:
+    """Raise a refusal if the broker hung up because we used the wrong protocol.
+
+    A broker also hangs up when it stops. To tell which, try other protocols, sending no secret.
+    """
     if tls := security["ssl_context"]:
-        with suppress(*_NO_ANSWER, SpeaksTlsError), dial(server, None, seconds) as line:
-            line.ask(ApiVersionsRequest(version=0))
+        with (
+            suppress(*_NO_ANSWER, _TlsExpectedError),
+            ProbeConnection(server, None, seconds) as connection,
+        ):
+            connection.request(ApiVersionsRequest(version=0))
             raise _RefusedError("this port has no TLS; give one that has, or no --tls* setting")
     if not security["sasl_mechanism"]:
-        with suppress(*_NO_ANSWER, SpeaksTlsError), dial(server, tls, seconds) as line:
-            _offer(line, "")
+        with (
+            suppress(*_NO_ANSWER, _TlsExpectedError),
+            ProbeConnection(server, tls, seconds) as connection,
+        ):
+            _sasl_handshake(connection, "")
 
 
-def _why_distrusted(error: ssl.SSLCertVerificationError) -> str:
+def _explain_bad_certificate(error: ssl.SSLCertVerificationError) -> str:
     if error.verify_code in _WRONG_NAME:
         return "the broker's certificate is for another host name; use a name that it lists"
     if error.verify_code in _WRONG_FORM:
@@ -194,7 +207,7 @@ def _why_distrusted(error: ssl.SSLCertVerificationError) -> str:
     return f"the broker's certificate is not trusted ({error.verify_message}); {remedy}"
 
 
-def _why_turned_away(error: ssl.SSLError) -> str | None:
+def _explain_tls_alert(error: ssl.SSLError) -> str | None:
     alert = (error.reason or "").partition("_ALERT_")[2].lower().replace("_", " ")
     if "certificate" in alert or alert == "unknown ca":
         return (

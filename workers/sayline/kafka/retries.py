@@ -1,7 +1,7 @@
 """Sending dead letters' messages back to their topics, each once.
 
-A retried message names its first place in a header. Sending it and marking it are thus one write,
-and its topic is the record of what has been retried.
+A retried message has a header with its original partition and offset. So one write both sends it
+and marks it as retried, and the topic itself shows what has been retried.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,12 +17,12 @@ from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline.worker.transport import RETRY_OF, Record, TransportError
 from sayline_schemas.errors import InputError
 
-CLOCK_SKEW_SECONDS = 3_600  # a letter has a worker's time, and its retry an operator's
+_CLOCK_SKEW_SECONDS = 3_600  # between the worker that wrote a letter and whoever retried it
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """What became of a letter."""
+    """What happened to a letter, in words for the user."""
 
     letter: Letter
     text: str
@@ -31,7 +31,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Retry:
-    """`expired` and `again` let through the stale letters, and those that were retried before."""
+    """`expired` also sends expired letters, and `again` those that were retried before."""
 
     cluster: Cluster
     expired: bool = False
@@ -39,7 +39,7 @@ class Retry:
     dry_run: bool = False
 
     def run(self, letters: Sequence[Letter]) -> Iterator[Attempt]:
-        """Send the messages in the order they first had. One that cannot go holds up no other."""
+        """Send the messages in their original order. One that cannot go does not stop the rest."""
         due: dict[Origin, Letter] = {}
         for letter in letters:
             if letter.origin is None:
@@ -56,7 +56,7 @@ class Retry:
 
     def _send_all(self, writer: Writer, topic: str, due: dict[Origin, Letter]) -> Iterator[Attempt]:
         try:
-            retried = self._marks(topic, since=min(letter.time for letter in due.values()))
+            retried = self._retried_in(topic, since=min(letter.time for letter in due.values()))
         except InputError as error:  # the topic is gone
             yield from (Attempt(letter, f"failed: {error}", True) for letter in due.values())
             return
@@ -66,8 +66,9 @@ class Retry:
             else:
                 yield self._send(writer, origin, letter)
 
-    def _marks(self, topic: str, since: float) -> set[bytes]:
-        recent = read_since(self.cluster, topic, since - CLOCK_SKEW_SECONDS)
+    def _retried_in(self, topic: str, since: float) -> set[bytes]:
+        """Return the marks of the messages that were sent back to a topic since a time."""
+        recent = read_since(self.cluster, topic, since - _CLOCK_SKEW_SECONDS)
         return {mark for each in recent for name, mark in each.record.headers if name == RETRY_OF}
 
     def _send(self, writer: Writer, origin: Origin, letter: Letter) -> Attempt:
@@ -78,22 +79,23 @@ class Retry:
         if self.dry_run:
             return Attempt(letter, f"would be sent to {origin.topic}")
         record = _marked(original, origin)
-        place = (
-            origin.partition
-            if origin.partition in writer.producer.partitions_for(origin.topic)
-            else None
-        )
-        try:  # to its own partition: its sender may place keys otherwise than we do
-            writer.send(record.topic, record.key, record.value, record.headers, place)
+        # Use its first partition if that still exists, since its sender may hash keys differently.
+        partitions = writer.producer.partitions_for(origin.topic)
+        partition = origin.partition if origin.partition in partitions else None
+        try:
+            writer.send(record.topic, record.key, record.value, record.headers, partition)
             writer.confirm()
         except TransportError as error:
-            if record.size <= MAX_RECORD_BYTES:  # the cluster is at fault, and would be again
+            if (
+                record.size <= MAX_RECORD_BYTES
+            ):  # so the cluster failed, and the next would fail too
                 raise
             return Attempt(letter, f"failed: {error}", True)
         return Attempt(letter, f"sent to {origin.topic}")
 
 
 def _marked(original: Record, origin: Origin) -> Record:
+    """Return the original message without its dead-letter headers, and marked as a retry."""
     own = [each for each in original.headers if not each[0].startswith((HEADER_PREFIX, RETRY_OF))]
     return replace(original, topic=origin.topic, headers=(*own, (RETRY_OF, _mark(origin))))
 

@@ -1,4 +1,4 @@
-"""TLS and SASL. Files are read for each connection, so that a rotated secret is picked up."""
+"""TLS and SASL settings. Files are read for each connection, so a rotated secret is picked up."""
 
 import os
 import re
@@ -25,11 +25,15 @@ from sayline_schemas.errors import InputError
 OAUTHBEARER = "OAUTHBEARER"
 
 
+_MSK_IAM = "AWS-MSK-IAM"
+_MSK_HOST = re.compile(r"\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com")
+
+
 @dataclass(frozen=True)
 class Tls:
-    """Whom to trust and, for mutual TLS, who we are. The files are PEM.
+    """The CAs to trust and, for mutual TLS, our own certificate. The files are PEM.
 
-    `lenient` turns off the strict checks of a certificate's form that Python 3.13 brought in.
+    `lenient` turns off the strict checks of a certificate's form that Python 3.13 added.
     """
 
     ca: Path | None = None
@@ -43,7 +47,7 @@ class Tls:
             raise InputError("a TLS key is of no use without its certificate; give --tls-cert")
 
     def context(self) -> ssl.SSLContext:
-        """TLS 1.2 or later, checking the broker's certificate and its host name."""
+        """Return a context for TLS 1.2 or later that checks the certificate and host name."""
         # OpenSSL's own error does not say which file it could not open.
         files = {"--tls-ca": self.ca, "--tls-cert": self.certificate, "--tls-key": self.key}
         for flag, file in files.items():
@@ -58,11 +62,11 @@ class Tls:
         if self.lenient:
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if self.certificate:
-            self._identify(context, self.certificate)
+            self._load_certificate(context, self.certificate)
         return context
 
     def context_with_system_cas(self) -> ssl.SSLContext:
-        """For an OAuth server, whose certificate may come from either."""
+        """Return a context that also trusts the system's CAs, for an OAuth server."""
         context = self.context()
         context.load_default_certs()
         return context
@@ -71,9 +75,9 @@ class Tls:
         variable, flag = "SAYLINE_TLS_KEY_PASSWORD", "--tls-key-password-file"
         return Password(variable, flag, self.key_password_file).read()
 
-    def _identify(self, context: ssl.SSLContext, certificate: Path) -> None:
+    def _load_certificate(self, context: ssl.SSLContext, certificate: Path) -> None:
         try:
-            # OpenSSL calls this only for an encrypted key. Given nothing, it would prompt.
+            # OpenSSL calls `key_password` only for an encrypted key. Without it, it would prompt.
             context.load_cert_chain(certificate, self.key, self.key_password)
         except ssl.SSLError as error:
             if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
@@ -81,7 +85,7 @@ class Tls:
             else:
                 cause = (
                     "it or its key could not be read; check that both are PEM, "
-                    "that --tls-key is given if the key is apart, and the key's password"
+                    "that --tls-key is given if the key is in its own file, and the key's password"
                 )
             raise InputError(f"--tls-cert {certificate}: {cause}") from None
 
@@ -103,7 +107,10 @@ class Sasl:
         return None if self.tokens else sasl_password(self.password_file).read()
 
     def check_without_tls(self, hosts: Iterable[str]) -> None:
-        """Refuse to send these hosts the secret itself. SCRAM sends only a proof of it."""
+        """Raise InputError if the secret would leave this machine unencrypted.
+
+        SCRAM passes, since it sends only a proof of the secret.
+        """
         if self.cleartext or self.mechanism.startswith("SCRAM"):
             return
         for host in hosts:
@@ -120,7 +127,7 @@ def security_protocol(tls: Tls | None, sasl: Sasl | None) -> str:
 
 
 def security_settings(tls: Tls | None, sasl: Sasl | None) -> dict[str, Any]:
-    """What kafka-python needs, the password among it: never log the result."""
+    """Return kafka-python's security settings. They hold the password, so never log them."""
     if sasl and sasl.tokens:
         sasl.tokens.renew()
     return {
@@ -133,41 +140,29 @@ def security_settings(tls: Tls | None, sasl: Sasl | None) -> dict[str, Any]:
     }
 
 
-# From the user's choice of SASL mechanism and its settings to a login.
-
-MSK_IAM = "AWS-MSK-IAM"
-_MSK_HOST = re.compile(r"\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com")
-
-
-@dataclass(frozen=True)
-class OAuth:
-    """The settings of an OAuth login. With no `token_url`, the token is given."""
-
-    token_file: Path | None = None
-    token_url: str | None = None
-    scope: str | None = None
-    extensions: Sequence[str] = ()  # each NAME=VALUE
-
-
 @dataclass(frozen=True)
 class Login:
-    """What the user gave. `mechanism` is in capitals."""
+    """The SASL and OAuth flags as the user gave them. `mechanism` is in capitals."""
 
     mechanism: str | None
     username: str | None
     password_file: Path | None
-    oauth: OAuth
+    token_file: Path | None
+    token_url: str | None
+    scope: str | None
+    extensions: Sequence[str]  # each NAME=VALUE
     aws_region: str | None
     cleartext: bool
 
     def sasl(self, servers: str, tls: Tls | None) -> Sasl | None:
         """Check that the settings fit together, and return the login that they make, if any."""
-        if self.oauth != OAuth() and self.mechanism != OAUTHBEARER:
+        oauth = self.token_file, self.token_url, self.scope, *self.extensions
+        if any(each is not None for each in oauth) and self.mechanism != OAUTHBEARER:
             raise InputError("an --oauth-* setting needs --sasl-mechanism oauthbearer; give it")
-        if self.mechanism == MSK_IAM:
+        if self.mechanism == _MSK_IAM:
             return Sasl(OAUTHBEARER, tokens=Tokens(MskIam(self._region(servers))))
         if self.mechanism == OAUTHBEARER:
-            tokens = Tokens(self._source(tls), dict(map(_extension, self.oauth.extensions)))
+            tokens = Tokens(self._token_source(tls), dict(map(_parse_extension, self.extensions)))
             return Sasl(OAUTHBEARER, tokens=tokens, cleartext=self.cleartext)
         if self.mechanism and self.username:
             return Sasl(self.mechanism, self.username, self.password_file, cleartext=self.cleartext)
@@ -175,17 +170,18 @@ class Login:
             raise InputError("SASL needs both --sasl-mechanism and --sasl-username; give the two")
         return None
 
-    def _source(self, tls: Tls | None) -> TokenSource:
-        if not (url := self.oauth.token_url):
-            return GivenToken(self.oauth.token_file)
-        if self.oauth.token_file:
+    def _token_source(self, tls: Tls | None) -> TokenSource:
+        """Return the OAuth server's client or, with no `token_url`, the token that is given."""
+        if not (url := self.token_url):
+            return GivenToken(self.token_file)
+        if self.token_file:
             raise InputError("give --oauth-token-url or --oauth-token-file, not both")
         if not self.username:
             raise InputError("--oauth-token-url needs the client's id; give it as --sasl-username")
         self._check_url(url)
         context = tls.context_with_system_cas if tls else ssl.create_default_context
         secret = sasl_password(self.password_file)
-        return ClientCredentials(url, self.username, secret, self.oauth.scope, context)
+        return ClientCredentials(url, self.username, secret, self.scope, context)
 
     def _check_url(self, url: str) -> None:
         try:
@@ -209,8 +205,8 @@ class Login:
         raise InputError("aws-msk-iam needs the cluster's region; give --aws-region")
 
 
-def _extension(assignment: str) -> tuple[str, str]:
-    """RFC 7628 allows only letters in a name, and keeps `auth` for the token."""
+def _parse_extension(assignment: str) -> tuple[str, str]:
+    """Split NAME=VALUE. RFC 7628 allows only letters in a name, and reserves `auth`."""
     if not (parts := re.fullmatch(r"(?!auth=)([A-Za-z]+)=([ -~]+)", assignment)):
         raise InputError("--oauth-extension: write NAME=VALUE, with only letters in the name")
     return parts[1], parts[2]

@@ -112,7 +112,7 @@ def end_own_hanging(admin: Any, route: Route) -> None:
     try:
         ours = end_hanging(admin, route.topics, lambda its: is_member_name(its.name, route.group))
         for hanging, outcome in ours:
-            topic, partition = hanging.place
+            topic, partition = hanging.partition
             log.warning(f"{outcome} a hanging transaction", topic=topic, partition=partition)
     except (TransportError, InputError) as error:
         log.warning("if a transaction hangs, run `sayline topics unblock`", reason=str(error))

@@ -1,1 +1,1 @@
-"""Recordings: making them, running them through the real worker loop, and comparing them."""
+"""Recordings of Kafka traffic: making them, replaying them, and comparing the answers."""

@@ -1,4 +1,7 @@
-"""Loading running workers at a fixed rate, whether or not they keep up."""
+"""Sending requests to running workers at a fixed rate, and timing their answers.
+
+The rate stays the same whether or not the workers keep up.
+"""
 
 import math
 import secrets
@@ -16,7 +19,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from sayline.kafka.config import Cluster
-from sayline.kafka.wire import KafkaWire
+from sayline.kafka.reader import open_consumer_at_end, poll
+from sayline.kafka.writer import Writer
 from sayline.replay.demo import RECORDING
 from sayline.replay.record import name_in_cluster
 from sayline.replay.recording import fields_of, read_recording
@@ -26,26 +30,39 @@ from sayline.worker.transport import Received, Record
 from sayline_schemas.codec import pack
 from sayline_schemas.errors import InputError
 
-# What came back of a load, and when.
+_MAX_REQUESTS = 10_000  # to take from a recording, since all are held in memory
+Request = dict[str, Any]
+"""A message's fields. They are not validated, so that the load can hold what a recording did."""
+
+
+class Wire(Protocol):
+    """A connection to the workers. One thread writes while another receives."""
+
+    def write(self, records: Iterable[Record]) -> object:
+        """Send each record as it comes, and return once the broker has them all."""
+
+    def receive(self) -> Sequence[Record]:
+        """Return the new answers and dead letters, waiting only a moment if there are none."""
 
 
 class Tally:
-    """Of `sent` messages, due at `rate` a second from now on. Times are in seconds."""
+    """The answers to `sent` messages, which are due at `rate` a second. Times are in seconds."""
 
     def __init__(self, sent: int, rate: float) -> None:
         self.sent, self.rate, self.began = sent, rate, time.monotonic()
         self.latencies = array("d")
         self.errors = 0
-        self.most_late = 0.0  # of the sender: if this is large, it was the bottleneck
+        self.most_late = 0.0  # the sender's worst delay; if large, the sender was the bottleneck
         self._due: dict[bytes | None, float] = {}
         self._answered_at = self.began
 
     def expect(self, request: Record, due: float, now: float) -> None:
+        """Note that a request which was due at `due` is being sent now."""
         self._due[request.key] = due
         self.most_late = max(self.most_late, now - due)
 
     def hear(self, answer: Record, now: float) -> None:
-        """Others' answers, and repeats of ours, are passed over."""
+        """Count an answer. Ignore it if it is a repeat, or answers somebody else's request."""
         if (due := self._due.pop(answer.key, None)) is None:
             return
         if notes_on(answer) or "error" in fields_of(answer.value):
@@ -60,36 +77,13 @@ class Tally:
 
     @property
     def throughput(self) -> float:
-        """Good answers a second, over the schedule or up to the last of them, if that is later."""
+        """Good answers a second, until the schedule ends or the last one comes, if later."""
         return len(self.latencies) / max(self.sent / self.rate, self._answered_at - self.began)
 
     def percentile(self, percent: float) -> float:
-        """A message with no good answer took for ever, so losing the slow ones gains nothing."""
+        """Return a percentile of latency. A message with no good answer counts as infinite."""
         rank = math.ceil(self.sent * percent / 100)
         return float(np.sort(self.latencies)[rank - 1]) if rank <= len(self.latencies) else math.inf
-
-
-Request = dict[str, Any]
-"""A message's fields. They are not validated, so that the load can hold what a recording did."""
-
-
-class Wire(Protocol):
-    """A way to the workers and back. One thread writes while another receives."""
-
-    def write(self, records: Iterable[Record]) -> object:
-        """Send each record as it comes, and return once the broker has them all."""
-
-    def receive(self) -> Sequence[Record]:
-        """Take the new answers and dead letters. If there is none, give up within a moment."""
-
-
-def lone_requests(entries: Iterable[Received], topic: str) -> Iterator[Request]:
-    """A topic's messages, taken out of their streams, so that each gets exactly one answer."""
-    for entry in entries:
-        fields = fields_of(entry.record.value) if entry.record.topic == topic else {}
-        if fields and not fields.get("partial") and fields.get("flush") is None:
-            # Without `meta`, which may tell a reader of the answer where a live call is.
-            yield {name: value for name, value in fields.items() if name not in ("more", "meta")}
 
 
 @dataclass(frozen=True)
@@ -105,7 +99,7 @@ class Load:
     patience: float
 
     def warm_up(self) -> None:
-        """One message first, lest a whole load pile up in a topic that nobody reads."""
+        """Send one message and require an answer, so that no load piles up in an unread topic."""
         if self.run(rate=1, seconds=1).unanswered:
             raise InputError(
                 f"{self.topic}: no worker answered in {self.patience:g} s;"
@@ -113,7 +107,7 @@ class Load:
             )
 
     def run(self, rate: float, seconds: float) -> Tally:
-        """A latency counts from when its message was due, so a stall counts wherever it is."""
+        """Send the load. Latency counts from when a message was due, so our own stalls count."""
         tally, given_up = Tally(max(1, round(rate * seconds)), rate), Event()
         with ThreadPoolExecutor(1) as pool:
             listening = pool.submit(self._listen, tally, given_up)
@@ -142,21 +136,26 @@ class Load:
                 tally.hear(record, now)
 
     def _wait(self, listening: Future[None], tally: Tally) -> None:
+        """Wait until all is answered, or until `patience` seconds bring no answer."""
         before = None
         while not listening.done() and tally.unanswered != before:
             before = tally.unanswered
             wait([listening], self.patience)
 
 
-# Loading a cluster's workers with a recording's requests.
-
-MAX_REQUESTS = 10_000  # of a recording, since all are held in memory
+def lone_requests(entries: Iterable[Received], topic: str) -> Iterator[Request]:
+    """Yield a topic's messages, taken out of their streams so that each gets one answer."""
+    for entry in entries:
+        fields = fields_of(entry.record.value) if entry.record.topic == topic else {}
+        if fields and not fields.get("partial") and fields.get("flush") is None:
+            # Drop `meta` too, since a consumer may use it to route the answer to a live call.
+            yield {name: value for name, value in fields.items() if name not in ("more", "meta")}
 
 
 def requests_for(kind: Kind, recording: Path | None) -> list[Request]:
-    """The first requests of a recording or, with none, the demo's."""
+    """Return the first requests of a recording or, with none, the demo's."""
     entries = read_recording(recording or RECORDING)
-    if requests := list(islice(lone_requests(entries, kind.input_topic), MAX_REQUESTS)):
+    if requests := list(islice(lone_requests(entries, kind.input_topic), _MAX_REQUESTS)):
         return requests
     raise InputError(
         f"{recording or 'the demo'}: it has nothing on {kind.input_topic};"
@@ -174,10 +173,25 @@ def measure(
     seconds: float,
     patience: float,
 ) -> Tally:
-    """`topics` are the cluster's, by default name."""
+    """Load a cluster's workers of one kind. `topics` maps default names to the cluster's."""
     wanted = kind.input_topic, kind.output_topic, DEAD_LETTER_TOPIC
     request_topic, *answer_topics = (name_in_cluster(topic, topics) for topic in wanted)
-    with closing(KafkaWire(cluster, answer_topics)) as wire:
-        load = Load(wire, request_topic, requests, patience)
+    with (
+        closing(open_consumer_at_end(cluster, answer_topics)) as consumer,
+        closing(Writer(cluster)) as writer,
+    ):
+        load = Load(_KafkaWire(writer, consumer), request_topic, requests, patience)
         load.warm_up()
         return load.run(rate, seconds)
+
+
+@dataclass(frozen=True)
+class _KafkaWire:
+    writer: Writer
+    consumer: Any
+
+    def write(self, records: Iterable[Record]) -> int:
+        return self.writer.write(records)
+
+    def receive(self) -> list[Record]:
+        return [received.record for received in poll(self.consumer)]

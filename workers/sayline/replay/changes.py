@@ -6,7 +6,7 @@ They are apart from `compare`, so that `sayline --help` can list them without sl
 from enum import StrEnum
 
 DEFAULT_MAX_SHIFT = 0.0001
-"""Above what another processor's rounding does."""
+"""How far a mark's probability may move: more than rounding on another CPU moves it."""
 
 
 class Change(StrEnum):

@@ -1,4 +1,4 @@
-"""Comparing two recordings, turn by turn."""
+"""Comparing two recordings turn by turn, and summing up the differences."""
 
 import math
 from collections import Counter
@@ -6,17 +6,20 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
-from sayline.replay.turns import Answer, Place, Side, by_session, gaps_of, paired, word_columns
+from sayline.replay.turns import Answer, Side, TurnId, by_session, gaps_of, paired, word_columns
 from sayline.worker.handlers import KINDS
 from sayline.worker.transport import Received
 from sayline_schemas.networks import EMPTY, Column
+
+_LATENCY_STEP = 1.01  # latencies are counted in 1% steps, so that memory stays flat
+_MIN_LATENCY = 1e-6
 
 
 @dataclass(frozen=True)
 class Turn:
     """A turn in both recordings. `shift` is the largest move of a mark's probability."""
 
-    place: Place
+    id: TurnId
     asked: str
     a: Answer | None
     b: Answer | None
@@ -25,16 +28,15 @@ class Turn:
 
     @property
     def label(self) -> str:
-        place = self.place
-        if place.number is None:
+        if self.id.number is None:
             return "unreadable message"
-        parts = [f"{'turn' if place.kind == 'nlg' else 'seq'} {place.number}"]
-        parts += [f"column {place.column}"] * bool(place.column) + ["partial"] * place.partial
+        parts = [f"{'turn' if self.id.kind == 'nlg' else 'seq'} {self.id.number}"]
+        parts += [f"column {self.id.column}"] * bool(self.id.column) + ["partial"] * self.id.partial
         return ", ".join(parts)
 
     @property
     def time(self) -> float:
-        """When it was answered."""
+        """When it was answered, in `a` if that has an answer."""
         return next(answer.time for answer in (self.a, self.b) if answer)
 
 
@@ -44,17 +46,10 @@ class Session:
     turns: Sequence[Turn]
 
 
-def sessions_of(recording: Iterable[Received]) -> Iterator[Session]:
-    """One recording by itself, as side `b`."""
-    for session, [entries] in by_session(recording):
-        side = Side(entries)
-        turns = [Turn(at, side.asked(at) or "", None, each) for at, each in side.answers.items()]
-        yield Session(session, turns)
-
-
 def compare(
     a: Iterable[Received], b: Iterable[Received], max_shift: float = DEFAULT_MAX_SHIFT
 ) -> Iterator[Session]:
+    """Yield each session, with its turns in both recordings and how they differ."""
     topics: set[str] = set()
 
     def noted(entry: Received) -> Received:
@@ -66,29 +61,42 @@ def compare(
         yield Session(session, sorted(turns, key=_order))
 
 
+def sessions_of(recording: Iterable[Received]) -> Iterator[Session]:
+    """Yield the sessions of one recording, as side `b` with no side `a`."""
+    for session, [entries] in by_session(recording):
+        side = Side(entries)
+        turns = [Turn(at, side.asked(at) or "", None, each) for at, each in side.answers.items()]
+        yield Session(session, turns)
+
+
 def _order(turn: Turn) -> tuple[bool, float]:
-    """Each recording has its own clock, so what only `b` has goes last."""
+    """Sort by time, with the turns that only `b` has last: each recording has its own clock."""
     return turn.a is None, turn.time
 
 
 def _turns(a: Side, b: Side, topics: set[str], max_shift: float) -> Iterator[Turn]:
-    # Where a kind's requests were not recorded at all, every answer would seem early.
+    """Yield a session's turns, except answers to requests from before the recording began.
+
+    No replay could give those. But a kind with no recorded request keeps all its answers.
+    """
     unrecorded = {name for name, kind in KINDS.items() if kind.input_topic not in topics}
-    early = {place for place in a.early | b.early if place.kind not in unrecorded}
+    early = {turn_id for turn_id in a.early | b.early if turn_id.kind not in unrecorded}
     before, after = paired(a, b)
     shared = before.keys() & after.keys()
-    for place in before | after:
-        asked = next((each for each in (a.asked(place), b.asked(place)) if each is not None), None)
-        # A recording may begin between a request and its answer. No replay could have that one.
-        if asked is not None or place in shared or place not in early:
-            turn = Turn(place, asked or "", before.get(place), after.get(place))
-            yield _judged(turn, max_shift)
+    for turn_id in before | after:
+        asked = next(
+            (each for each in (a.asked(turn_id), b.asked(turn_id)) if each is not None), None
+        )
+        if asked is not None or turn_id in shared or turn_id not in early:
+            turn = Turn(turn_id, asked or "", before.get(turn_id), after.get(turn_id))
+            yield _with_changes(turn, max_shift)
 
 
-def _judged(turn: Turn, max_shift: float) -> Turn:
+def _with_changes(turn: Turn, max_shift: float) -> Turn:
+    """Return the turn with its `changes` and `shift` filled in."""
     a, b = turn.a, turn.b
     if a is None or b is None:
-        return replace(turn, changes=(Change.ERROR if turn.place.failed else Change.MISSING,))
+        return replace(turn, changes=(Change.ERROR if turn.id.failed else Change.MISSING,))
     if (a.error and a.error.code) != (b.error and b.error.code):
         return replace(turn, changes=(Change.ERROR,))
     if word_columns(a.columns) != word_columns(b.columns):
@@ -103,7 +111,7 @@ def _judged(turn: Turn, max_shift: float) -> Turn:
 
 
 def _marks(columns: Sequence[Column]) -> dict[tuple[int, str], float]:
-    """Each mark's probability, by its gap."""
+    """Return each mark's probability, by gap and mark."""
     return {
         (gap, mark): probability
         for gap, its_columns in gaps_of(columns).items()
@@ -117,15 +125,9 @@ def _largest_shift(a: dict[tuple[int, str], float], b: dict[tuple[int, str], flo
     return max((abs(a.get(mark, 0) - b.get(mark, 0)) for mark in a | b), default=0)
 
 
-# What a comparison comes to, and whether it passes.
-
-_STEP = 1.01  # latencies are counted in steps of 1%, so that a long recording needs no more memory
-_LEAST_SECONDS = 1e-6
-
-
 @dataclass
 class Totals:
-    """Of one recording."""
+    """Counts over the answers of one recording."""
 
     answers: int = 0
     errors: int = 0
@@ -140,20 +142,20 @@ class Totals:
         if answer.model:
             self.models.add(answer.model)
         if answer.latency is not None:
-            self._latencies[round(math.log(max(answer.latency, _LEAST_SECONDS), _STEP))] += 1
+            self._latencies[round(math.log(max(answer.latency, _MIN_LATENCY), _LATENCY_STEP))] += 1
 
     def latency(self, share: float) -> float | None:
-        """The seconds within which this share of the answers came."""
+        """Return the seconds within which this share of the answers came, if known."""
         left = share * self._latencies.total()
         for step, count in sorted(self._latencies.items()):
             if (left := left - count) <= 0:
-                return _STEP**step
+                return _LATENCY_STEP**step
         return None
 
 
 @dataclass
 class Summary:
-    """Counts over the sessions that were added. `ignored` changes make no turn a changed one."""
+    """Counts over the sessions that were added. A turn with only `ignored` changes is unchanged."""
 
     ignored: Collection[Change] = ()
     sessions: int = 0
@@ -168,27 +170,30 @@ class Summary:
         self.sessions += 1
         for turn in session.turns:
             self.turns += 1
-            self.changed += self.counts(turn)
+            self.changed += self.is_changed(turn)
             self.changes.update(turn.changes)
             self.largest_shift = max(self.largest_shift, turn.shift)
             for totals, answer in ((self.a, turn.a), (self.b, turn.b)):
                 if answer:
                     totals.add(answer)
 
-    def counts(self, turn: Turn) -> bool:
-        """Whether a turn is a changed one."""
+    def is_changed(self, turn: Turn) -> bool:
+        """Whether a turn has a change that is not ignored."""
         return any(change not in self.ignored for change in turn.changes)
 
-    def faults(self, max_changed: float, max_slowdown: float | None) -> list[str]:
-        """Why the gate fails. The limits are a share of the turns, and seconds at the p95."""
-        faults = []
+    def failures(self, max_changed: float, max_slowdown: float | None) -> list[str]:
+        """Return a sentence for each limit that is exceeded.
+
+        `max_changed` is a share of the turns, and `max_slowdown` is in seconds of p95 latency.
+        """
+        failures = []
         if self.changed > max_changed * self.turns:
-            faults.append(f"{self.changed:,} of {self.turns:,} turns changed")
+            failures.append(f"{self.changed:,} of {self.turns:,} turns changed")
         if max_slowdown is None:
-            return faults
+            return failures
         before, after = self.a.latency(0.95), self.b.latency(0.95)
         if before is None or after is None:
-            faults.append("the latency is unknown, since no answer follows its request")
+            failures.append("the latency is unknown, since no answer follows its request")
         elif after - before > max_slowdown:
-            faults.append(f"the p95 latency rose by {(after - before) * 1000:,.1f} ms")
-        return faults
+            failures.append(f"the p95 latency rose by {(after - before) * 1000:,.1f} ms")
+        return failures

@@ -23,7 +23,7 @@ class Said:
 
 @dataclass(frozen=True)
 class Heard:
-    """A recogniser's network, and the answers that it set free: any number, in a stream."""
+    """A recogniser's network, and the answers that follow it. In a stream, any number may."""
 
     request: NetworkRequest
     answers: list[PunctuatedNetwork]

@@ -1,4 +1,4 @@
-"""Recordings from other tools' logs."""
+"""Making a recording from DSTC2 call logs, or from a recogniser's output."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,9 +13,38 @@ from sayline.worker.transport import Received, record_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, NetworkRequest
 
+_Timed = tuple[float, ActRequest | NetworkRequest]
+
+
+def imported(
+    files: Sequence[Path],
+    name: str,
+    *,
+    words: Path | None = None,
+    stream: bool = False,
+    session: str | None = None,
+) -> list[Received]:
+    """Return the requests in files of the format `name`, in order of time.
+
+    With `stream`, each session is one continuous speech. With `session`, all go in that session.
+    """
+    if name == "dstc2":
+        timed: Iterable[_Timed] = (each for file in files for each in read_dstc2_calls(file))
+    else:
+        timed = _with_times(read(file, name, words=words, pauses=stream) for file in files)
+    if session:
+        timed = _in_one_session(timed, session)
+    if name != "json":  # messages say for themselves where their streams end
+        timed = _as_streams(timed) if stream else _without_partials(timed)
+    entries = (_entry(time, request) for time, request in timed)
+    return sorted(entries, key=lambda entry: entry.time)
+
 
 def chunks_of(segment: NetworkRequest) -> Iterator[NetworkRequest]:
-    """Yield the pieces, which all have the segment's `seq`. Only the last has its pause."""
+    """Cut a long segment, such as a whole call, into chunks that a worker's stream accepts.
+
+    They all keep the segment's `seq`. Only the last has its pause.
+    """
     if max(len(segment.columns or ()), count_words(segment)) <= MAX_CHUNK_WORDS:
         yield segment
         return
@@ -27,32 +56,8 @@ def chunks_of(segment: NetworkRequest) -> Iterator[NetworkRequest]:
         yield segment.model_copy(update=update)
 
 
-Timed = tuple[float, ActRequest | NetworkRequest]
-
-
-def imported(
-    files: Sequence[Path],
-    name: str,
-    *,
-    words: Path | None = None,
-    stream: bool = False,
-    session: str | None = None,
-) -> list[Received]:
-    """The files' requests, in order of time. With `stream`, each session is one speech."""
-    if name == "dstc2":
-        timed: Iterable[Timed] = (each for file in files for each in read_dstc2_calls(file))
-    else:
-        timed = _in_a_row(read(file, name, words=words, pauses=stream) for file in files)
-    if session:
-        timed = _in_one_session(timed, session)
-    if name != "json":  # messages say for themselves where their streams end
-        timed = _as_streams(timed) if stream else _without_partials(timed)
-    entries = (_entry(time, request) for time, request in timed)
-    return sorted(entries, key=lambda entry: entry.time)
-
-
-def _in_a_row(files: Iterable[Iterable[NetworkRequest]]) -> Iterator[Timed]:
-    """A segment is sent when its last word ends. Each file begins where the last one stopped."""
+def _with_times(files: Iterable[Iterable[NetworkRequest]]) -> Iterator[_Timed]:
+    """Time each segment by the end of its last word. A file starts where the last one ended."""
     now = 0.0
     for requests in files:
         start = now
@@ -62,8 +67,8 @@ def _in_a_row(files: Iterable[Iterable[NetworkRequest]]) -> Iterator[Timed]:
             yield now, request
 
 
-def _in_one_session(timed: Iterable[Timed], session: str) -> Iterator[Timed]:
-    """Number the segments anew, since each file counts from 0."""
+def _in_one_session(timed: Iterable[_Timed], session: str) -> Iterator[_Timed]:
+    """Move the segments to one session, and renumber them, since each file counts from 0."""
     seq = 0
     for time, request in timed:
         if isinstance(request, ActRequest) or request.flush is not None:
@@ -72,12 +77,12 @@ def _in_one_session(timed: Iterable[Timed], session: str) -> Iterator[Timed]:
         seq += not request.partial
 
 
-def _without_partials(timed: Iterable[Timed]) -> Iterator[Timed]:
+def _without_partials(timed: Iterable[_Timed]) -> Iterator[_Timed]:
     return (each for each in timed if isinstance(each[1], ActRequest) or not each[1].partial)
 
 
-def _as_streams(timed: Iterable[Timed]) -> Iterator[Timed]:
-    """A segment that is cut in pieces moves the later numbers of its session on."""
+def _as_streams(timed: Iterable[_Timed]) -> Iterator[_Timed]:
+    """Make each session a stream: cut long segments, renumber the rest, and end with a flush."""
     last: dict[str, tuple[float, int]] = {}
     added: Counter[str] = Counter()
     for time, request in timed:

@@ -21,9 +21,9 @@ from sayline_schemas.messages import Message, NetworkRequest
 
 
 def message_records(file: Path, topic: str, encoding: Encoding) -> Iterator[Record]:
-    """Key each line's object by its session. The rest is for the topic's reader to judge."""
-    for place, line in numbered_lines(file):
-        with located(file, place):
+    """Yield each line's JSON object, keyed by its session. No other field is validated."""
+    for location, line in numbered_lines(file):
+        with located(file, location):
             fields = fields_in(line)
             session = validate(Message, {"session": fields.get("session")}).session
             record = Record(topic, session.encode(), pack(fields, encoding))
@@ -38,7 +38,10 @@ def speech_records(
     encoding: Encoding,
     separate: bool = False,
 ) -> Iterator[Record]:
-    """A recogniser's segments go as a stream. Only messages keep their partials."""
+    """Return the speech in a file of the format `name`, as records.
+
+    A recogniser's segments go as a stream, unless `separate`. Partials are kept only from `json`.
+    """
     joins = name in FORMATS and FORMATS[name].is_continuous and not separate
     requests = read(file, name, words=words, pauses=joins)
     wanted = (request for request in requests if name == "json" or not request.partial)
@@ -57,13 +60,13 @@ def _as_live_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequ
 
 
 def send_records(cluster: Cluster, topic: str, records: Iterable[Record], file: Path) -> int:
-    """Return their count, once the broker has them all."""
+    """Write the records, and return their count once the broker has them all."""
     count_partitions(cluster, [topic])  # refuses a topic that is missing
     with closing(Writer(cluster)) as writer:
-        return writer.write(_fitting(records, file))
+        return writer.write(_refusing_oversized(records, file))
 
 
-def _fitting(records: Iterable[Record], file: Path) -> Iterator[Record]:
+def _refusing_oversized(records: Iterable[Record], file: Path) -> Iterator[Record]:
     for number, record in enumerate(records, start=1):
         if record.size > MAX_RECORD_BYTES:
             raise InputError(f"{name_of(file)}, message {number}: too large for Kafka; split it")

@@ -1,4 +1,4 @@
-"""One session of one recording, as turns: what was asked, and what came back."""
+"""Reading recordings as sessions of turns: what was asked, and what came back."""
 
 import pickle
 import sqlite3
@@ -20,30 +20,12 @@ from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, Failure, Message
 from sayline_schemas.networks import Column
 
-# Taking a merged network apart, into its words and its marks.
+_KIND_READING = {kind.input_topic: name for name, kind in KINDS.items()}
+_KIND_WRITING = {kind.output_topic: name for name, kind in KINDS.items()}
 
 
-def word_columns(columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if not column.punctuation]
-
-
-def gaps_of(columns: Sequence[Column]) -> defaultdict[int, list[Column]]:
-    """The punctuation columns, by the count of word columns before them."""
-    gaps, words = defaultdict(list), 0
-    for column in columns:
-        if column.punctuation:
-            gaps[words].append(column)
-        else:
-            words += 1
-    return gaps
-
-
-_READERS = {kind.input_topic: name for name, kind in KINDS.items()}
-_WRITERS = {kind.output_topic: name for name, kind in KINDS.items()}
-
-
-class Place(NamedTuple):
-    """Which turn of a session. `again` tells apart answers that are otherwise named alike."""
+class TurnId(NamedTuple):
+    """Names a turn of a session. `again` numbers the answers that would have the same id."""
 
     kind: str
     number: int | None  # `turn` or `seq`; None in a message that cannot be read
@@ -55,7 +37,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """What a worker made of a turn. `latency` is in seconds, if the request is at hand."""
+    """A worker's answer to a turn. `latency` is in seconds, if the request was recorded."""
 
     time: float
     latency: float | None = None
@@ -78,41 +60,51 @@ class _Output(Message):
     partial: bool = False
 
 
+Answers = dict[TurnId, Answer]
+
+
 class Side:
-    """A session's requests and answers in one recording. No request is answered twice alike."""
+    """A session's requests and answers in one recording.
+
+    An answer that Kafka delivered again is dropped: identical answers are kept only as often as
+    their request was made.
+    """
 
     def __init__(self, entries: Sequence[Received]) -> None:
-        self.answers: dict[Place, Answer] = {}
-        self.requests: dict[Place, Received] = {}
-        self.early: set[Place] = set()  # answered before anything was asked
+        self.answers: Answers = {}
+        self.requests: dict[TurnId, Received] = {}
+        self.early: set[TurnId] = set()  # answered before anything was asked
         self.streams = self.keyless = False
         self._asked_at: dict[str, float] = {}
-        self._counts = Counter[Place]()
+        self._counts = Counter[TurnId]()
         seen, times_asked = Counter[tuple[str, bytes]](), _times_asked(entries)
         for entry in entries:
             topic, value = entry.record.topic, entry.record.value
             seen[topic, value] += 1
-            for place, answer in self._answers_in(entry):
-                if seen[topic, value] <= times_asked.get((place.kind, place.number), 1):
-                    self.answers[place._replace(again=self._counts[place])] = answer
-                    self._counts[place] += 1
-                    if place.kind not in self._asked_at:
-                        self.early.add(place)
-            if kind := _READERS.get(topic):
+            for turn_id, answer in self._answers_in(entry):
+                if seen[topic, value] <= times_asked.get((turn_id.kind, turn_id.number), 1):
+                    self.answers[turn_id._replace(again=self._counts[turn_id])] = answer
+                    self._counts[turn_id] += 1
+                    if turn_id.kind not in self._asked_at:
+                        self.early.add(turn_id)
+            if kind := _KIND_READING.get(topic):
                 self._note_request(kind, entry)
 
-    def asked(self, place: Place) -> str | None:
-        """The request in words, where the answer does not show it. None if it is not at hand."""
-        request = self._request(place)
+    def asked(self, turn_id: TurnId) -> str | None:
+        """Return the request as text, or None if it was not recorded.
+
+        The text is empty for a network, since its answer shows it.
+        """
+        request = self._request(turn_id)
         if request is None:
             return None
         value = request.record.value
         with suppress(InputError):
-            if place.kind == "nlg":
+            if turn_id.kind == "nlg":
                 return format_acts(decode(ActRequest, value).act)
-            if not place.failed:
+            if not turn_id.failed:
                 return fields_of(value).get("text") or ""
-        return _shown(value)
+        return _raw_text(value)
 
     def _note_request(self, kind: str, entry: Received) -> None:
         fields = fields_of(entry.record.value)
@@ -122,80 +114,87 @@ class Side:
         if "flush" not in fields:
             column = fields.get("column") if kind == "translation" else 0
             self.requests[
-                Place(kind, _number(kind, fields), column if type(column) is int else 0)
+                TurnId(kind, _number(kind, fields), column if type(column) is int else 0)
             ] = entry
 
-    def _request(self, place: Place) -> Received | None:
-        """A stream's sentence may start in the middle of a request."""
-        own, whole = Place(place.kind, place.number, place.column), Place(place.kind, place.number)
+    def _request(self, turn_id: TurnId) -> Received | None:
+        """Return a turn's request. A stream's sentence may start in the middle of one."""
+        whole = TurnId(turn_id.kind, turn_id.number)
+        own = whole._replace(column=turn_id.column)
         return self.requests.get(own) or self.requests.get(whole)
 
-    def _answers_in(self, entry: Received) -> Iterator[tuple[Place, Answer]]:
+    def _answers_in(self, entry: Received) -> Iterator[tuple[TurnId, Answer]]:
         topic, fields = entry.record.topic, fields_of(entry.record.value)
         if topic == DEAD_LETTER_TOPIC:
             notes = notes_on(entry.record)
-            kind = _READERS.get(notes.get("topic", ""), "unknown")
-            place = Place(kind, _number(kind, fields), failed=True)
-            if kind != "nlg" or place.number is None:  # or else the response has the error too
+            kind = _KIND_READING.get(notes.get("topic", ""), "unknown")
+            turn_id = TurnId(kind, _number(kind, fields), failed=True)
+            if kind != "nlg" or turn_id.number is None:  # nlg's response has the error too
                 error = Failure(code=notes.get("code", ""), message=notes.get("reason", ""))
-                yield place, Answer(entry.time, error=error)
-        elif kind := _WRITERS.get(topic, ""):
+                yield turn_id, Answer(entry.time, error=error)
+        elif kind := _KIND_WRITING.get(topic, ""):
             try:
                 output = validate(_Output, fields)
             except InputError as error:
                 output = _Output(session="?", error=Failure(code="unreadable", message=str(error)))
-            place = Place(kind, _number(kind, fields), output.column, output.partial)
+            turn_id = TurnId(kind, _number(kind, fields), output.column, output.partial)
             details = (output.text, output.source, output.model, output.error, output.columns)
-            yield place, Answer(entry.time, self._latency(place, entry.time), *details)
+            yield turn_id, Answer(entry.time, self._latency(turn_id, entry.time), *details)
 
-    def _latency(self, place: Place, answered_at: float) -> float | None:
-        """A stream's sentence is set free by a later message: the last one, if none is waiting."""
-        request = self._request(place)
+    def _latency(self, turn_id: TurnId, answered_at: float) -> float | None:
+        """Return the seconds from the request to its answer.
+
+        A stream's sentence is released by a later message, so it counts from the latest request.
+        """
+        request = self._request(turn_id)
         if request is None:
             return None
-        in_stream = self.streams and place.kind == "punctuation"
-        return max(0, answered_at - (self._asked_at[place.kind] if in_stream else request.time))
+        in_stream = self.streams and turn_id.kind == "punctuation"
+        return max(0, answered_at - (self._asked_at[turn_id.kind] if in_stream else request.time))
 
 
 def _times_asked(entries: Iterable[Received]) -> dict[tuple[str, int | None], int]:
-    """How often a turn was asked for in the very same bytes. A caller may say "yes" twice."""
+    """Count the identical requests for each turn. A caller may say "yes" twice."""
     requests = Counter(
-        (kind, each.record.value) for each in entries if (kind := _READERS.get(each.record.topic))
+        (kind, each.record.value)
+        for each in entries
+        if (kind := _KIND_READING.get(each.record.topic))
     )
     rising = reversed(requests.most_common())
     return {(kind, _number(kind, fields_of(value))): count for (kind, value), count in rising}
 
 
 def _number(kind: str, fields: dict[str, Any]) -> int | None:
+    """Return a message's `turn` or `seq`, or None if it cannot be read."""
     number = fields.get("turn") if kind == "nlg" else fields.get("seq", 0 if fields else None)
     return number if type(number) is int else None
 
 
-def _shown(value: bytes) -> str:
+def _raw_text(value: bytes) -> str:
     fields = fields_of(value)
     return (repr(fields) if fields else value.decode(errors="backslashreplace"))[:1_000]
 
 
-# Giving two recordings' answers the same places, where they answer the same thing.
-
-Answers = dict[Place, Answer]
-
-
 def paired(a: Side, b: Side) -> tuple[Answers, Answers]:
+    """Return both sides' answers, under equal ids where they answer the same thing."""
     keyless = a.keyless or b.keyless
-    in_a, in_b = (_by_content(side.answers) if keyless else side.answers for side in (a, b))
+    in_a, in_b = (
+        _numbered_by_content(side.answers) if keyless else side.answers for side in (a, b)
+    )
     shared = in_a.keys() & in_b.keys()
-    return _spans(in_a, shared) if a.streams else in_a, _spans(in_b, shared) if b.streams else in_b
+    return _join_unshared(in_a, shared) if a.streams else in_a, _join_unshared(
+        in_b, shared
+    ) if b.streams else in_b
 
 
-def _by_content(answers: Answers) -> Answers:
-    """Requests without a key are answered in any order, so order cannot tell namesakes apart."""
-    counts, again = Counter[Place](), {}
-    for place in sorted(answers, key=lambda place: _content(answers[place])):
-        name = place._replace(again=0)
-        again[place] = counts[name]
+def _numbered_by_content(answers: Answers) -> Answers:
+    """Set `again` by content, not order: requests without a key are answered in any order."""
+    counts, again = Counter[TurnId](), {}
+    for turn_id in sorted(answers, key=lambda turn_id: _content(answers[turn_id])):
+        name = turn_id._replace(again=0)
+        again[turn_id] = counts[name]
         counts[name] += 1
-    return {place._replace(again=again[place]): answer for place, answer in answers.items()}
+    return {turn_id._replace(again=again[turn_id]): answer for turn_id, answer in answers.items()}
 
 
 def _content(answer: Answer) -> tuple[object, ...]:
@@ -203,31 +202,34 @@ def _content(answer: Answer) -> tuple[object, ...]:
     return words, answer.text, answer.error.code if answer.error else ""
 
 
-def _spans(answers: Answers, shared: set[Place]) -> Answers:
-    """Two models may end a stream's sentences at different words. Join them until they agree."""
+def _join_unshared(answers: Answers, shared: set[TurnId]) -> Answers:
+    """Join each sentence whose start the other side lacks to the sentence before it.
+
+    Two models may end a stream's sentences at different words. What is joined starts alike in both.
+    """
     spans: Answers = {}
-    starts: dict[str, Place] = {}
-    for place, answer in answers.items():
-        if place.kind == "nlg" or place.partial or place.failed:
-            spans[place] = answer
-        elif place in shared or place.kind not in starts:
-            spans[place], starts[place.kind] = answer, place
+    starts: dict[str, TurnId] = {}
+    for turn_id, answer in answers.items():
+        if turn_id.kind == "nlg" or turn_id.partial or turn_id.failed:
+            spans[turn_id] = answer
+        elif turn_id in shared or turn_id.kind not in starts:
+            spans[turn_id], starts[turn_id.kind] = answer, turn_id
         else:
-            span = spans[starts[place.kind]]
+            span = spans[starts[turn_id.kind]]
             text, columns = f"{span.text} {answer.text}", span.columns + answer.columns
-            spans[starts[place.kind]] = replace(span, text=text, columns=columns)
+            spans[starts[turn_id.kind]] = replace(span, text=text, columns=columns)
     return spans
 
 
-# Sorting recordings by session, on disk, so that one session at a time is in memory.
-
-
 def by_session(*recordings: Iterable[Received]) -> Iterator[tuple[str, list[list[Received]]]]:
-    """Each session in the order it began, with its messages in each recording."""
+    """Yield each session in the order it began, with its messages in each recording.
+
+    The messages are sorted on disk, so that only one session at a time is in memory.
+    """
     with closing(sqlite3.connect("")) as database:  # a private file, gone when it is closed
         database.execute("CREATE TABLE entries (session BLOB, side INTEGER, entry BLOB)")
         for side, entries in enumerate(recordings):
-            rows = ((_id_of(entry), side, pickle.dumps(entry)) for entry in entries)
+            rows = ((_session_key(entry), side, pickle.dumps(entry)) for entry in entries)
             database.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
         database.execute("CREATE INDEX sessions ON entries (session)")
         in_order = "SELECT session FROM entries GROUP BY session ORDER BY min(rowid)"
@@ -239,5 +241,20 @@ def by_session(*recordings: Iterable[Received]) -> Iterator[tuple[str, list[list
             yield session.decode(), sides
 
 
-def _id_of(entry: Received) -> bytes:
+def _session_key(entry: Received) -> bytes:
     return session_of(entry.record).encode(errors="backslashreplace")
+
+
+def word_columns(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if not column.punctuation]
+
+
+def gaps_of(columns: Sequence[Column]) -> defaultdict[int, list[Column]]:
+    """Return the punctuation columns, by the number of word columns before them."""
+    gaps, words = defaultdict(list), 0
+    for column in columns:
+        if column.punctuation:
+            gaps[words].append(column)
+        else:
+            words += 1
+    return gaps

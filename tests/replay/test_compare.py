@@ -116,19 +116,19 @@ def summary_of(a, b, **options):
 def test_the_gate_allows_a_share_of_changes_and_those_it_is_told_to_ignore():
     a = [said(turn, text="Yes.") for turn in range(10)]
     b = [said(0, text="No."), *a[1:]]
-    assert summary_of(a, b).faults(0.09, None) == ["1 of 10 turns changed"]
-    assert summary_of(a, b).faults(0.1, None) == []
-    assert summary_of(a, b, ignored=["wording"]).faults(0, None) == []
+    assert summary_of(a, b).failures(0.09, None) == ["1 of 10 turns changed"]
+    assert summary_of(a, b).failures(0.1, None) == []
+    assert summary_of(a, b, ignored=["wording"]).failures(0, None) == []
 
 
 def test_latency_counts_only_when_given_a_limit():
     quick = [act(0), said(text="Yes.", time=0.01)]
     summary = summary_of(quick, [quick[0], replace(quick[1], time=0.05)])
     assert summary.b.latency(0.95) == pytest.approx(0.05, rel=0.01)
-    assert [len(summary.faults(0, limit)) for limit in (None, 0.045, 0.035)] == [0, 0, 1]
+    assert [len(summary.failures(0, limit)) for limit in (None, 0.045, 0.035)] == [0, 0, 1]
 
 
 def test_a_limit_on_latency_is_not_met_by_answers_without_requests():
     answers = [said(text="Yes.")]
-    [fault] = summary_of(answers, answers).faults(0, 1)
+    [fault] = summary_of(answers, answers).failures(0, 1)
     assert "latency is unknown" in fault

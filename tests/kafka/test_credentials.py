@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from sayline.kafka import credentials as module
+from sayline.kafka import credentials
 from sayline.worker.transport import UnreachableError
 from sayline_schemas.errors import InputError
 from tests.kafka.logins import cluster_from, oauth_server
@@ -35,7 +35,7 @@ def tokens(server, monkeypatch):
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=time.monotonic())
-    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(credentials, "time", SimpleNamespace(monotonic=lambda: clock.now))
     return clock
 
 

@@ -5,14 +5,14 @@ import typer
 import yaml
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.cli import running as exits
+from sayline.cli import running
 from sayline.cli.app import main
 from sayline.worker.transport import TransportError
 from tests.support import ROOT, run
 
 
 @pytest.mark.parametrize(
-    ("command", "place"),
+    ("command", "named"),
     [
         ("sayline speak", "'speak'"),
         ("sayline worker", "KIND"),
@@ -21,11 +21,11 @@ from tests.support import ROOT, run
         ("sayline-train punctuation text --out model --order 9", "--order"),
     ],
 )
-def test_a_wrong_argument_is_one_line(command, place):
+def test_a_wrong_argument_is_one_line(command, named):
     result = run(*command.split())
     [line] = result.stderr.splitlines()
     assert (result.returncode, result.stdout) == (2, "")
-    assert place in line
+    assert named in line
     assert line.endswith(" (see --help)")
 
 
@@ -79,7 +79,7 @@ def test_a_failure_decides_the_exit(error, outcome, monkeypatch):
 
     monkeypatch.setattr("sys.argv", ["tool"])
     with pytest.raises(SystemExit) as ended:
-        exits.run(app, "tool")
+        running.run(app, "tool")
     assert ended.value.code == outcome
 
 
@@ -93,3 +93,10 @@ def test_a_command_whose_broker_fails_leaves_standard_output_alone(monkeypatch, 
     with pytest.raises(SystemExit, match="could not look the topics up"):
         main()
     assert capfd.readouterr().out == ""
+
+
+def test_help_imports_no_slow_library():
+    program = "import sys, sayline.cli.app; print(*sys.modules)"
+    loaded = set(run("python", "-c", program, check=True).stdout.split())
+    assert "typer" in loaded
+    assert loaded.isdisjoint({"numpy", "onnxruntime", "pydantic", "kafka"})

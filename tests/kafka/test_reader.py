@@ -1,4 +1,4 @@
-"""What only Kafka can do to us."""
+"""Reading from a real broker, and the errors of connecting and writing."""
 
 from contextlib import closing
 from threading import Timer
