@@ -46,6 +46,7 @@ CALLS = {
 }
 
 
+TYPES = ["sayline:InputError", "sayline_schemas.networks:Column"]
 MESSAGES = [
     messages.ActRequest,
     messages.Response,
@@ -63,6 +64,7 @@ def surface():
 
 def library():
     """Raises TypeError if a documented call no longer fits its function."""
+    yield from (f"python {path}" for path in TYPES if resolve_name(path))
     for path, (count, keywords, attributes) in CALLS.items():
         signature = inspect.signature(resolve_name(path))
         arguments = [None] * (count + ("self" in signature.parameters))
