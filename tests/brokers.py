@@ -4,6 +4,7 @@ import time
 from contextlib import contextmanager
 
 from deploy.broker.launcher import HOST, MissingError, Node, free_ports, new_cluster_id, single_node
+from sayline.worker.transport import BatchResult
 from tests.support import missing
 
 PATIENCE_SECONDS = 120
@@ -44,3 +45,9 @@ def receive(transport, count):
         if len(received) >= count:
             break
     return received
+
+
+def with_states(batch, states, records=()):
+    """A result that stores these states, each beside its session's message in the batch."""
+    partitions = {each.record.key.decode(): each.partition for each in batch}
+    return BatchResult(records, states, partitions)

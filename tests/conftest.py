@@ -7,9 +7,9 @@ import pytest
 from hypothesis import settings
 from kafka import KafkaAdminClient
 
-from sayline.kafka.admin import Route, create_topic
+from sayline.kafka.admin import WorkerTopics, create_topic
 from sayline.kafka.config import Cluster
-from sayline.kafka.writer import Writer
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from tests.brokers import running_broker
 from tests.support import missing
 
@@ -61,10 +61,10 @@ def new_topic(cluster, unique):
 @pytest.fixture
 def route(new_topic, unique):
     topics = map(new_topic, ["in", "out", "dead"])
-    return Route(unique("group"), *topics, new_topic("state", compact=True))
+    return WorkerTopics(unique("group"), *topics, new_topic("state", compact=True))
 
 
 @pytest.fixture
 def send(cluster):
-    with closing(Writer(cluster)) as writer:
+    with closing(KafkaPythonProducer(cluster)) as writer:
         yield writer.write

@@ -13,9 +13,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rig.processes import HOST, SAYLINE, Process, TrialError, free_port, paused, running
 from sayline.formats import read
+from sayline.kafka.clients import Producer
 from sayline.kafka.config import Cluster
 from sayline.kafka.librdkafka import LIBRDKAFKA
-from sayline.kafka.writer import Writer
 from sayline.nlg.corpus import read_rows
 from sayline.worker.handlers import KINDS
 from sayline.worker.transport import Record, record_of
@@ -89,7 +89,7 @@ class Worker:
 
     process: Process
     port: int
-    writer: Writer
+    writer: Producer
 
     def reading(self) -> Reading:
         with build_opener(ProxyHandler({})).open(f"http://{HOST}:{self.port}/metrics") as page:
@@ -142,7 +142,7 @@ def worker(kind: str, servers: str, *flags: object, on: Sequence[str] = ()) -> I
     flags += "--bootstrap-servers", servers, "--http-port", port
     with (
         running(*on, SAYLINE, "worker", kind, *flags) as process,
-        closing(Writer(Cluster(servers), LIBRDKAFKA)) as writer,  # quick, so pauses are short
+        closing(LIBRDKAFKA.producer(Cluster(servers))) as writer,  # quick, so pauses are short
     ):
         yield Worker(process, port, writer)
 

@@ -11,8 +11,8 @@ import pytest
 from deploy.broker import launcher
 from sayline.kafka.admin import create_topic
 from sayline.kafka.config import Cluster
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import read_topic
-from sayline.kafka.writer import Writer
 from sayline.worker.transport import Record
 from tests.brokers import running_broker
 from tests.support import ROOT, missing
@@ -91,7 +91,7 @@ def test_a_restarted_node_keeps_its_records(tmp_path):
     with running_broker(tmp_path) as (node, servers):
         cluster, record = Cluster(servers), Record("kept", b"key", b"value")
         create_topic(cluster, "kept", partitions=1)
-        with closing(Writer(cluster)) as writer:
+        with closing(KafkaPythonProducer(cluster)) as writer:
             writer.write([record])
         node.stop()
         node.start()

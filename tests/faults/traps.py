@@ -8,15 +8,17 @@ A file in FOLDER, named for a moment and a signal, sets a trap that springs once
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
-from kafka import KafkaProducer
-
 from sayline.cli.app import main
-from sayline.kafka import exactly_once as transport
-from sayline.kafka import librdkafka as sender
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+from sayline.kafka import at_least_once
+from sayline.kafka.at_least_once import AtLeastOnce
+from sayline.kafka.exactly_once import ExactlyOnce
+from sayline.kafka.kafka_python import KafkaPythonProducer
+from sayline.kafka.librdkafka import LibrdkafkaProducer
+from sayline.worker.transport import BatchResult
 
 
 class Moment(StrEnum):
@@ -44,16 +46,13 @@ def _lay_traps(folder):
 
     for delivery in (ExactlyOnce, AtLeastOnce):
         _before(delivery, "receive", lambda _: at_stake.clear())
-        _before(delivery, "write", lambda *_: spring(Moment.HANDLED))
-        _before(delivery, "write", lambda _, records: at_stake.extend(records))
-    sender.Producer = type(
-        "Producer", (sender.Producer,), {}
-    )  # librdkafka's C class takes no patch
-    for kind in (KafkaProducer, sender.Producer):
-        _before(kind, "send_offsets_to_transaction", lambda p, *_: spring(Moment.WRITTEN, p.flush))
-        _before(kind, "commit_transaction", lambda *_: spring(Moment.COMMITTING))
-    _before(AtLeastOnce, "commit", lambda t, _: spring(Moment.WRITTEN, t._writer.confirm))
-    _before(AtLeastOnce, "commit", lambda t, _: spring(Moment.COMMITTING, t._writer.confirm))
+        _before(delivery, "commit", lambda *_: spring(Moment.HANDLED))
+        _before(delivery, "commit", lambda _, result: at_stake.extend(result.records))
+    for kind in (KafkaPythonProducer, LibrdkafkaProducer):
+        _before(kind, "send_offsets", lambda producer, *_: spring(Moment.WRITTEN, producer.confirm))
+        _before(kind, "commit_transaction", lambda _: spring(Moment.COMMITTING))
+    _before(AtLeastOnce, "_commit_offsets", lambda member: spring(Moment.WRITTEN, member._confirm))
+    _before(AtLeastOnce, "_commit_offsets", lambda it: spring(Moment.COMMITTING, it._confirm))
 
 
 def _before(owner, name, action):
@@ -69,16 +68,12 @@ def _before(owner, name, action):
 
 def _commit_first(delivery):
     """The mistake that the verifier must catch: a batch is marked as done, and then written."""
-    write, commit = delivery.write, delivery.commit
-    held = []
+    commit = delivery.commit
 
-    def commit_then_write(self, states):
-        records, held[:] = [*held], []
-        commit(self, states)
-        write(self, records)
-        commit(self, {})
+    def commit_then_write(self, result):
+        commit(self, replace(result, records=()))
+        commit(self, BatchResult(result.records))
 
-    delivery.write = lambda _, records: held.extend(records)
     delivery.commit = commit_then_write
 
 
@@ -86,7 +81,7 @@ if __name__ == "__main__":
     _lay_traps(Path(sys.argv.pop(1)))
     if "--commit-first" in sys.argv:
         sys.argv.remove("--commit-first")
-        transport.COMMIT_SECONDS = 0  # or the early commit would mostly be put off
+        at_least_once.COMMIT_SECONDS = 0  # or the early commit would mostly be put off
         _commit_first(ExactlyOnce)
         _commit_first(AtLeastOnce)
     main()

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from sayline.worker.handlers import KINDS
 from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
 from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import GROUP, Record
 from sayline_schemas.streams import is_open
 from tests.faults.kcat import read_committed
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,7 @@ def _in_process(inputs, topics, kind, model):
     handler = KINDS[kind].load(HandlerSettings(models=(model,)))
     transport = _InPlace(broker, topics.input, inputs)
     worker = Worker(handler, topics.output, topics.dead_letters, flush_after=math.inf)
-    worker.run(transport, until=transport.drained)
+    worker.run(transport, until=transport.is_caught_up)
     records = broker.topics[topics.output] + broker.topics[topics.dead_letters]
     outputs = [Output(each.topic, each.key, each.value, _join(each.headers)) for each in records]
     return outputs, sum(map(is_open, transport.states.values()))

@@ -20,7 +20,7 @@ from sayline import formats, models
 from sayline.cli.app import app
 from sayline.cli.cluster import ClusterOptions
 from sayline.worker.handlers import default_topics
-from sayline.worker.monitoring import Metrics, Vitals, serving_endpoints
+from sayline.worker.monitoring import Metrics, WorkerStatus, serving_endpoints
 from sayline_schemas import messages
 from sayline_training.cli import app as training_app
 from tests.support import ROOT, get
@@ -125,8 +125,8 @@ def names():
 
 
 def pages():
-    [port], vitals = free_ports(1), Vitals()
-    with serving_endpoints(HOST, port, vitals, Metrics(vitals)):
+    [port], status = free_ports(1), WorkerStatus()
+    with serving_endpoints(HOST, port, status, Metrics(status)):
         answers = {route: get(port, route) for route in ROUTES}
     yield from (f"http GET {route}" for route, (status, _) in answers.items() if status != 404)
     for name, kind in re.findall(r"^# TYPE (sayline_\w+) (\w+)", answers["/metrics"][1], re.M):

@@ -40,6 +40,6 @@ def aws(monkeypatch, tmp_path):
 @pytest.fixture
 def join(cluster, route, clients, client):
     def join(kind=ExactlyOnce, **changes):
-        return clients(kind(cluster, replace(route, **changes), client=client))
+        return clients(kind(cluster, replace(route, **changes), library=client))
 
     return join

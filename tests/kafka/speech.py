@@ -3,8 +3,8 @@
 import json
 from contextlib import closing
 
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import read_topic
-from sayline.kafka.writer import Writer
 from sayline.punctuation.stream import SentenceFinder
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.loop import Worker
@@ -19,7 +19,7 @@ HANDLER = PunctuationHandler(SentenceFinder(scripted(you=STOP), lookahead=2))
 def speak(cluster, topic, partition, session="a", **fields):
     """Send a message to this partition, or to the key's if that is None."""
     value = json.dumps({"session": session, **fields}).encode()
-    with closing(Writer(cluster)) as writer:
+    with closing(KafkaPythonProducer(cluster)) as writer:
         writer.send(topic, session.encode(), value, partition=partition)
         writer.confirm()
 

@@ -164,7 +164,7 @@ def abandoned_transaction(cluster, names):
 
 
 @pytest.mark.parametrize("client", ["kafka-python", "librdkafka"])
-def test_the_least_acls_serve_a_stream_and_fence_the_dead(
+def test_the_least_acls_serve_a_stream_and_abort_orphaned_transactions(
     cluster, names, allow, work, log, environment, client
 ):
     environment["SAYLINE_CLIENT"] = client

@@ -9,9 +9,9 @@ from kafka import KafkaProducer, TopicPartition
 from typer.testing import CliRunner
 
 from sayline.cli.app import app
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import read_topic
 from sayline.kafka.retries import RETRY_OF
-from sayline.kafka.writer import Writer
 from sayline.worker.dead_letters import dead_letter
 from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline.worker.transport import Received, Record
@@ -32,7 +32,7 @@ def dead(new_topic):
 
 @pytest.fixture
 def write(cluster):
-    with closing(Writer(cluster)) as writer:
+    with closing(KafkaPythonProducer(cluster)) as writer:
         yield lambda *records: writer.write(records)
 
 

@@ -6,21 +6,21 @@ import pytest
 from kafka.admin import MemberToRemove
 from structlog.testing import capture_logs
 
-from sayline.kafka import exactly_once as transport
+from sayline.kafka import at_least_once
 from sayline.kafka.admin import high_watermarks
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
-from sayline.kafka.kafka_python import KAFKA_PYTHON
-from sayline.kafka.reader import read_topic
-from sayline.kafka.transactions import (
-    Transactions,
-    fence_the_dead,
-    new_member_name,
+from sayline.kafka.at_least_once import AtLeastOnce
+from sayline.kafka.exactly_once import (
+    ExactlyOnce,
+    abort_orphaned_transactions,
+    transactional_producer,
 )
-from sayline.kafka.writer import Writer
+from sayline.kafka.kafka_python import KAFKA_PYTHON, KafkaPythonProducer
+from sayline.kafka.member import new_member_name
+from sayline.kafka.reader import read_topic
 from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES
-from sayline.worker.transport import END, IDLE, NotCommittedError, Record
+from sayline.worker.transport import END, IDLE, BatchResult, NotCommittedError, Record
 from sayline_schemas.errors import InputError
-from tests.brokers import committed, patiently, receive
+from tests.brokers import committed, patiently, receive, with_states
 from tests.worker.echo import state
 
 
@@ -33,16 +33,16 @@ def expel(admin, group):
     admin.remove_group_members(group, [MemberToRemove(each["member_id"]) for each in members])
 
 
-def leave_open(writer, topic, partition=None):
-    writer.begin()
-    writer.send(topic, b"key", b"never committed", partition=partition)
+def leave_open(writer, topic):
+    writer.begin_transaction()
+    for partition in range(3):
+        writer.send(topic, b"key", b"never committed", partition=partition)
     writer.confirm()
 
 
 def store(member, send, states):
     send([Record(member.topic, session.encode(), b"") for session in states])
-    receive(member, len(states))
-    member.commit(states)
+    member.commit(with_states(receive(member, len(states)), states))
 
 
 def test_a_member_that_was_expelled_in_mid_batch_commits_nothing_and_starts_over(
@@ -51,17 +51,15 @@ def test_a_member_that_was_expelled_in_mid_batch_commits_nothing_and_starts_over
     member = join()
     store(member, send, {"a": state("a", 0)})
     send([Record(route.input, b"a", b"second")])
-    receive(member, 1)
-    member.write([Record(route.output, b"a", b"stale")])
+    batch, stale = receive(member, 1), Record(route.output, b"a", b"stale")
     expel(admin, route.group)
     with pytest.raises(NotCommittedError):
-        member.commit({"a": state("a", 1)})
+        member.commit(with_states(batch, {"a": state("a", 1)}, [stale]))
     with capture_logs() as events:
         assert [each.record.value for each in receive(member, 1)] == [b"second"]
     assert member.states == {"a": state("a", 0)}
     assert "restored" not in [each["event"] for each in events]
-    member.write([Record(route.output, b"a", b"fresh")])
-    member.commit({})
+    member.commit(BatchResult([Record(route.output, b"a", b"fresh")]))
     assert values(cluster, route.output) == [b"fresh"]
 
 
@@ -69,18 +67,17 @@ def test_a_member_that_was_expelled_in_mid_batch_commits_nothing_and_starts_over
 def test_a_member_that_wakes_up_goes_on_from_where_its_successor_stopped(
     admin, route, join, send, kind, monkeypatch
 ):
-    monkeypatch.setattr(transport, "COMMIT_SECONDS", 0)
+    monkeypatch.setattr(at_least_once, "COMMIT_SECONDS", 0)
     sleeper = join(kind)
     store(sleeper, send, {"a": state("a", 0)})
     send([Record(route.input, b"a", b"second")])
-    receive(sleeper, 1)
+    batch = receive(sleeper, 1)
     expel(admin, route.group)
     successor = join(kind)
-    receive(successor, 1)
-    successor.commit({"a": state("a", 1)})
+    successor.commit(with_states(receive(successor, 1), {"a": state("a", 1)}))
     successor.close()
     with pytest.raises(NotCommittedError):
-        sleeper.commit({"a": state("a", 9)})
+        sleeper.commit(with_states(batch, {"a": state("a", 9)}))
     send([Record(route.input, b"a", b"third")])
     assert [each.record.value for each in receive(sleeper, 1)] == [b"third"]
     assert sleeper.states == successor.states
@@ -93,10 +90,10 @@ def test_an_aborted_transactions_offsets_do_not_leak_into_the_next(admin, route,
     receive(member, 20)
     expel(admin, route.group)
     with pytest.raises(NotCommittedError):
-        member.commit({})
-    member._member._max_batch = 1
+        member.commit(BatchResult())
+    member._max_batch = 1
     receive(member, 1)
-    member.commit({})
+    member.commit(BatchResult())
     assert next(filter(None, (committed(admin, route.group) for _ in patiently()))) == 1
 
 
@@ -107,47 +104,46 @@ def test_what_is_cut_from_a_large_batch_comes_next_and_is_not_committed(route, j
     while len(received) < len(sent):
         with closing(join()) as member:
             received += receive(member, min(3, len(sent) - len(received)))
-            member.commit({})
+            member.commit(BatchResult())
     assert [each.record for each in received] == sent
 
 
 def test_messages_that_unpack_to_much_are_not_all_held_at_once(cluster, route, join):
     large = Record(route.input, b"k", bytes(MAX_POLL_BYTES + 1))
     sizes = {"max_request_size": 2 * MAX_POLL_BYTES, "compression_type": "gzip"}
-    with closing(Writer(cluster, **sizes)) as writer:
+    with closing(KafkaPythonProducer(cluster, **sizes)) as writer:
         writer.write([large] * 5)
     member, offsets = join(), []
     while len(offsets) < 5:
         offsets += [each.offset for each in receive(member, 1)]
-        assert (member._member._waiting, member._member.caught_up) == ([], False)
+        assert (member._consumer._waiting, member._consumer.is_caught_up) == ([], False)
     assert offsets == [*range(5)]
 
 
 def test_only_the_groups_own_former_members_are_fenced(cluster, admin, route, join, clients, send):
     alive = join()
     store(alive, send, {"a": state("a", 0)})
-    alive.write([Record(route.output, b"a", b"")])
+    leave_open(alive._producer, route.output)
     dead, other = new_member_name(route.group), new_member_name(route.group + "-blue")
     for name in (dead, other):
-        leave_open(clients(Transactions(cluster, name)), route.output)
+        leave_open(clients(transactional_producer(cluster, name)), route.output)
     with capture_logs() as events:
-        fence_the_dead(cluster, admin, route.group)
+        abort_orphaned_transactions(cluster, admin, route.group)
     assert [each["member"] for each in events] == [dead]
-    alive.commit({})
+    alive._producer.commit_transaction()
 
 
 def test_a_restore_waits_for_what_an_open_transaction_hides(cluster, route, join, clients, send):
-    stranger, first = clients(Transactions(cluster, route.group + ".stranger")), join()
+    stranger, first = clients(transactional_producer(cluster, route.group + ".stranger")), join()
     store(first, send, {"a": state("a", 0)})
-    for partition in range(3):
-        leave_open(stranger, route.state, partition)
+    leave_open(stranger, route.state)
     store(first, send, {"a": state("a", 1)})
     first.close()
     send([Record(route.input, b"a", b"")])
     successor = join()
-    assert any(successor.receive() or successor._member.in_place for _ in patiently())
+    assert any(successor.receive() or successor._consumer.is_positioned for _ in patiently())
     assert not any(successor.receive() for _ in range(10))
-    stranger.producer.abort_transaction()
+    stranger.client.abort_transaction()
     receive(successor, 1)
     assert successor.states == {"a": state("a", 1)}
 
@@ -168,22 +164,22 @@ def test_a_state_from_a_later_release_stops_the_worker(route, join, send):
 
 
 def test_a_flush_follows_its_stream_and_leaves_no_lag(cluster, admin, route, join, clients):
-    member, sender = join(), clients(Writer(cluster))
+    member, sender = join(), clients(KafkaPythonProducer(cluster))
     for partition in range(3):  # as a client with another partitioner would
         session = f"on-{partition}"
         sender.send(route.input, session.encode(), b"", partition=partition)
         sender.confirm()
-        receive(member, 1)
-        member.commit({session: state(session, 0)})
+        member.commit(with_states(receive(member, 1), {session: state(session, 0)}))
     marks = ((IDLE, END),)
-    member.write([Record(route.input, each.encode(), b"flush", marks) for each in member.states])
-    member.commit({})
+    member.commit(
+        BatchResult([Record(route.input, each.encode(), b"flush", marks) for each in member.states])
+    )
     flushes = receive(member, 3)
     assert {(each.record.key, each.partition) for each in flushes} == {
         (b"on-%d" % number, number) for number in range(3)
     }
     ends = high_watermarks(admin, route.input, range(3))
     for _ in patiently():
-        member.commit({}), member.receive()
+        member.commit(BatchResult()), member.receive()
         if committed(admin, route.group) == sum(ends.values()):
             break

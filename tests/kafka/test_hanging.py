@@ -15,16 +15,12 @@ from kafka.protocol.metadata import ApiVersionsRequest
 from typer.testing import CliRunner
 
 from sayline.cli.app import app
-from sayline.kafka import hanging
-from sayline.kafka import monitor as pulse
+from sayline.kafka import hanging, monitor
 from sayline.kafka.admin import held_back
-from sayline.kafka.exactly_once import ExactlyOnce
+from sayline.kafka.exactly_once import ExactlyOnce, transactional_producer
+from sayline.kafka.member import new_member_name
 from sayline.kafka.reader import read_topic
-from sayline.kafka.transactions import (
-    Transactions,
-    new_member_name,
-)
-from sayline.worker.monitoring import Vitals
+from sayline.worker.monitoring import WorkerStatus
 from sayline.worker.transport import TransportError
 from tests.brokers import committed, patiently, receive
 from tests.kafka.speech import speak
@@ -35,8 +31,8 @@ VERIFYING = "transaction.partition.verification.enable"
 @pytest.fixture(autouse=True)
 def _unverified(admin, monkeypatch):
     """Let the broker take a write to a partition that is not in its transaction."""
-    monkeypatch.setattr(pulse, "EVERY_SECONDS", 0.2)
-    monkeypatch.setattr(pulse, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(monitor, "EVERY_SECONDS", 0.2)
+    monkeypatch.setattr(monitor, "STALL_SECONDS", 0.2)
     [broker] = admin.describe_cluster()["brokers"]
 
     def verify(value):
@@ -63,19 +59,22 @@ def hang(cluster, admin, route, monkeypatch):
     initialise = AddOffsetsToTxnHandler.__init__
 
     def hang(name, *, commit=True, offsets_too=False):
-        with closing(Transactions(cluster, name)) as writer, monkeypatch.context() as patch:
-            writer.begin()
+        with (
+            closing(transactional_producer(cluster, name)) as writer,
+            monkeypatch.context() as patch,
+        ):
+            writer.begin_transaction()
             writer.send(route.dead_letters, b"a", b"", partition=0)
             writer.confirm()
-            manager = writer.producer._transaction_manager
+            manager = writer.client._transaction_manager
             manager._partitions_in_transaction.add(TopicPartition(route.output, 0))
             writer.send(route.output, b"a", b"answer", partition=0)
             writer.confirm()
             if offsets_too:
                 patch.setattr(AddOffsetsToTxnHandler, "__init__", asking_nothing)
             place = {TopicPartition(route.input, 0): OffsetAndMetadata(1)}
-            writer.producer.send_offsets_to_transaction(place, route.group)
-            (writer.producer.commit_transaction if commit else writer.producer.abort_transaction)()
+            writer.client.send_offsets_to_transaction(place, route.group)
+            (writer.client.commit_transaction if commit else writer.client.abort_transaction)()
         for _ in patiently():
             if admin.describe_transactions([name])[name].state.startswith("Complete"):
                 break
@@ -104,7 +103,9 @@ def test_a_member_ends_its_groups_transaction_as_its_offsets_ended(
     cluster, admin, route, join, hang, commit, kept
 ):
     hang(name := new_member_name(route.group), commit=commit)
-    Transactions(cluster, name).close()  # after which the coordinator does not know how it ended
+    transactional_producer(
+        cluster, name
+    ).close()  # after which the coordinator does not know how it ended
     member = join()
     for _ in patiently():
         member.receive()
@@ -119,18 +120,18 @@ def test_offsets_that_hang_fail_readiness_and_their_input_is_answered_again(
 ):
     for module in ("kafka_python", "librdkafka"):
         monkeypatch.setattr(f"sayline.kafka.{module}.CALL_SECONDS", 1)
-    monkeypatch.setattr(pulse, "STALL_SECONDS", 3_600)
+    monkeypatch.setattr(monitor, "STALL_SECONDS", 3_600)
     speak(cluster, route.input, 0, text="so")
     hang(new_member_name(route.group), commit=False, offsets_too=True)
-    vitals = Vitals()
-    vitals.models = ("warm",)
-    connect = partial(ExactlyOnce, cluster, route, vitals=vitals, client=client)
+    status = WorkerStatus()
+    status.models = ("warm",)
+    connect = partial(ExactlyOnce, cluster, route, status=status, library=client)
     with closing(connect()) as member, pytest.raises(TransportError, match="hanging"):
         receive(member, 1)
-    assert "sayline topics unblock" in vitals.why_unready()
+    assert "sayline topics unblock" in status.why_unready()
     with closing(connect()) as member:  # as the service does after that error
         assert [each.offset for each in receive(member, 1)] == [0]
-    assert (answers(cluster, route), vitals.why_unready()) == ([], None)
+    assert (answers(cluster, route), status.why_unready()) == ([], None)
 
 
 def test_a_commit_with_no_marker_for_its_offsets_is_completed_and_not_repeated(
@@ -146,15 +147,15 @@ def test_a_commit_with_no_marker_for_its_offsets_is_completed_and_not_repeated(
 def test_anothers_transaction_fails_readiness_until_the_command_ends_it(
     cluster, route, clients, hang, unblock, monkeypatch
 ):
-    monkeypatch.setattr(pulse, "SILENT_SECONDS", 0.5)
+    monkeypatch.setattr(monitor, "SILENT_SECONDS", 0.5)
     hang(name := new_member_name(route.group + "-blue"))
-    vitals = Vitals()
-    vitals.models = ("warm",)
-    clients(ExactlyOnce(cluster, route, vitals=vitals))
-    fault = next(filter(None, (vitals.why_unready() for _ in patiently())))
+    status = WorkerStatus()
+    status.models = ("warm",)
+    clients(ExactlyOnce(cluster, route, status=status))
+    fault = next(filter(None, (status.why_unready() for _ in patiently())))
     assert (route.output in fault, "sayline topics unblock" in fault) == (True, True)
     assert f"{route.output}, partition 0: committed the transaction of {name}" in unblock()
-    assert any(vitals.why_unready() is None for _ in patiently())
+    assert any(status.why_unready() is None for _ in patiently())
     assert answers(cluster, route) == [b"answer"]
 
 
@@ -188,11 +189,11 @@ def test_a_live_transaction_is_left_alone(
     if hidden:
         monkeypatch.setattr(type(admin), "list_transactions", lambda *_, **__: {})
         monkeypatch.setattr(type(admin), "describe_transactions", refuse)
-    writer = clients(Transactions(cluster, new_member_name(route.group)))
-    writer.begin()
+    writer = clients(transactional_producer(cluster, new_member_name(route.group)))
+    writer.begin_transaction()
     writer.send(route.output, b"a", b"answer")
     writer.confirm()
     unblock(route.output)
     assert held_back(admin, {route.output: 3})
-    writer.commit(route.input, {}, None)
+    writer.commit_transaction()
     assert answers(cluster, route) == [b"answer"]

@@ -8,13 +8,12 @@ from dataclasses import replace
 import pytest
 from kafka import TopicPartition
 
+from sayline.kafka.at_least_once import AtLeastOnce
 from sayline.kafka.config import parse_client_settings
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
-from sayline.kafka.kafka_python import KAFKA_PYTHON
+from sayline.kafka.exactly_once import ExactlyOnce, transactional_producer
+from sayline.kafka.kafka_python import KAFKA_PYTHON, KafkaPythonProducer
 from sayline.kafka.librdkafka import LIBRDKAFKA, consumer_settings, producer_settings
 from sayline.kafka.reader import open_consumer
-from sayline.kafka.transactions import Transactions
-from sayline.kafka.writer import Writer
 from sayline.worker.transport import Record, TransportError
 from sayline_schemas.errors import InputError
 from tests.brokers import patiently, receive
@@ -30,7 +29,7 @@ def test_both_clients_place_keys_alike_and_write_the_same_bytes(cluster, new_top
     headers = [(), (("é", b"\xff"), ("é", b""))]
 
     def stored_by(client, topic):
-        with closing(Writer(cluster, client)) as writer:
+        with closing(client.producer(cluster)) as writer:
             for n, key in enumerate(keys):
                 writer.send(topic, key, values[n % 3], headers[n % 2])
             writer.confirm()
@@ -51,13 +50,13 @@ def test_null_values_and_header_names_that_are_not_utf8_stop_nothing(cluster, ro
         def encode(self, *_):
             return super().encode("latin-1")
 
-    with closing(Writer(cluster)) as writer:
+    with closing(KafkaPythonProducer(cluster)) as writer:
         for headers in [(), ((Latin1("é"), b"x"),), (("a", b"x"), (Latin1("é"), b"x"))]:
             writer.write([Record(route.input, b"k", b"1", headers)] * 100)
-    with closing(Writer(cluster, LIBRDKAFKA)) as writer:
+    with closing(LIBRDKAFKA.producer(cluster)) as writer:
         writer.send(route.input, b"k", None, (("a", None),))
         writer.confirm()
-    with closing(AtLeastOnce(cluster, route, client=LIBRDKAFKA)) as member:
+    with closing(AtLeastOnce(cluster, route, library=LIBRDKAFKA)) as member:
         assert [each.record for each in receive(member, 301)] == [
             *[Record(route.input, b"k", b"1")] * 300,  # enough for the code to be hot
             Record(route.input, b"k", b"", (("a", b""),)),
@@ -68,7 +67,7 @@ def test_a_send_that_the_broker_refuses_fails_the_write(cluster, admin, unique):
     topic = unique("small")
     admin.create_topics({topic: {"configs": {"max.message.bytes": "100"}}}, wait_for_metadata=True)
     with (
-        closing(Writer(cluster, LIBRDKAFKA)) as writer,
+        closing(LIBRDKAFKA.producer(cluster)) as writer,
         pytest.raises(TransportError, match="TooLarge"),
     ):
         writer.write([Record(topic, None, b"x" * 1_000)])
@@ -85,17 +84,17 @@ def test_a_fenced_writer_fails_with_our_error(cluster, new_topic, unique, client
             writer.send(topic, b"%d" % key, b"value")
         writer.confirm()
 
-    with closing(Transactions(cluster, name, client)) as writer:
-        writer.begin()
+    with closing(transactional_producer(cluster, name, client)) as writer:
+        writer.begin_transaction()
         send(before)
-        Transactions(cluster, name).close()
+        transactional_producer(cluster, name).close()
         with pytest.raises(TransportError):
             send(after)
 
 
 @pytest.mark.parametrize("client", [KAFKA_PYTHON, LIBRDKAFKA], ids=["kafka-python", "librdkafka"])
 def test_compression_may_be_none_as_in_java(cluster, new_topic, client):
-    with closing(Writer(with_settings(cluster, "compression.type=none"), client)) as writer:
+    with closing(client.producer(with_settings(cluster, "compression.type=none"))) as writer:
         assert writer.write([Record(new_topic("out"), None, b"value")]) == 1
 
 
@@ -122,7 +121,7 @@ def test_a_value_that_the_library_or_the_broker_rejects_is_bad_input(
     cluster = with_settings(cluster, setting)
     with (
         pytest.raises(InputError, match=complaint),
-        closing(ExactlyOnce(cluster, route, client=LIBRDKAFKA)) as member,
+        closing(ExactlyOnce(cluster, route, library=LIBRDKAFKA)) as member,
     ):
         receive(member, 1)
 

@@ -8,7 +8,8 @@ from kafka.protocol.broker_version_data import BrokerVersionData
 from structlog.testing import capture_logs
 
 from sayline.kafka.admin import create_topic, settings_of
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+from sayline.kafka.at_least_once import AtLeastOnce
+from sayline.kafka.exactly_once import ExactlyOnce
 from sayline.worker.transport import Record
 from sayline_schemas.errors import InputError
 from tests.brokers import receive

@@ -10,8 +10,8 @@ from deploy.broker.launcher import HOST, free_ports
 from sayline.kafka import reader
 from sayline.kafka.admin import count_partitions
 from sayline.kafka.config import Cluster
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import read_topic
-from sayline.kafka.writer import Writer
 from sayline.worker.transport import Record, TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 
@@ -31,7 +31,10 @@ def test_an_absent_broker_is_named():
 def test_a_send_that_the_broker_refuses_fails_the_write(cluster, admin, unique):
     topic = unique("small")
     admin.create_topics({topic: {"configs": {"max.message.bytes": "100"}}}, wait_for_metadata=True)
-    with closing(Writer(cluster)) as writer, pytest.raises(TransportError, match="TooLarge"):
+    with (
+        closing(KafkaPythonProducer(cluster)) as writer,
+        pytest.raises(TransportError, match="TooLarge"),
+    ):
         writer.write([Record(topic, None, b"x" * 1_000)])
 
 
@@ -59,7 +62,7 @@ def test_reading_to_the_end_leaves_out_nothing_that_an_open_transaction_hides(
         stranger.init_transactions()
         stranger.begin_transaction()
         stranger.send(topic, b"open").get(60)
-        with closing(Writer(cluster)) as writer:
+        with closing(KafkaPythonProducer(cluster)) as writer:
             writer.write([Record(topic, b"key", b"hidden")])
         with monkeypatch.context() as patch:
             patch.setattr(reader, "SILENT_SECONDS", 0.2)

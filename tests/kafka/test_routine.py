@@ -13,9 +13,9 @@ from kafka.partitioner import murmur2
 from prometheus_client import generate_latest
 from structlog.testing import capture_logs
 
-from sayline.kafka import monitor as pulse
-from sayline.kafka import state_store as states
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+from sayline.kafka import monitor, state_store
+from sayline.kafka.at_least_once import AtLeastOnce
+from sayline.kafka.exactly_once import ExactlyOnce
 from sayline.kafka.placement import InputHistory
 from sayline.kafka.reader import read_topic
 from sayline.kafka.retries import Retry
@@ -24,15 +24,15 @@ from sayline.replay.run import replay, requests_of
 from sayline.worker.dead_letters import Selection
 from sayline.worker.handlers import KINDS
 from sayline.worker.monitoring import Metrics
-from sayline.worker.transport import Record, TransportError
+from sayline.worker.transport import BatchResult, Record, TransportError
 from sayline_schemas.codec import unpack
 from tests.brokers import committed, patiently, receive
 from tests.kafka.speech import HANDLER, letters, speak, texts, work
 
 
 @pytest.fixture(autouse=True)
-def _quick_pulse(monkeypatch):
-    monkeypatch.setattr(pulse, "EVERY_SECONDS", 0.5)
+def _quick_monitor(monkeypatch):
+    monkeypatch.setattr(monitor, "EVERY_SECONDS", 0.5)
 
 
 @pytest.fixture
@@ -50,14 +50,14 @@ def test_no_sentence_is_joined_across_input_that_retention_deleted(
     say(seq=1, text="never", more=True)
     admin.delete_records({TopicPartition(route.input, 0): 2})
     with capture_logs() as events, closing(join()) as second:
-        assert any(second.receive() or second._vitals.lost_offsets for _ in patiently())
+        assert any(second.receive() or second._status.lost_offsets for _ in patiently())
     say(seq=2, text="take both pills")
     say(1, session="b", seq=1, text="day")
     work(join(), route, 2)  # a third member, which saw no gap for itself
     assert sorted(texts(cluster, route.output)) == ["Good day.", "Take both pills.", "We should."]
     [event] = [each for each in events if each["log_level"] == "error"]
     assert (event["partition"], event["offsets"]) == (0, 1)
-    assert b"sayline_lost_offsets_total 1.0" in generate_latest(Metrics(second._vitals).registry)
+    assert b"sayline_lost_offsets_total 1.0" in generate_latest(Metrics(second._status).registry)
 
 
 @pytest.mark.parametrize("kind", [ExactlyOnce, AtLeastOnce])
@@ -71,10 +71,10 @@ def test_input_deleted_under_a_running_member_is_counted_and_leaves_no_lag(
     [first] = receive(member, 1)
     admin.delete_records({TopicPartition(route.input, first.partition): total})
     for _ in patiently():
-        member.commit({}), member.receive()
-        if committed(admin, route.group) == total and not any(member._vitals.lag.values()):
+        member.commit(BatchResult()), member.receive()
+        if committed(admin, route.group) == total and not any(member._status.lag.values()):
             break
-    assert 0 < member._vitals.lost_offsets < total
+    assert 0 < member._status.lost_offsets < total
 
 
 def test_a_new_group_has_lost_nothing_and_has_no_lag(admin, route, join, say):
@@ -82,10 +82,10 @@ def test_a_new_group_has_lost_nothing_and_has_no_lag(admin, route, join, say):
     admin.delete_records({TopicPartition(route.input, 0): 1})
     member = join()
     for _ in patiently():
-        member.receive(), member.commit({})
-        if member._member.in_place and committed(admin, route.group) == 1:
+        member.receive(), member.commit(BatchResult())
+        if member._consumer.is_positioned and committed(admin, route.group) == 1:
             break
-    assert member._vitals.lost_offsets == 0
+    assert member._status.lost_offsets == 0
 
 
 def test_a_canarys_flush_cuts_only_its_own_sentences_and_each_replay_matches(
@@ -166,9 +166,12 @@ def test_a_stream_that_another_member_has_is_not_overtaken(cluster, route, join,
     members = [join(), join()]
     for _ in patiently():
         assert not any(each.receive() for each in members)
-        if all(0 < len(each._member.committed) < 3 and each._member.in_place for each in members):
+        if all(
+            0 < len(each._consumer.committed) < 3 and each._consumer.is_positioned
+            for each in members
+        ):
             break
-    here, there = (min(each._member.committed) for each in members)
+    here, there = (min(each._consumer.committed) for each in members)
     say(there, seq=0, text="please do not", more=True)  # which that member has yet to read
     say(here, seq=1, text="send the money", more=more)
     say(here, seq=2, text="now", more=more)
@@ -205,7 +208,6 @@ def test_a_state_is_kept_beside_its_stream_whatever_else_its_key_sent(cluster, r
     say(1, seq=0, text="good", more=True)
     member = join()
     member.put_back(sorted(receive(member, 3), key=lambda each: each.partition == 1))
-    member._came_on.clear()
     work(member, route, 3)
     assert [each.partition for each in read_topic(cluster, route.state, follow=False)] == [1]
 
@@ -249,14 +251,14 @@ def test_growing_only_the_input_stops_no_worker(cluster, admin, route, join, say
 
 
 def test_a_restore_leaves_no_client_for_the_collector_to_find(route, join, say, monkeypatch):
-    opened, open_consumer = [], states.open_consumer
+    opened, open_consumer = [], state_store.open_consumer
 
     def noted(*arguments, **settings):
         consumer = open_consumer(*arguments, **settings)
         opened.append(weakref.ref(consumer._fetcher))
         return consumer
 
-    monkeypatch.setattr(states, "open_consumer", noted)
+    monkeypatch.setattr(state_store, "open_consumer", noted)
     say(seq=0, text="good", more=True)
     with closing(join()) as first:
         work(first, route, 1)

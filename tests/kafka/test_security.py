@@ -11,13 +11,12 @@ import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.kafka.admin import Route, create_topic
+from sayline.kafka.admin import WorkerTopics, create_topic
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.exactly_once import ExactlyOnce
 from sayline.kafka.librdkafka import LIBRDKAFKA
 from sayline.kafka.security import Sasl, Tls
-from sayline.kafka.writer import Writer
-from sayline.worker.transport import Record, TransportError, UnreachableError
+from sayline.worker.transport import BatchResult, Record, TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 from tests.brokers import PATIENCE_SECONDS, patiently, receive
 from tests.kafka.logins import cluster_from, jwt, oauth_server
@@ -97,12 +96,11 @@ def test_good_credentials_are_admitted(broker, listener, flags):
 def test_librdkafka_is_admitted_with_the_same_flags(broker, unique, monkeypatch, listener, flags):
     monkeypatch.setenv("SSL_CERT_FILE", "ca.pem" if "--tls " in flags else "other-ca.pem")
     cluster = cluster_from(broker.servers[listener], flags)
-    route = Route(*map(unique, ["group", "in", "out", "dead"]))
+    route = WorkerTopics(*map(unique, ["group", "in", "out", "dead"]))
     for topic in route.topics:
         create_topic(cluster, topic, 1)
-    with closing(ExactlyOnce(cluster, route, client=LIBRDKAFKA)) as member:
-        member.write([record := Record(route.input, b"key", b"value")])
-        member.commit({})
+    with closing(ExactlyOnce(cluster, route, library=LIBRDKAFKA)) as member:
+        member.commit(BatchResult([record := Record(route.input, b"key", b"value")]))
         assert [each.record for each in receive(member, 1)] == [record]
 
 
@@ -119,7 +117,7 @@ def test_librdkafka_checks_for_itself_and_logs_no_password(
 ):
     monkeypatch.setattr("sayline.kafka.librdkafka.CALL_SECONDS", 0.2)
     cluster = cluster_from(broker.servers["SASL"].replace(HOST, host), flags)
-    with closing(Writer(cluster, LIBRDKAFKA)) as writer:
+    with closing(LIBRDKAFKA.producer(cluster)) as writer:
         for _ in patiently():
             with pytest.raises(TransportError):
                 writer.write([Record("topic", None, b"")])
@@ -230,16 +228,15 @@ def test_oauth_serves_a_member_for_longer_than_a_token_lasts(
             "file": f"{OAUTH} --oauth-token-file {file} --oauth-extension logicalCluster=a",
             "server": f"{CA} {login('oauthbearer')} --oauth-token-url {server.url}",
         }
-        route = Route(*map(unique, ["group", "in", "out", "dead"]))
+        route = WorkerTopics(*map(unique, ["group", "in", "out", "dead"]))
         for topic in route.topics:
             create_topic(Cluster(broker.servers["PLAINTEXT"]), topic, 1)
         cluster, expired_at = cluster_from(broker.servers["OAUTH"], flags[source]), time.time() + 5
-        with closing(ExactlyOnce(cluster, route, client=client)) as member:
+        with closing(ExactlyOnce(cluster, route, library=client)) as member:
             file.write_text(jwt(seconds=600))
             while time.time() < expired_at:
                 member.receive()
-            member.write([record := Record(route.input, b"key", b"value")])
-            member.commit({})
+            member.commit(BatchResult([record := Record(route.input, b"key", b"value")]))
             assert [each.record for each in receive(member, 1)] == [record]
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayline.worker.handlers import KINDS
-from sayline.worker.loop import Worker, spare_the_garbage_collector
-from sayline.worker.memory import MemoryBroker, MemoryTransport
+from sayline.worker.loop import Worker, tune_garbage_collector
 from sayline.worker.monitoring import configure_logs
 from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from tests.support import ROOT, missing
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 STATUS = Path("/proc/self/status")
 MAX_MEGABYTES = 300
@@ -66,10 +66,10 @@ def _cost(handler, value):
     worker = Worker(handler, "out", "dead", observe=lambda some, _: outcomes.extend(some))
     began = time.process_time()
     _cap(resource.RLIMIT_CPU, int(began) + _CAP_SECONDS)
-    worker.run(transport, transport.drained)
+    worker.run(transport, transport.is_caught_up)
     seconds = time.process_time() - began
     peak = int(re.search(r"VmHWM:\s*(\d+)", STATUS.read_text())[1]) * 1024 / 1e6
-    [outcome] = outcomes
+    [(_, outcome, _)] = outcomes
     return Cost(seconds, peak, outcome.name, outcome.failure.message if outcome.failure else "")
 
 
@@ -80,7 +80,7 @@ def _cap(what, limit):
 def _serve(kind, model):
     configure_logs("error")
     handler = KINDS[kind].load(HandlerSettings(models=(model,)))
-    spare_the_garbage_collector()
+    tune_garbage_collector()
     held = int(re.search(r"VmData:\s*(\d+)", STATUS.read_text())[1]) * 1024
     _cap(resource.RLIMIT_DATA, held + _CAP_BYTES)
     while size := sys.stdin.buffer.read(4):

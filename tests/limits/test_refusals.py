@@ -15,13 +15,13 @@ from sayline.worker import processor as answering
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.handlers import MAX_TURN_ITEMS, NlgHandler
 from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
 from sayline.worker.punctuation import MAX_CHUNK_WORDS, MAX_LONE_WORDS, PunctuationHandler
 from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from sayline_schemas.codec import decode, pack, unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest, Hypothesis, NetworkRequest, PunctuatedNetwork
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def served(handler, *records):
     broker = MemoryBroker()
     broker.write(records)
     transport = MemoryTransport(broker, "in", "group")
-    Worker(handler, "out", "dead").run(transport, transport.drained)
+    Worker(handler, "out", "dead").run(transport, transport.is_caught_up)
     letters = ["{code}: {reason}".format(**notes_on(each)) for each in broker.topics["dead"]]
     return [unpack(each.value) for each in broker.topics["out"]], letters
 

@@ -14,9 +14,9 @@ import pytest
 
 from sayline.cli.app import main
 from sayline.kafka import groups
+from sayline.kafka.exactly_once import transactional_producer
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import Timeline, read_topic
-from sayline.kafka.transactions import Transactions
-from sayline.kafka.writer import Writer
 from sayline.replay.demo import RECORDING
 from sayline.replay.record import record
 from sayline.replay.recording import read_recording
@@ -115,24 +115,24 @@ def test_a_range_is_merged_by_time_is_committed_and_keeps_its_last_answers(
     topics, start = {name: new_topic(name) for name in (ACTS, RESPONSES)}, int(time.time()) - 600
     requests = [act(0, time=start + n, session=f"s{n}") for n in range(200)]
     answers = [entry(RESPONSES, start + n + 0.5, f"s{n}", turn=0) for n in range(200)]
-    with closing(Transactions(cluster, unique("aborted"))) as aborted:
-        aborted.begin()
-        aborted.producer.send(topics[ACTS], b"no", timestamp_ms=(start + 50) * 1000).get(60)
-        aborted.producer.abort_transaction()
-    with closing(Writer(cluster)) as writer:
+    with closing(transactional_producer(cluster, unique("aborted"))) as aborted:
+        aborted.begin_transaction()
+        aborted.client.send(topics[ACTS], b"no", timestamp_ms=(start + 50) * 1000).get(60)
+        aborted.client.abort_transaction()
+    with closing(KafkaPythonProducer(cluster)) as writer:
         for each in requests + answers:
             topic, key, value = topics[each.record.topic], each.record.key, each.record.value
-            writer.producer.send(topic, value, key, timestamp_ms=int(each.time * 1000))
-        writer.producer.flush()
+            writer.client.send(topic, value, key, timestamp_ms=int(each.time * 1000))
+        writer.client.flush()
     found = record(cluster, topics, since=start + 10, until=start + 100)
     wanted = sorted(requests[10:101] + answers[10:101], key=lambda each: each.time)
     assert [(each.record, each.time) for each in found] == [(w.record, w.time) for w in wanted]
 
 
 def stamped(cluster, topic, times):
-    with closing(Writer(cluster)) as writer:
+    with closing(KafkaPythonProducer(cluster)) as writer:
         for each in times:
-            writer.producer.send(topic, b"", partition=0, timestamp_ms=each * 1000).get(60)
+            writer.client.send(topic, b"", partition=0, timestamp_ms=each * 1000).get(60)
 
 
 def test_a_message_from_a_fast_clock_hides_none_after_it(cluster, new_topic):
@@ -174,11 +174,11 @@ def test_a_live_recording_loses_nothing_to_an_outage(cluster, new_topic, monkeyp
 @contextmanager
 def briefly_hidden(cluster, name, topic, times):
     """Write messages behind a transaction that stays open for a second."""
-    with closing(Transactions(cluster, name)) as other:
-        other.begin()
-        other.producer.send(topic, b"no", partition=0, timestamp_ms=times[0] * 1000).get(60)
+    with closing(transactional_producer(cluster, name)) as other:
+        other.begin_transaction()
+        other.client.send(topic, b"no", partition=0, timestamp_ms=times[0] * 1000).get(60)
         stamped(cluster, topic, times)
-        ending = threading.Timer(1, other.producer.abort_transaction)
+        ending = threading.Timer(1, other.client.abort_transaction)
         ending.start()
         yield
         ending.join()

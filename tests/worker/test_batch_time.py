@@ -1,10 +1,10 @@
 """A batch stops taking messages when its time is used up, and the rest make the next batch."""
 
 from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
 from sayline.worker.settings import BATCH_SECONDS, MAX_BATCH_ANSWER_BYTES
 from sayline_schemas.codec import unpack
 from tests.worker.echo import Echo, say
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 
 def served(records, seconds_a_call):
@@ -19,7 +19,7 @@ def served(records, seconds_a_call):
         observe=lambda *_: commits.append(broker.committed["group", "in"]),
         clock=lambda: len(handler.batches) * seconds_a_call,
     )
-    worker.run(transport, transport.drained)
+    worker.run(transport, transport.is_caught_up)
     return handler.batches, commits, [unpack(each.value)["turn"] for each in broker.topics["out"]]
 
 

@@ -7,18 +7,18 @@ import pytest
 from structlog.testing import capture_logs
 
 from deploy.broker.launcher import HOST, free_ports
-from sayline.worker import loop as service
+from sayline.worker import loop
 from sayline.worker.handlers import NlgHandler
 from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryTransport
-from sayline.worker.monitoring import Metrics, Vitals, _Seldom, serving_endpoints
+from sayline.worker.monitoring import Metrics, WorkerStatus, _Seldom, serving_endpoints
 from sayline.worker.settings import SILENT_SECONDS, STUCK_SECONDS, HandlerSettings
 from sayline.worker.transport import UnreachableError, record_of
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest
 from tests.support import get
 from tests.worker.echo import Echo, say
-from tests.worker.test_worker import TRACEPARENT, broker_with, drain
+from tests.worker.memory import MemoryTransport
+from tests.worker.test_loop import TRACEPARENT, broker_with, drain
 
 
 class Clock:
@@ -29,53 +29,55 @@ class Clock:
 
 
 @pytest.fixture
-def vitals():
-    return Vitals(Clock())
+def status():
+    return WorkerStatus(Clock())
 
 
 @pytest.fixture
-def port(vitals):
+def port(status):
     [port] = free_ports(1)
-    with serving_endpoints(HOST, port, vitals, Metrics(vitals)):
+    with serving_endpoints(HOST, port, status, Metrics(status)):
         yield port
 
 
-def test_ready_takes_a_warm_model_and_a_recent_answer_from_a_broker(vitals, port):
-    vitals.answered_at = 0
+def test_ready_takes_a_warm_model_and_a_recent_answer_from_a_broker(status, port):
+    status.answered_at = 0
     assert get(port, "/readyz") == (503, "the model is not warm yet\n")
-    vitals.models, vitals.clock.now = ("echo",), SILENT_SECONDS
+    status.models, status.clock.now = ("echo",), SILENT_SECONDS
     assert get(port, "/readyz")[0] == 200
-    vitals.clock.now += 1
+    status.clock.now += 1
     assert (get(port, "/readyz")[0], get(port, "/healthz")[0]) == (503, 200)
 
 
-def test_health_fails_when_the_loop_is_stuck(vitals, port):
-    vitals.clock.now = STUCK_SECONDS + 1
+def test_health_fails_when_the_loop_is_stuck(status, port):
+    status.clock.now = STUCK_SECONDS + 1
     assert (get(port, "/healthz")[0], get(port, "/other")[0]) == (503, 404)
 
 
-def test_a_port_in_use_is_named(vitals, port):
+def test_a_port_in_use_is_named(status, port):
     with pytest.raises(InputError, match="--http-port"):
-        serving_endpoints(HOST, port, vitals, Metrics(vitals)).__enter__()
+        serving_endpoints(HOST, port, status, Metrics(status)).__enter__()
 
 
-def test_an_outage_is_waited_out_in_good_health(vitals, monkeypatch):
-    monkeypatch.setattr(service, "RETRY_SECONDS", 0)
+def test_an_outage_is_waited_out_in_good_health(status, monkeypatch):
+    monkeypatch.setattr(loop, "RETRY_SECONDS", 0)
     broker, health = broker_with([say(0)]), []
 
     def connect():
-        vitals.clock.now += STUCK_SECONDS / 2
-        health.append(vitals.why_unhealthy())
+        status.clock.now += STUCK_SECONDS / 2
+        health.append(status.why_unhealthy())
         if len(health) < 5:
             raise UnreachableError
         return MemoryTransport(broker, "in", "group")
 
-    service.serve(Worker(Echo(), "out", "dead"), connect, vitals, lambda: broker.topics["out"])
+    loop.run_until_stopped(
+        Worker(Echo(), "out", "dead"), connect, status, lambda: broker.topics["out"]
+    )
     assert health == [None] * 5
 
 
-def test_messages_are_counted_by_outcome_and_sentences_by_source(vitals):
-    metrics = Metrics(vitals)
+def test_messages_are_counted_by_outcome_and_sentences_by_source(status):
+    metrics = Metrics(status)
     acts = ["?request(area)", "inform(parking=secret)"]
     records = [record_of(ActRequest(session="caller", turn=0, act=act), "in") for act in acts]
     handler = NlgHandler.load(HandlerSettings(("restaurant",)))
@@ -87,22 +89,24 @@ def test_messages_are_counted_by_outcome_and_sentences_by_source(vitals):
     assert (value("sayline_batch_size_sum"), value("sayline_latency_seconds_count")) == (3, 3)
 
 
-def test_the_busy_fraction_follows_the_share_of_time_in_the_handler(vitals):
-    metrics, batches = Metrics(vitals), []
+def test_the_busy_fraction_follows_the_share_of_time_in_the_handler(status):
+    metrics, batches = Metrics(status), []
     drain(broker_with([say(0)]), observe=lambda outcomes, _: batches.append(outcomes))
     for _ in range(1_000):
-        vitals.clock.now += 0.1
+        status.clock.now += 0.1
         metrics.observe(batches[0], 0.03)
     assert metrics.registry.get_sample_value("sayline_busy_fraction") == pytest.approx(0.3, 0.01)
-    vitals.clock.now += 60
+    status.clock.now += 60
     assert metrics.registry.get_sample_value("sayline_busy_fraction") < 0.01
 
 
-def test_a_traced_message_is_logged_with_its_trace(vitals):
+def test_a_traced_message_is_logged_with_its_trace(status):
     traced = replace(say(0), headers=(("traceparent", TRACEPARENT),))
     transport = MemoryTransport(broker_with([traced]), "in", "group")
     with capture_logs() as events:
-        service.serve(Worker(Echo(), "out", "dead"), lambda: transport, vitals, transport.drained)
+        loop.run_until_stopped(
+            Worker(Echo(), "out", "dead"), lambda: transport, status, transport.is_caught_up
+        )
     traces = [(each["log_level"], each["traceparent"]) for each in events if "offset" in each]
     assert traces == [("info", TRACEPARENT.decode())]
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from sayline.punctuation.stream import SentenceFinder
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.loop import REMEMBER_SECONDS, Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
 from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import MAX_STATE_BYTES
@@ -21,6 +20,7 @@ from sayline_schemas.codec import decode, encode, unpack
 from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.streams import Held, StreamState, is_open
 from tests.punctuation.scripted import STOP, scripted
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 HANDLER = PunctuationHandler(SentenceFinder(scripted(you=STOP), lookahead=2))
 HEAVY = {"meta": {"padding": "x" * MAX_STATE_BYTES}}
@@ -38,7 +38,7 @@ def served(records, broker=None, transport_type=MemoryTransport, max_batch=100):
     broker = broker or MemoryBroker()
     broker.write(records)
     transport = transport_type(broker, "in", "group", max_batch)
-    Worker(HANDLER, "out", "dead", clock=lambda: 0).run(transport, transport.drained)
+    Worker(HANDLER, "out", "dead", clock=lambda: 0).run(transport, transport.is_caught_up)
     return broker
 
 

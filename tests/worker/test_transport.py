@@ -6,24 +6,25 @@ from functools import partial
 
 import pytest
 
-from sayline.kafka.admin import Route
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+from sayline.kafka.admin import WorkerTopics
+from sayline.kafka.at_least_once import AtLeastOnce
+from sayline.kafka.exactly_once import ExactlyOnce
 from sayline.kafka.librdkafka import LIBRDKAFKA
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
 from sayline.worker.settings import MAX_RECORD_BYTES
-from sayline.worker.transport import Record
+from sayline.worker.transport import BatchResult, Record
 from sayline_schemas.codec import unpack
-from tests.brokers import patiently, receive
+from tests.brokers import patiently, receive, with_states
 from tests.worker.echo import Echo, say, state
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 TRANSPORTS = {
     "memory": MemoryTransport,
     "at-least-once": AtLeastOnce,
     "exactly-once": ExactlyOnce,
-    "at-least-once-librdkafka": partial(AtLeastOnce, client=LIBRDKAFKA),
-    "exactly-once-librdkafka": partial(ExactlyOnce, client=LIBRDKAFKA),
+    "at-least-once-librdkafka": partial(AtLeastOnce, library=LIBRDKAFKA),
+    "exactly-once-librdkafka": partial(ExactlyOnce, library=LIBRDKAFKA),
 }
 
 
@@ -32,7 +33,7 @@ def setting(request, unique):
     """A route, the means to join a group on one of its topics, and the means to send."""
     if request.param is MemoryTransport:
         broker = MemoryBroker()
-        route = Route(*map(unique, ["group", "in", "out", "dead"]))
+        route = WorkerTopics(*map(unique, ["group", "in", "out", "dead"]))
         return (
             route,
             lambda route, **options: MemoryTransport(broker, route.input, route.group, **options),
@@ -83,15 +84,13 @@ def test_an_empty_topic_gives_an_empty_batch(join):
 )
 def test_a_record_comes_back_as_written(join, topic, key, value, headers):
     member, record = join(), Record(topic, key, value, headers)
-    member.write([record])
-    member.commit({})
+    member.commit(BatchResult([record]))
     assert records(receive(member, 1)) == [record]
 
 
 def test_each_key_stays_in_order_on_one_partition(join, topic):
     member, sent = join(), numbered(topic, 1_500, keys=7)
-    member.write(sent)
-    member.commit({})
+    member.commit(BatchResult(sent))
     received = sorted(receive(member, len(sent)), key=lambda each: each.record.key)
     assert records(received) == sorted(sent, key=lambda record: record.key)
     assert len({(each.record.key, each.partition) for each in received}) == 7
@@ -108,7 +107,7 @@ def test_the_next_member_gets_what_was_not_committed_and_nothing_else(join, put,
     first, sent = join(max_batch=2), numbered(topic, 5)
     put(sent)
     receive(first, 2)
-    first.commit({})
+    first.commit(BatchResult())
     receive(first, 2)
     first.close()
     assert records(receive(join(), 3)) == sent[2:]
@@ -118,12 +117,12 @@ def test_what_is_put_back_comes_next_and_is_left_out_of_the_commit(join, put, to
     first, sent = join(), numbered(topic, 5)
     put(sent)
     first.put_back(receive(first, 5)[1:])
-    first.commit({})
-    assert not first.drained()
+    first.commit(BatchResult())
+    assert not first.is_caught_up()
     again = receive(first, 4)
     assert records(again) == sent[1:]
     first.put_back(again[1:])
-    first.commit({})
+    first.commit(BatchResult())
     first.close()
     assert records(receive(join(), 3)) == sent[2:]
 
@@ -132,7 +131,7 @@ def test_a_commit_covers_every_partition_of_its_batch(join, put, topic):
     first, later = join(), Record(topic, b"later", b"")
     put(numbered(topic, 20, keys=20))
     receive(first, 20)
-    first.commit({})
+    first.commit(BatchResult())
     put([later])
     first.close()
     assert records(receive(join(), 1)) == [later]
@@ -142,7 +141,7 @@ def test_a_new_group_starts_at_the_beginning(join, put, topic):
     first, sent = join(), numbered(topic, 3)
     put(sent)
     receive(first, 3)
-    first.commit({})
+    first.commit(BatchResult())
     assert records(receive(join(group=topic + ".another"), 3)) == sent
 
 
@@ -150,9 +149,9 @@ def test_a_member_is_drained_only_once_nothing_is_waiting(join, put, topic):
     member = join(max_batch=1)
     put(numbered(topic, 2))
     receive(member, 1)
-    assert not member.drained()
+    assert not member.is_caught_up()
     receive(member, 1), member.receive()
-    assert member.drained()
+    assert member.is_caught_up()
 
 
 def test_the_worker_loop_answers_around_a_bad_message(setting, join, put, topic):
@@ -173,11 +172,9 @@ def test_states_are_committed_with_their_offsets_and_reach_the_next_member(join,
         assert isinstance(first, AtLeastOnce)
         return
     put([Record(topic, key, b"") for key in (b"ends", b"stays")])
-    receive(first, 2)
-    first.commit({"ends": state("ends", 0), "stays": state("stays", 0)})
+    first.commit(with_states(receive(first, 2), {key: state(key, 0) for key in ("ends", "stays")}))
     put([Record(topic, key, b"") for key in (b"ends", b"stays")])
-    receive(first, 2)
-    first.commit({"ends": None, "stays": state("stays", 1)})
+    first.commit(with_states(receive(first, 2), {"ends": None, "stays": state("stays", 1)}))
     put([Record(topic, b"stays", b"uncommitted")])
     first.close()
     successor = join()

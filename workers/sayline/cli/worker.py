@@ -1,4 +1,4 @@
-"""`sayline worker`"""
+"""`sayline worker`: one worker on Kafka."""
 
 import math
 from contextlib import nullcontext
@@ -14,11 +14,12 @@ from sayline.cli.options import (
     setting,
     with_groups,
 )
+from sayline.extras import needing
 from sayline.worker.settings import DEFAULT_FLUSH_AFTER
 
 if TYPE_CHECKING:
-    from sayline.kafka.admin import Route
-    from sayline.kafka.library import Client
+    from sayline.kafka.admin import WorkerTopics
+    from sayline.kafka.clients import Library
     from sayline.worker.handlers import Kind
 
 
@@ -31,9 +32,10 @@ class ClientName(StrEnum):
     KAFKA_PYTHON = "kafka-python"
     LIBRDKAFKA = "librdkafka"
 
-    def load(self) -> "Client":
+    def load(self) -> "Library":
         if self is ClientName.LIBRDKAFKA:
-            from sayline.kafka.librdkafka import LIBRDKAFKA
+            with needing("librdkafka"):
+                from sayline.kafka.librdkafka import LIBRDKAFKA
 
             return LIBRDKAFKA
         from sayline.kafka.kafka_python import KAFKA_PYTHON
@@ -49,7 +51,7 @@ class LogLevel(StrEnum):
 
 
 @dataclass(frozen=True)
-class RouteOptions:
+class TopicOptions:
     """Where the messages come from and go to, and under which guarantee."""
 
     delivery: Annotated[
@@ -65,12 +67,12 @@ class RouteOptions:
         str | None, setting("STATE_TOPIC", "Open streams.", "sayline.stream-state")
     ] = None
 
-    def route(self, name: str, kind: "Kind") -> "Route":
-        from sayline.kafka.admin import Route
+    def topics(self, name: str, kind: "Kind") -> "WorkerTopics":
+        from sayline.kafka.admin import WorkerTopics
         from sayline.worker.handlers import DEAD_LETTER_TOPIC, STATE_TOPIC
 
         keeps_streams = kind.streams and self.delivery is Delivery.EXACTLY_ONCE
-        return Route(
+        return WorkerTopics(
             group=self.group or f"sayline-{name}",
             input=self.input_topic or kind.input_topic,
             output=self.output_topic or kind.output_topic,
@@ -83,7 +85,7 @@ class RouteOptions:
 def worker(
     name: Annotated[str, typer.Argument(metavar="KIND", help="nlg, punctuation or translation.")],
     options: HandlerOptions,
-    routing: RouteOptions,
+    routing: TopicOptions,
     brokers: ClusterOptions,
     model: Annotated[
         list[str] | None,
@@ -117,34 +119,35 @@ def worker(
 
     stop_asked = catch_stop_signals()  # before the slow imports, so an early stop is a clean one
 
-    from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+    from sayline.kafka.at_least_once import AtLeastOnce
+    from sayline.kafka.exactly_once import ExactlyOnce
     from sayline.worker.handlers import kind_named
-    from sayline.worker.loop import Worker, serve, spare_the_garbage_collector
-    from sayline.worker.monitoring import Metrics, Vitals, configure_logs, serving_endpoints
+    from sayline.worker.loop import Worker, run_until_stopped, tune_garbage_collector
+    from sayline.worker.monitoring import Metrics, WorkerStatus, configure_logs, serving_endpoints
 
-    kind, library, vitals = kind_named(name), client.load(), Vitals()
-    route, metrics = routing.route(name, kind), Metrics(vitals)
+    kind, library, status = kind_named(name), client.load(), WorkerStatus()
+    topics, metrics = routing.topics(name, kind), Metrics(status)
     transport = ExactlyOnce if routing.delivery is Delivery.EXACTLY_ONCE else AtLeastOnce
     max_age = max_age if max_age and kind.expires else math.inf
     configure_logs(log_level)
     with (
         using_cluster(brokers) as cluster,
-        serving_endpoints(http_host, http_port, vitals, metrics) if http_port else nullcontext(),
+        serving_endpoints(http_host, http_port, status, metrics) if http_port else nullcontext(),
     ):
         handler = kind.load(options.with_models(model or filter(None, [kind.model])))
-        spare_the_garbage_collector()
+        tune_garbage_collector()
         loop = Worker(
             handler,
-            route.output,
-            route.dead_letters,
+            topics.output,
+            topics.dead_letters,
             encoding.value,
             flush_after,
             max_age,
             metrics.observe,
         )
-        serve(
+        run_until_stopped(
             loop,
-            lambda: transport(cluster, route, max_batch or kind.max_batch, vitals, library),
-            vitals,
+            lambda: transport(cluster, topics, max_batch or kind.max_batch, status, library),
+            status,
             stop_asked,
         )

@@ -1,4 +1,4 @@
-"""Creating topics, and looking them up."""
+"""Creating topics, looking them up, and checking that they are fit for a worker."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -39,7 +39,7 @@ def create_topic(cluster: Cluster, name: str, partitions: int, compact: bool = F
     _check_name(name)
     refusals = (InvalidConfigurationError.errno, PolicyViolationError.errno)
     with closing(cluster.connect(KafkaAdminClient)) as admin, trying_to(f"create {name}"):
-        for configs in _choices(compact):
+        for configs in _settings_to_try(compact):
             topic = {"num_partitions": partitions, "configs": configs}
             [outcome] = admin.create_topics({name: topic}, raise_errors=False)["topics"]
             if outcome["error_code"] not in refusals:
@@ -53,7 +53,7 @@ def create_topic(cluster: Cluster, name: str, partitions: int, compact: bool = F
 
 
 def count_partitions(cluster: Cluster, names: Sequence[str]) -> dict[str, int]:
-    """Each topic's partitions. A missing topic is an error: a consumer would only wait."""
+    """Return each topic's partition count. Raise if one is missing; a consumer would only wait."""
     with closing(cluster.connect(KafkaAdminClient)) as admin:
         return partitions_of(admin, names)
 
@@ -64,7 +64,7 @@ def existing_topics(cluster: Cluster) -> set[str]:
 
 
 def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ()) -> dict[str, int]:
-    """Each topic's partitions, by a client at hand. The `compact` topics have their own remedy."""
+    """Do the same with an open client. A missing `compact` topic is given its own remedy."""
     for name in (*names, *compact):
         _check_name(name)
     with trying_to("look the topics up"):
@@ -73,7 +73,7 @@ def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ())
     counts = {each["name"]: len(each["partitions"]) for each in topics}
     missing = [n for n in (*names, *compact) if errors.get(n) is UnknownTopicOrPartitionError]
     if missing:
-        remedy = _creating(missing, compact, counts[names[0]])
+        remedy = _create_commands(missing, compact, counts[names[0]])
         with trying_to("look the topics up"):
             alike = get_close_matches(missing[0], admin.list_topics(), n=1, cutoff=0.9)
         hint = f" (but it has {alike[0]})" if alike else ""
@@ -85,26 +85,26 @@ def partitions_of(admin: Any, names: Sequence[str], compact: Sequence[str] = ())
 
 
 def high_watermarks(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
-    """Where the partitions end, open transactions included. A consumer is told less."""
+    """Return where the partitions end, open transactions included. A consumer is told less."""
     return _offsets(admin, topic, partitions, OffsetSpec.LATEST)
 
 
 def first_offsets(admin: Any, topic: str, partitions: Collection[int]) -> dict[int, int]:
-    """Where the partitions begin, after what retention has deleted."""
+    """Return where the partitions begin, after what retention has deleted."""
     return _offsets(admin, topic, partitions, OffsetSpec.EARLIEST)
 
 
 def held_back(admin: Any, counts: Mapping[str, int]) -> set[tuple[str, int, int]]:
-    """Each topic, partition and offset where an open transaction stops readers."""
-    places = (TopicPartition(topic, n) for topic, count in counts.items() for n in range(count))
-    wanted = dict.fromkeys(places, OffsetSpec.LATEST)
+    """Return each topic, partition and offset where an open transaction stops readers."""
+    partitions = (TopicPartition(name, n) for name, count in counts.items() for n in range(count))
+    wanted = dict.fromkeys(partitions, OffsetSpec.LATEST)
     written = admin.list_partition_offsets(wanted)
     stable = admin.list_partition_offsets(wanted, isolation_level="read_committed")
     return {(*at, end.offset) for at, end in stable.items() if end.offset < written[at].offset}
 
 
 def settings_of(admin: Any, names: Sequence[str]) -> dict[str, dict[str, str]]:
-    """Each topic's settings, the broker's defaults included. Some services tell none."""
+    """Return each topic's settings, the broker's defaults included. Some services tell none."""
     resources = [ConfigResource("TOPIC", name) for name in {*names}]
     with trying_to("read the topics' settings"):
         try:
@@ -120,18 +120,18 @@ def settings_of(admin: Any, names: Sequence[str]) -> dict[str, dict[str, str]]:
 def _offsets(admin: Any, topic: str, partitions: Collection[int], spec: Any) -> dict[int, int]:
     wanted = {TopicPartition(topic, partition): spec for partition in partitions}
     found = admin.list_partition_offsets(wanted)
-    return {place.partition: each.offset for place, each in found.items()}
+    return {at.partition: each.offset for at, each in found.items()}
 
 
-def _choices(compact: bool) -> list[dict[str, str]]:
-    """The settings to ask for, best first. A hosted service may set a minimum, or refuse a name."""
+def _settings_to_try(compact: bool) -> list[dict[str, str]]:
+    """Return the settings to try, best first. A hosted service may refuse some of them."""
     if not compact:
         return [{}]
     longer = [COMPACTED | {"segment.ms": str(each)} for each in LONGER_SEGMENTS_MS]
     return [COMPACTED, *longer, {"cleanup.policy": "compact"}]
 
 
-def _creating(missing: Sequence[str], compact: Sequence[str], partitions: int) -> str:
+def _create_commands(missing: Sequence[str], compact: Sequence[str], partitions: int) -> str:
     plain = " ".join(name for name in missing if name not in compact)
     compacted = " ".join(name for name in missing if name in compact)
     count = f" --partitions {partitions}" if partitions else ""
@@ -144,8 +144,6 @@ def _check_name(name: str) -> None:
         raise InputError(f"{name!r} is not a topic's name; use up to 249 of A-Z a-z 0-9 . _ -")
 
 
-# A worker's topics, and whether the cluster has them in a fit state.
-
 FRAMING_BYTES = 100  # what a batch adds to a lone record
 LEAST_TOPIC_BYTES = 1_000  # a dead letter's headers must fit
 LEAST_STATE_TOPIC_BYTES = MAX_STATE_BYTES + 50_000
@@ -153,7 +151,7 @@ DEFAULT_TOPIC_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Route:
+class WorkerTopics:
     """A group, and what it reads and writes. `state` is None for one that keeps no streams."""
 
     group: str
@@ -173,23 +171,23 @@ class Route:
             raise InputError(f"{self.output}: dead letters would pass for answers; give two topics")
 
     @property
-    def topics(self) -> list[str]:
+    def names(self) -> list[str]:
         return [*{self.input, self.output, self.dead_letters, self.state or self.input}]
 
 
-def check_route(admin: Any, route: Route) -> dict[str, int]:
-    """Name what is wrong with the topics. Return the room in those that answers go to."""
-    state = [route.state] if route.state else []
-    counts = partitions_of(admin, [route.input, route.output, route.dead_letters], compact=state)
-    for topic in [route.output, *state]:
-        if counts[topic] != counts[route.input]:
+def check_topics(admin: Any, topics: WorkerTopics) -> dict[str, int]:
+    """Raise if a topic is unfit. Return the largest record size of each that the worker writes."""
+    state = [topics.state] if topics.state else []
+    counts = partitions_of(admin, [topics.input, topics.output, topics.dead_letters], compact=state)
+    for topic in [topics.output, *state]:
+        if counts[topic] != counts[topics.input]:
             # Not an error, since topics grow one at a time and lone messages need no state.
             log.warning(
-                f"{topic} has {counts[topic]} partitions and {route.input} has "
-                f"{counts[route.input]}; give the input, output and state topics the same number"
+                f"{topic} has {counts[topic]} partitions and {topics.input} has "
+                f"{counts[topics.input]}; give the input, output and state topics the same number"
             )
-    room = {}
-    for topic, settings in settings_of(admin, [route.output, route.dead_letters, *state]).items():
+    limits = {}
+    for topic, settings in settings_of(admin, [topics.output, topics.dead_letters, *state]).items():
         if policy := settings.get("cleanup.policy"):
             _check_policy(topic, policy, holds_state=topic in state)
         else:
@@ -199,12 +197,12 @@ def check_route(admin: Any, route: Route) -> dict[str, int]:
         least = LEAST_STATE_TOPIC_BYTES if topic in state else LEAST_TOPIC_BYTES
         if limit < least:
             raise InputError(f"{topic}: max.message.bytes is {limit:,}; raise it to {least:,}")
-        room[topic] = min(limit - FRAMING_BYTES, MAX_RECORD_BYTES)
-    return room
+        limits[topic] = min(limit - FRAMING_BYTES, MAX_RECORD_BYTES)
+    return limits
 
 
 def _check_policy(topic: str, policy: str, *, holds_state: bool) -> None:
-    """Deletion by age would lose a stream's words; compaction, all but a session's last answer."""
+    """Refuse a policy that loses data: deletion for states, or compaction for answers."""
     if holds_state and policy != "compact":
         raise InputError(f"{topic}: cleanup.policy is {policy}; set it to compact")
     if not holds_state and "compact" in policy:

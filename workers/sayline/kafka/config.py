@@ -10,7 +10,7 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.errors import KafkaConfigurationError, KafkaError
 
-from sayline.kafka.patches import mend_the_library
+from sayline.kafka.patches import patch_kafka_python
 from sayline.kafka.probe import find_broker
 from sayline.kafka.security import Sasl, Tls, security_settings
 from sayline.worker.transport import TransportError, UnreachableError
@@ -97,7 +97,7 @@ class Cluster:
             **settings,
             **overrides,
         }
-        mend_the_library()
+        patch_kafka_python()
         security = security_settings(self.tls, self.sasl)
         server, hosts = find_broker(self.servers, security, chosen["bootstrap_timeout_ms"] / 1000)
         self._refuse_cleartext_login(hosts)  # a tunnel on loopback can lead to brokers elsewhere

@@ -1,309 +1,231 @@
-"""The Kafka transports, one for each guarantee of delivery."""
+"""Exactly-once delivery: each message is answered once, and no held word is lost.
 
-import gc
-import math
-import time
-from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+It rests on three rules.
+
+- **One transaction** holds a batch's answers, dead letters, stream states and input offsets.
+  Readers see all of them, or none. If the worker dies, the offsets have not moved, and the batch
+  is answered again from the old states.
+- **The broker fences a former member.** The offsets are sent with the group membership under which
+  the batch was received. If a rebalance has ended it, the transaction cannot commit. So a worker
+  that was frozen, and wakes up, cannot add its answers to those of its successor.
+- **Memory never runs ahead of the broker.** The states in memory change only after a commit. After
+  any failure or rebalance, the worker recovers from the broker before it answers again.
+
+`ExactlyOnce.commit` and `ExactlyOnce.receive` have the steps.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Any
 
 import structlog
-from kafka import KafkaAdminClient
+from kafka.protocol.api_key import ApiKey
 
-from sayline.kafka.admin import Route, check_route, partitions_of
-from sayline.kafka.config import Cluster
+from sayline.kafka.admin import WorkerTopics, partitions_of
+from sayline.kafka.clients import Library, Producer
+from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.kafka_python import KAFKA_PYTHON
-from sayline.kafka.library import Client, Offsets
-from sayline.kafka.member import Member
-from sayline.kafka.monitor import Pulse
-from sayline.kafka.patches import forget_coordinators
-from sayline.kafka.placement import Placement, Step
-from sayline.kafka.state_store import StoredStates
-from sayline.kafka.transactions import (
-    Transactions,
-    end_own_hanging,
-    fence_the_dead,
-    new_member_name,
-    require_transactions,
-)
-from sayline.kafka.writer import Writer
-from sayline.worker.monitoring import Vitals
-from sayline.worker.settings import (
-    COMMIT_SECONDS,
-    DEFAULT_MAX_BATCH,
-    MAX_RECORD_BYTES,
-    SILENT_SECONDS,
-)
+from sayline.kafka.member import GroupMember, is_member_name
+from sayline.kafka.patches import forget_coordinators, within
+from sayline.kafka.placement import Placement
+from sayline.kafka.state_store import StateStore
+from sayline.worker.monitoring import WorkerStatus
+from sayline.worker.settings import CALL_SECONDS, DEFAULT_MAX_BATCH
 from sayline.worker.transport import (
     GROUP,
     IDLE,
     OUTPUT,
+    BatchResult,
     NotCommittedError,
     Received,
     Record,
     TransportError,
-    UnreachableError,
-    is_for_another,
-    mark_on,
 )
 from sayline_schemas.errors import InputError
 
-BROKER_LIST_MS = 2_000  # fencing asks every broker on the list, and fails while a lost one is on it
+ABORT_SECONDS = 3
+FENCING_VERSION = 3  # of TxnOffsetCommit, from Kafka 2.5: the first that names the member
+_TRANSACTION_REQUESTS = ("InitProducerId", "AddPartitionsToTxn", "AddOffsetsToTxn", "EndTxn")
 
 log = structlog.get_logger()
 
 
-class KafkaTransport(ABC):
-    """A `Transport` that shares its topic's partitions with the rest of its consumer group."""
-
-    _writer: Writer
+class ExactlyOnce(GroupMember):
+    """A `Transport` that commits records, states and offsets in one transaction."""
 
     def __init__(
         self,
         cluster: Cluster,
-        route: Route,
+        topics: WorkerTopics,
         max_batch: int = DEFAULT_MAX_BATCH,
-        vitals: Vitals | None = None,
-        client: Client = KAFKA_PYTHON,
+        status: WorkerStatus | None = None,
+        library: Library = KAFKA_PYTHON,
     ) -> None:
-        self.topic = route.input
-        self._cluster, self._route, self._vitals = cluster, route, vitals or Vitals()
-        self._client, self._name = client, new_member_name(route.group)
-        self._resuming: Iterator[None] = iter(())
-        with ExitStack() as clients:
-            admin = cluster.connect(KafkaAdminClient, metadata_max_age_ms=BROKER_LIST_MS)
-            self._admin = clients.enter_context(closing(admin))
-            self._start_writing()
-            clients.callback(lambda: self._writer.close())
-            self._member = member = Member(cluster, client, route, self._name, max_batch)
-            clients.callback(member.close)
-            member.join(self._last_offsets)
-            pulse = Pulse(self._admin, route, lambda: member.committed, self._vitals)
-            self._pulse = clients.enter_context(closing(pulse))
-            self._clients = clients.pop_all()
+        super().__init__(cluster, topics, max_batch, status, library)
+        self._store = StateStore(cluster, topics.state or "", topics.group)
+        self._placement = Placement(cluster, topics, self._store)
+        self._clients.callback(self._store.close)
+        self._clients.callback(self._placement.close)
+        self._partition_counts: dict[str, int] = {}  # of the input and state topics
+        self._is_recovering = False
+        self.states = self._store.states if topics.state else None
 
-    def room(self, topic: str) -> int:
-        return self._room.get(topic, MAX_RECORD_BYTES)
+    def commit(self, result: BatchResult) -> None:
+        """Commit a batch's result and its offsets together, or raise `NotCommittedError`."""
+        producer, consumer = self._producer, self._consumer
+        offsets = consumer.uncommitted_offsets()
+        if not offsets and not result.records:
+            return
+        with self._starting_over_on_failure():
+            # 1. Begin. Nothing that follows is visible to readers before step 5.
+            producer.begin_transaction()
 
-    def drained(self) -> bool:
-        return self._member.caught_up and self._pulse.steady
+            # 2. Send the answers, the dead letters and the changed states.
+            for record in result.records:
+                self._send(record)
+            self._store.send(producer, result)
+
+            try:
+                # 3. Send the offsets, with the membership under which the batch was received.
+                #    The broker refuses them if the partitions may have a new owner.
+                if offsets and consumer.membership:
+                    producer.send_offsets(self.topic, offsets, consumer.membership)
+            finally:
+                # 4. Wait for every record, since a client may commit even after a failed send.
+                #    If step 3 failed too, a record's failure is the better reason to give.
+                producer.confirm()
+
+            # 5. Commit. If this fails, we cannot know whether it took effect. Recovery finds out.
+            producer.commit_transaction()
+
+        # 6. Only now bring our memory up to date.
+        consumer.note_committed()
+        self._store.note_committed(result)
 
     def receive(self) -> Sequence[Received]:
-        if self._vitals.silence > SILENT_SECONDS:  # addresses or credentials may have changed
-            raise UnreachableError(f"no broker has answered for {SILENT_SECONDS} s")
-        if self._pulse.topics_changed:  # connecting anew names what is wrong with them
-            raise TransportError("a topic was deleted, or has new partitions")
-        for _ in self._resuming:  # one step of it, if any is left
+        """Return the next batch. After a rebalance or a failed commit, recover first.
+
+        Recovery may take many calls, each of which returns an empty batch. The loop thus keeps
+        running, and the worker can still be stopped.
+        """
+        self._raise_if_must_reconnect()
+        if self._is_recovering:
+            self._continue_recovery()
             return []
-        batch = self._member.receive(self._screen)
-        if self._member.joined and not self._member.in_place:
-            self._vitals.rebalances += 1
-            self._resuming = self._resume()
+        batch = self._consumer.receive(self._max_batch, self._screen)
+        if self._consumer.must_rewind:  # the batch is then empty
+            self._begin_recovery()
         return batch
 
-    def put_back(self, rest: Sequence[Received]) -> None:
-        self._member.put_back(rest)
+    def _begin_recovery(self) -> None:
+        # 1. Abort what dead members left open. It would hold up the next two steps until it timed
+        #    out. Our own failed transaction was settled when its producer was replaced.
+        forget_coordinators(self._admin)
+        abort_orphaned_transactions(self._cluster, self._admin, self._topics.group)
 
-    def close(self) -> None:
-        self._resuming = iter(())
-        self._clients.close()
+        # 2. Go back to the group's committed offsets. The broker gives them only once no
+        #    transaction can still change them, so this settles which batches count.
+        unchanged = self._rewind()
 
-    @abstractmethod
-    def _new_writer(self, batch_size: int) -> Writer: ...
+        # 3. Read the states of our partitions. They were committed with those offsets, so they
+        #    match them. Where an offset is unchanged, the states in memory are still right.
+        if state_topic := self._topics.state:
+            counts = self._partition_counts = partitions_of(self._admin, [self.topic, state_topic])
+            ours = [each for each in self._consumer.committed if each < counts[state_topic]]
+            self._store.begin_restore(self._admin, ours, unchanged)
+        self._is_recovering = True
 
-    @abstractmethod
-    def _take_up(self) -> Iterator[None]:
-        """Rewind, and get ready to answer from there, in steps that are each short."""
+    def _continue_recovery(self) -> None:
+        if not self._store.continue_restore():  # step 3 has more to read
+            return
+        self._is_recovering = False
 
-    @abstractmethod
-    def _commit_gaps(self, partitions: Collection[int]) -> None:
-        """Commit the offsets after the input that these partitions have lost."""
+        # 4. If retention has deleted unread input, commit the skip together with a note in each
+        #    open stream, so that no sentence is joined across the gap.
+        if lost := self._skip_lost_input():
+            with suppress(NotCommittedError):  # the next recovery finds the gap again
+                self.commit(BatchResult(states=self._store.marked_input_lost(lost)))
+                self._report_lost_input(lost)
 
     def _screen(self, polled: list[Received]) -> list[Received]:
-        return [its for its in polled if not is_for_another(its.record, GROUP, self._route.group)]
+        """Drop other groups' flushes, and mark the messages that came on the wrong partition."""
+        ours = self._without_other_groups_flushes(polled)
+        return self._placement.checked(ours, self._partition_counts) if self._topics.state else ours
 
-    def _resume(self) -> Iterator[None]:
-        """Take up the partitions at the group's last commit, in steps that are each short."""
-        yield from self._take_up()
-        # Closed clients are cycles of old objects, which the collector may never come round to.
-        gc.collect()
-        if gaps := self._member.pass_gaps():
-            with suppress(NotCommittedError):  # the next rewind finds the gaps again
-                self._commit_gaps(gaps)
-                self._vitals.lost_offsets += sum(gaps.values())
-                for partition, count in gaps.items():
-                    log.error(
-                        "input was deleted before it was read; raise the topic's retention",
-                        topic=self.topic,
-                        partition=partition,
-                        offsets=count,
-                    )
+    def _send(self, record: Record) -> None:
+        """Send a record. An idle flush names this group, and goes to its stream's partition."""
+        headers, partition = record.headers, None
+        if record.key and record.header(IDLE):
+            headers += (GROUP, self._topics.group.encode()), (OUTPUT, self._topics.output.encode())
+            partition = self._store.partition_of.get(record.key.decode())
+        self._producer.send(record.topic, record.key, record.value, headers, partition)
 
-    def _rewind(self) -> set[int]:
-        """Go to the group's commits. The broker withholds them while a transaction hangs."""
-        try:
-            committed = self._member.group_offsets()
-        except TransportError:
-            self._vitals.offsets_withheld = True
-            end_own_hanging(self._admin, self._route)
-            raise
-        self._vitals.offsets_withheld = False
-        return self._member.rewind(self._admin, committed)
-
-    def _last_offsets(self) -> Offsets:
-        """What is safe to commit but not yet committed, as the partitions are taken away."""
-        with suppress(TransportError, InputError):
-            if self._member.handled:
-                self._writer.confirm()
-                return self._member.handled
-        return {}
-
-    def _start_writing(self) -> None:
-        self._room = check_route(self._admin, self._route)
-        self._writer = self._new_writer(min(self._room.values()))
-
-    @contextmanager
-    def _or_back_to_last_commit(self) -> Iterator[None]:
-        """A producer that has failed can leak offsets into its next transaction, or refuse all."""
-        try:
-            yield
-        except TransportError as error:
-            self._member.lose_place()
-            self._writer.close()
-            self._start_writing()
-            raise NotCommittedError(str(error)) from error
+    def _new_producer(self, batch_size: int) -> Producer:
+        _require_transactions(self._admin)
+        return transactional_producer(
+            self._cluster, self._name, self._library, batch_size=batch_size
+        )
 
 
-class AtLeastOnce(KafkaTransport):
-    """Writes at once. Now and then it waits until all is safe, and commits the offsets.
+def transactional_producer(
+    cluster: Cluster, name: str, library: Library = KAFKA_PYTHON, **settings: object
+) -> Producer:
+    """Return a producer with this transactional id, once the id's last transaction has ended."""
+    producer = library.producer(
+        cluster,
+        transactional_id=name,
+        transaction_timeout_ms=CALL_SECONDS * 1000,
+        retry_backoff_ms=2,  # or a transaction straight after another may sleep for 100 ms
+        **settings,
+    )
+    try:
+        producer.init_transactions()
+    except TransportError as error:
+        producer.close()
+        raise TransportError(
+            f"{error}; if this lasts, check that the cluster has as many brokers as its "
+            "transaction.state.log.replication.factor, or give --delivery at-least-once"
+        ) from error
+    except BaseException:
+        producer.close()
+        raise
+    return producer
 
-    To die in between repeats the batches since the last commit.
+
+def abort_orphaned_transactions(cluster: Cluster, admin: Any, group: str) -> None:
+    """Abort the open transactions of workers that have left the group, by taking over their ids.
+
+    This only saves time. If it fails, the broker aborts them when they time out.
     """
 
-    states = None  # a batch that is repeated would add its words to a stream twice
-    _committed_at = -math.inf
+    def abort() -> None:
+        # Transactions first: a worker that joins between the two calls must not be taken for dead.
+        listings = admin.list_transactions(state_filters=["Ongoing"]).values()
+        members = admin.describe_groups([group])[group]["members"]
+        ongoing = {each.transactional_id for listing in listings for each in listing}
+        for name in ongoing - {member["client_id"] for member in members}:
+            if is_member_name(name, group):
+                with closing(transactional_producer(cluster, name)):
+                    log.info("aborted a former member's transaction", member=name)
 
-    def write(self, records: Sequence[Record]) -> None:
-        """A key's record goes only once its last one is safe, or it could pass a refused one."""
-        with self._or_back_to_last_commit():
-            for each in _in_rounds(records):
-                if each.key and (each.topic, each.key) in self._unconfirmed:
-                    self._confirm()
-                self._writer.send(each.topic, each.key, each.value, each.headers)
-                self._unconfirmed.add((each.topic, each.key))
-
-    def commit(self, states: Mapping[str, bytes | None]) -> None:
-        self._member.handled = self._member.uncommitted()
-        if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
-            with self._or_back_to_last_commit():
-                self._confirm()
-                self._member.commit()
-            self._committed_at = time.monotonic()
-
-    def _new_writer(self, batch_size: int) -> Writer:
-        self._unconfirmed: set[tuple[str, bytes | None]] = set()
-        return Writer(self._cluster, self._client, batch_size=batch_size)
-
-    def _confirm(self) -> None:
-        self._writer.confirm()
-        self._unconfirmed.clear()
-
-    def _take_up(self) -> Iterator[None]:
-        self._rewind()
-        yield from ()
-
-    def _commit_gaps(self, partitions: Collection[int]) -> None:
-        with self._or_back_to_last_commit():
-            self._member.commit()
+    try:
+        with trying_to("abort former members' transactions"):
+            within(ABORT_SECONDS, abort)
+    except (TransportError, InputError) as error:
+        log.info("left former members' transactions to the broker", reason=str(error))
 
 
-def _in_rounds(records: Sequence[Record]) -> list[Record]:
-    """Every key's first record, then every second, and so on: few waits serve all the keys."""
-    counts = Counter[tuple[str, bytes | None]]()
-
-    def round_of(record: Record) -> int:
-        counts[record.topic, record.key] += 1
-        return counts[record.topic, record.key]
-
-    return sorted(records, key=round_of)
-
-
-class ExactlyOnce(KafkaTransport):
-    """Commits records, states and offsets in one transaction."""
-
-    _writer: Transactions
-
-    def __init__(
-        self,
-        cluster: Cluster,
-        route: Route,
-        max_batch: int = DEFAULT_MAX_BATCH,
-        vitals: Vitals | None = None,
-        client: Client = KAFKA_PYTHON,
-    ) -> None:
-        self._stored = StoredStates(cluster, route.state or "", route.group)
-        self.states = self._stored.values if route.state else None
-        self._came_on: dict[bytes, int] = {}
-        self._partitions: dict[str, int] = {}  # of the input and state topics
-        self._placement = Placement(cluster, route, self._stored)
-        super().__init__(cluster, route, max_batch, vitals, client)
-        self._clients.callback(self._placement.close)
-
-    def receive(self) -> Sequence[Received]:
-        batch = super().receive()
-        for each in batch:
-            if each.record.key and not each.refusal:
-                step = Step.of(each) if self._route.state else None
-                if each.record.key not in self._came_on or (
-                    step and step.more and not step.partial
-                ):
-                    self._came_on[each.record.key] = each.partition
-        return batch
-
-    def write(self, records: Sequence[Record]) -> None:
-        with self._or_back_to_last_commit():
-            for each in records:
-                self._writer.begin()
-                if each.key and mark_on(each, IDLE):
-                    self._send_flush(each, each.key.decode())
-                else:
-                    self._writer.send(each.topic, each.key, each.value, each.headers)
-
-    def commit(self, states: Mapping[str, bytes | None]) -> None:
-        offsets, came_on, self._came_on = self._member.uncommitted(), self._came_on, {}
-        if not offsets and not self._writer.is_open:
-            return
-        with self._or_back_to_last_commit():
-            self._writer.begin()
-            places = self._stored.send(self._writer, states, came_on)
-            self._writer.commit(self.topic, offsets, self._member.membership)
-        self._member.note_committed()
-        self._stored.note_committed(states, places)
-
-    def _new_writer(self, batch_size: int) -> Transactions:
-        require_transactions(self._admin)
-        return Transactions(self._cluster, self._name, self._client, batch_size=batch_size)
-
-    def _take_up(self) -> Iterator[None]:
-        """Each step makes the next one safe: the offsets are known before states are read."""
-        forget_coordinators(self._admin)
-        fence_the_dead(self._cluster, self._admin, self._route.group)
-        unmoved = self._rewind()
-        if state := self._route.state:
-            self._partitions = partitions_of(self._admin, [self.topic, state])
-            ours = [each for each in self._member.committed if each < self._partitions[state]]
-            yield from self._stored.restore(self._admin, ours, unmoved)
-
-    def _commit_gaps(self, partitions: Collection[int]) -> None:
-        self.commit(self._stored.with_input_lost(partitions))
-
-    def _screen(self, polled: list[Received]) -> list[Received]:
-        ours = super()._screen(polled)
-        return self._placement.checked(ours, self._partitions) if self._route.state else ours
-
-    def _send_flush(self, flush: Record, session: str) -> None:
-        """It is for this group alone, and goes to its stream's partition, whatever the key's."""
-        marks = (GROUP, self._route.group.encode()), (OUTPUT, self._route.output.encode())
-        partition = self._stored.partition_of.get(session)
-        self._writer.send(flush.topic, flush.key, flush.value, flush.headers + marks, partition)
+def _require_transactions(admin: Any) -> None:
+    """Refuse a broker that has no transactions, or that cannot fence a former member."""
+    versions = admin._manager.broker_version_data.api_versions
+    newest = {key: last for key, (_, last) in versions.items()}
+    if not all(ApiKey[name].value in newest for name in _TRANSACTION_REQUESTS):
+        fault = "has no transactions"
+    elif newest.get(ApiKey.TxnOffsetCommit.value, 0) < FENCING_VERSION:
+        fault = "is too old to refuse the commit of a worker that has lost its partitions"
+    else:
+        return
+    raise InputError(
+        f"exactly-once delivery: the broker {fault}; "
+        "use Kafka 2.5 or later, or give --delivery at-least-once"
+    )

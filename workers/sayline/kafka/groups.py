@@ -11,7 +11,7 @@ from kafka.errors import RetriableError
 from sayline.kafka.admin import high_watermarks, partitions_of
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.hanging import Hanging, end_hanging
-from sayline.kafka.transactions import is_member_name
+from sayline.kafka.member import is_member_name
 from sayline.worker.settings import SILENT_SECONDS
 from sayline_schemas.errors import InputError
 

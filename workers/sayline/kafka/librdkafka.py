@@ -1,4 +1,4 @@
-"""A `Subscription` on librdkafka."""
+"""The `Consumer` and the `Producer` on librdkafka, through the optional confluent-kafka."""
 
 import logging
 import ssl
@@ -9,12 +9,12 @@ from dataclasses import replace
 from operator import methodcaller
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from kafka import errors
 
-from sayline.kafka import config as cluster
-from sayline.kafka.config import RECONNECT_MS, Cluster
-from sayline.kafka.library import Client, Membership, Offsets, Settings
+from sayline.kafka.clients import Consumer, Library, Membership, Offsets, Producer, Settings
+from sayline.kafka.config import RECONNECT_MS, Cluster, failure_to
 from sayline.kafka.patches import within
 from sayline.kafka.reader import FETCH_BYTES, POLL_MS
 from sayline.kafka.security import Sasl, Tls, security_protocol
@@ -22,42 +22,7 @@ from sayline.worker.settings import CALL_SECONDS, LEAVE_SECONDS, MAX_POLL_BYTES
 from sayline.worker.transport import Headers, Received, Record, TransportError
 from sayline_schemas.errors import InputError
 
-# Calling librdkafka, and turning its errors into ours.
-
-
-def open_client(kind: Any, settings: dict[str, Any]) -> Any:
-    try:
-        return kind(settings)
-    except KafkaException as error:  # it connects later, so only a setting can be at fault
-        raise InputError(f"--client librdkafka: {error.args[0].str()}") from None
-
-
-def close_in_time(close: Callable[[], object]) -> None:
-    with suppress(KafkaException, errors.KafkaTimeoutError):  # the broker's timeouts do the rest
-        within(2 * LEAVE_SECONDS, close)
-
-
-def places_of(topic: str, offsets: Mapping[int, int]) -> list[Any]:
-    return [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
-
-
-@contextmanager
-def trying_to(action: str, topic: str = "") -> Iterator[None]:
-    try:
-        yield
-    except KafkaException as error:
-        raise failure_to(action, error.args[0], topic) from error
-
-
-def failure_to(action: str, error: Any, topic: str) -> Exception:
-    """The broker's errors go by kafka-python's names, so that the same remedies are found."""
-    if error.code() <= 0:
-        return TransportError(f"could not {action}: {error.str()}")
-    return cluster.failure_to(action, errors.for_code(error.code())(topic))
-
-
-# Our settings and the user's, as librdkafka spells them.
-
+JOINING_POLL_MS = 20  # short, since an assignment does not end a poll
 TOKEN_SECONDS = 10  # the library asks for the newest token a little more often than this
 
 # Of the user's settings, those that mean the same to both libraries.
@@ -102,17 +67,157 @@ _PRODUCER = {
 }
 
 
+class LibrdkafkaConsumer(Consumer):
+    def __init__(self, cluster: Cluster, topic: str, settings: Settings) -> None:
+        super().__init__(topic)
+        self._partitions: list[int] = []
+        self._membership: Membership | None = None
+        self._assignments = 0  # in place of the group's generation, which the library hides
+        self._client = _open_client(confluent_kafka.Consumer, consumer_settings(cluster, settings))
+
+    def join(self, last_offsets: Callable[[], Offsets]) -> None:
+        def revoked(_consumer: Any, _partitions: list[Any]) -> None:
+            self._membership = None
+            if offsets := last_offsets():
+                with suppress(TransportError):  # their next owner repeats a little
+                    self.commit(offsets)
+
+        with _trying_to(f"subscribe to {self.topic}"):
+            self._client.subscribe([self.topic], self._assigned, revoked, revoked)
+
+    def _poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
+        """Poll records one by one. `consume` waits to fill a batch, and may skip in a rebalance."""
+        batch: list[Received] = []
+        size = 0
+        seconds = (POLL_MS if self._membership else JOINING_POLL_MS) / 1000
+        with _trying_to("read"):
+            while len(batch) < limit and size <= MAX_POLL_BYTES:
+                if (message := self._client.poll(seconds if wait and not batch else 0)) is None:
+                    break
+                if not (error := message.error()):
+                    batch.append(_received(message))
+                    size += len(batch[-1].record.value)
+                elif error.code() != KafkaError._AUTO_OFFSET_RESET:
+                    raise _failure_to("read", error, self.topic)
+                elif membership := self._membership:
+                    lost = membership.positions_lost + 1
+                    self._membership = replace(membership, positions_lost=lost)
+        return batch, self._membership
+
+    def group_offsets(self) -> dict[int, int | None]:
+        with _trying_to("read the group's offsets, which a hanging transaction can prevent"):
+            self._client.assign([])  # the old positions are gone by the time the broker answers
+            ours = [TopicPartition(self.topic, number) for number in self._partitions]
+            found = _checked(self._client.committed(ours, CALL_SECONDS)) if ours else []
+        return {each.partition: each.offset if each.offset >= 0 else None for each in found}
+
+    def _seek(self, offsets: Offsets) -> None:
+        with _trying_to("read"):
+            self._client.assign(_topic_partitions(self.topic, offsets))
+
+    def _position(self, partition: int) -> int | None:
+        with _trying_to("read"):
+            [found] = self._client.position([TopicPartition(self.topic, partition)])
+        return found.offset if found.offset >= 0 else None
+
+    def commit(self, offsets: Offsets) -> None:
+        partitions = _topic_partitions(self.topic, offsets)
+        with _trying_to("commit"):
+            _checked(self._client.commit(offsets=partitions, asynchronous=False))
+
+    def close(self) -> None:
+        _close_in_time(self._client.close)
+
+    def _assigned(self, consumer: Any, partitions: list[Any]) -> None:
+        """Note a new assignment. The library calls this in a poll, before it can join again."""
+        self._partitions = sorted(each.partition for each in partitions)
+        self._assignments += 1
+        membership = Membership(self._assignments, consumer.consumer_group_metadata())
+        # The broker would not fence a member that has already lost its id.
+        self._membership = membership if consumer.memberid() else None
+        consumer.assign([])  # nothing is fetched before `seek`
+
+
+class LibrdkafkaProducer(Producer):
+    def __init__(self, cluster: Cluster, **settings: object) -> None:
+        failed: list[Any] = []
+        reports = {
+            "delivery.report.only.error": True,
+            "on_delivery": lambda _, message: failed.append(message),
+        }
+        self._failed = failed
+        settings = producer_settings(cluster, settings) | reports
+        self.client = _open_client(confluent_kafka.Producer, settings)
+
+    def _produce(
+        self,
+        topic: str,
+        key: bytes | None,
+        value: bytes | None,
+        headers: Headers,
+        partition: int | None,
+    ) -> None:
+        try:
+            self.client.produce(
+                topic, value, key, -1 if partition is None else partition, headers=[*headers]
+            )
+        except KafkaException as error:
+            self.confirm()  # an earlier record may have been the cause
+            raise _failure_to("write", error.args[0], topic) from error
+
+    def _flush(self) -> None:
+        with _trying_to("write"):
+            unanswered = _with_callbacks(self.client.flush, CALL_SECONDS)
+        if self._failed:
+            error, topics = self._failed[0].error(), {each.topic() for each in self._failed}
+            with _trying_to("write", " or ".join(sorted(topics))):
+                if error.code() == KafkaError._PURGE_QUEUE:  # all it says of a failed transaction
+                    self.client.begin_transaction()  # raises the cause
+                raise KafkaException(error)
+        if unanswered:
+            raise TransportError(f"could not write: no answer in {CALL_SECONDS} s")
+
+    def init_transactions(self) -> None:
+        with _trying_to("start transactions"):
+            self.client.init_transactions(CALL_SECONDS)
+
+    def begin_transaction(self) -> None:
+        with _trying_to("begin a transaction"):
+            self.client.begin_transaction()
+
+    def send_offsets(self, topic: str, offsets: Offsets, membership: Membership) -> None:
+        with _trying_to("commit"):
+            self.client.send_offsets_to_transaction(
+                _topic_partitions(topic, offsets), membership.metadata, CALL_SECONDS
+            )
+
+    def commit_transaction(self) -> None:
+        with _trying_to("commit"):
+            _with_callbacks(self.client.commit_transaction, CALL_SECONDS)
+
+    def close(self) -> None:
+        def drop_and_close() -> None:
+            with suppress(KafkaException):
+                _with_callbacks(self.client.purge)  # it has no timeout either
+            _with_callbacks(self.client.close)
+
+        _close_in_time(drop_and_close)
+
+
+LIBRDKAFKA = Library(LibrdkafkaConsumer, LibrdkafkaProducer)
+
+
 def consumer_settings(cluster: Cluster, ours: Settings) -> dict[str, Any]:
-    """The result holds passwords: never log it."""
-    return _connection(cluster) | _CONSUMER | _respelt(cluster, ours, _FOR_CONSUMERS)
+    """Return our settings and the user's under librdkafka's names. They hold passwords."""
+    return _connection(cluster) | _CONSUMER | _translated(cluster, ours, _FOR_CONSUMERS)
 
 
 def producer_settings(cluster: Cluster, ours: Settings) -> dict[str, Any]:
-    """The result holds passwords: never log it."""
-    return _connection(cluster) | _PRODUCER | _respelt(cluster, ours, _FOR_PRODUCERS)
+    """Return the same for a producer."""
+    return _connection(cluster) | _PRODUCER | _translated(cluster, ours, _FOR_PRODUCERS)
 
 
-def _respelt(cluster: Cluster, ours: Settings, passed_on: set[str]) -> dict[str, object]:
+def _translated(cluster: Cluster, ours: Settings, passed_on: set[str]) -> dict[str, object]:
     users = {name: value for name, value in cluster.client_settings.items() if name in passed_on}
     return {
         name.replace("fetch_max_wait", "fetch_wait_max").replace("_", "."): (
@@ -165,71 +270,60 @@ def _sasl(sasl: Sasl) -> dict[str, object]:
     }
 
 
-# A `Sender` on librdkafka.
+def _checked(partitions: list[Any]) -> list[Any]:
+    for each in partitions:
+        if each.error:
+            raise KafkaException(each.error)
+    return partitions
 
 
-class LibrdkafkaSender:
-    def __init__(self, cluster: Cluster, settings: Settings) -> None:
-        failed: list[Any] = []
-        reports = {
-            "delivery.report.only.error": True,
-            "on_delivery": lambda _, message: failed.append(message),
-        }
-        self._failed = failed
-        self.producer = open_client(Producer, producer_settings(cluster, settings) | reports)
+def _received(message: Any) -> Received:
+    record = Record(message.topic(), message.key(), message.value() or b"", _headers(message))
+    return Received(record, message.partition(), message.offset(), message.timestamp()[1] / 1000)
 
-    def send(
-        self,
-        topic: str,
-        key: bytes | None,
-        value: bytes | None,
-        headers: Headers,
-        partition: int | None,
-    ) -> None:
-        place = -1 if partition is None else partition
-        try:
-            self.producer.produce(topic, value, key, place, headers=[*headers])
-        except KafkaException as error:
-            self.confirm()  # an earlier record may have been the cause
-            raise failure_to("write", error.args[0], topic) from error
 
-    def confirm(self) -> None:
-        with trying_to("write"):
-            unanswered = _with_callbacks(self.producer.flush, CALL_SECONDS)
-        if self._failed:
-            error, topics = self._failed[0].error(), {each.topic() for each in self._failed}
-            with trying_to("write", " or ".join(sorted(topics))):
-                if error.code() == KafkaError._PURGE_QUEUE:  # all it says of a failed transaction
-                    self.producer.begin_transaction()  # raises the cause
-                raise KafkaException(error)
-        if unanswered:
-            raise TransportError(f"could not write: no answer in {CALL_SECONDS} s")
+def _headers(message: Any) -> Headers:
+    """Return the headers, or none if a name is not UTF-8.
 
-    def start_transactions(self) -> None:
-        with trying_to("start transactions"):
-            self.producer.init_transactions(CALL_SECONDS)
+    The library's list is then unsafe to read, and it leaves an error set.
+    Python raises that here, but not after a plain call in hot code.
+    """
+    try:
+        headers = methodcaller("headers")(message)
+    except SystemError:
+        return ()
+    return tuple((name, value or b"") for name, value in headers or ())
 
-    def begin(self) -> None:
-        with trying_to("begin a transaction"):
-            self.producer.begin_transaction()
 
-    def commit(self, topic: str, offsets: Offsets, metadata: Any) -> None:
-        with trying_to("commit"):
-            try:
-                if offsets:  # while the records are on their way, which saves two round trips
-                    places = places_of(topic, offsets)
-                    self.producer.send_offsets_to_transaction(places, metadata, CALL_SECONDS)
-            finally:  # a record that failed is the better reason
-                self.confirm()
-            _with_callbacks(self.producer.commit_transaction, CALL_SECONDS)
+def _open_client(kind: Any, settings: dict[str, Any]) -> Any:
+    try:
+        return kind(settings)
+    except KafkaException as error:  # it connects later, so only a setting can be at fault
+        raise InputError(f"--client librdkafka: {error.args[0].str()}") from None
 
-    def close(self) -> None:
-        def drop_and_close() -> None:
-            with suppress(KafkaException):
-                _with_callbacks(self.producer.purge)  # it has no timeout either
-            _with_callbacks(self.producer.close)
 
-        close_in_time(drop_and_close)
+def _close_in_time(close: Callable[[], object]) -> None:
+    with suppress(KafkaException, errors.KafkaTimeoutError):  # the broker's timeouts do the rest
+        within(2 * LEAVE_SECONDS, close)
+
+
+def _topic_partitions(topic: str, offsets: Mapping[int, int]) -> list[Any]:
+    return [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
+
+
+@contextmanager
+def _trying_to(action: str, topic: str = "") -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        raise _failure_to(action, error.args[0], topic) from error
+
+
+def _failure_to(action: str, error: Any, topic: str) -> Exception:
+    """Return our error. A broker's is first given kafka-python's name, to find the same remedy."""
+    if error.code() <= 0:
+        return TransportError(f"could not {action}: {error.str()}")
+    return failure_to(action, errors.for_code(error.code())(topic))
 
 
 def _with_callbacks(call: Callable[..., Any], *arguments: object) -> Any:
@@ -246,106 +340,3 @@ def _with_callbacks(call: Callable[..., Any], *arguments: object) -> Any:
         if isinstance(error.__cause__, KafkaException):
             raise error.__cause__ from None
         raise KafkaException(KafkaError(KafkaError._FATAL)) from error
-
-
-JOINING_POLL_MS = 20  # an assignment does not end a poll
-
-
-class LibrdkafkaSubscription:
-    def __init__(self, cluster: Cluster, topic: str, settings: Settings) -> None:
-        self._topic = topic
-        self._partitions: list[int] = []
-        self._membership: Membership | None = None
-        self._assignments = 0  # in place of the group's generation, which the library hides
-        self._consumer = open_client(Consumer, consumer_settings(cluster, settings))
-
-    def join(self, last_offsets: Callable[[], Offsets]) -> None:
-        def revoked(_consumer: Any, _partitions: list[Any]) -> None:
-            self._membership = None
-            if offsets := last_offsets():
-                with suppress(TransportError):  # their next owner repeats a little
-                    self.commit(offsets)
-
-        with trying_to(f"subscribe to {self._topic}"):
-            self._consumer.subscribe([self._topic], self._assigned, revoked, revoked)
-
-    def poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
-        """One by one: `consume` waits to fill its batch, and in a rebalance may leave holes."""
-        batch: list[Received] = []
-        size = 0
-        seconds = (POLL_MS if self._membership else JOINING_POLL_MS) / 1000
-        with trying_to("read"):
-            while len(batch) < limit and size <= MAX_POLL_BYTES:
-                if (message := self._consumer.poll(seconds if wait and not batch else 0)) is None:
-                    break
-                if not (error := message.error()):
-                    batch.append(_received(message))
-                    size += len(batch[-1].record.value)
-                elif error.code() != KafkaError._AUTO_OFFSET_RESET:
-                    raise failure_to("read", error, self._topic)
-                elif membership := self._membership:
-                    lost = membership.positions_lost + 1
-                    self._membership = replace(membership, positions_lost=lost)
-        return batch, self._membership
-
-    def committed(self) -> dict[int, int | None]:
-        with trying_to("read the group's offsets, which a hanging transaction can prevent"):
-            self._consumer.assign([])  # the old positions are gone by the time the broker answers
-            ours = [TopicPartition(self._topic, number) for number in self._partitions]
-            found = _checked(self._consumer.committed(ours, CALL_SECONDS)) if ours else []
-        return {each.partition: each.offset if each.offset >= 0 else None for each in found}
-
-    def seek(self, offsets: Offsets) -> None:
-        with trying_to("read"):
-            self._consumer.assign(places_of(self._topic, offsets))
-
-    def position(self, partition: int) -> int | None:
-        with trying_to("read"):
-            [place] = self._consumer.position([TopicPartition(self._topic, partition)])
-        return place.offset if place.offset >= 0 else None
-
-    def commit(self, offsets: Offsets) -> None:
-        places = places_of(self._topic, offsets)
-        with trying_to("commit"):
-            _checked(self._consumer.commit(offsets=places, asynchronous=False))
-
-    def close(self) -> None:
-        close_in_time(self._consumer.close)
-
-    def _assigned(self, consumer: Any, partitions: list[Any]) -> None:
-        """Runs inside a poll, and the library joins no later generation before it has."""
-        self._partitions = sorted(each.partition for each in partitions)
-        self._assignments += 1
-        membership = Membership(self._assignments, consumer.consumer_group_metadata())
-        # The broker would not fence a member that has already lost its id.
-        self._membership = membership if consumer.memberid() else None
-        consumer.assign([])  # nothing is fetched before `seek`
-
-
-def _checked(places: list[Any]) -> list[Any]:
-    for place in places:
-        if place.error:
-            raise KafkaException(place.error)
-    return places
-
-
-def _received(message: Any) -> Received:
-    record = Record(message.topic(), message.key(), message.value() or b"", _headers(message))
-    return Received(record, message.partition(), message.offset(), message.timestamp()[1] / 1000)
-
-
-def _headers(message: Any) -> Headers:
-    """None at all if a name is not UTF-8: the library then returns a list that is unsafe to read.
-
-    It leaves an error set too. Python raises that here, but not after a plain call in hot code.
-    """
-    try:
-        headers = methodcaller("headers")(message)
-    except SystemError:
-        return ()
-    return tuple((name, value or b"") for name, value in headers or ())
-
-
-# The library.
-
-LIBRDKAFKA = Client(LibrdkafkaSubscription, LibrdkafkaSender)

@@ -1,154 +1,195 @@
-"""Membership of a consumer group: which partitions are ours, and how far each is done."""
+"""What both kinds of delivery share: being a member of a consumer group, and rewinding in it."""
 
-import math
-import time
-from collections.abc import Callable, Sequence
-from itertools import accumulate
-from typing import Any
+import gc
+import re
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 
 import structlog
+from kafka import KafkaAdminClient
 
-from sayline.kafka.admin import Route, first_offsets, high_watermarks
+from sayline.kafka.admin import WorkerTopics, check_topics, first_offsets, high_watermarks
+from sayline.kafka.clients import Library, Offsets, Producer
 from sayline.kafka.config import Cluster, trying_to
-from sayline.kafka.library import Client, Membership, Offsets
-from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES, STUCK_SECONDS
-from sayline.worker.transport import Received
+from sayline.kafka.hanging import Hanging, end_hanging
+from sayline.kafka.kafka_python import KAFKA_PYTHON
+from sayline.kafka.monitor import BrokerMonitor
+from sayline.worker.monitoring import WorkerStatus
+from sayline.worker.settings import (
+    DEFAULT_MAX_BATCH,
+    MAX_RECORD_BYTES,
+    SILENT_SECONDS,
+    STUCK_SECONDS,
+)
+from sayline.worker.transport import (
+    GROUP,
+    NotCommittedError,
+    Received,
+    TransportError,
+    UnreachableError,
+)
+from sayline_schemas.errors import InputError
 
-POSITION_SECONDS = 1
+BROKER_LIST_MS = 2_000  # listing transactions asks every known broker, and fails on a lost one
+_CONSUMER_SETTINGS = {
+    "session_timeout_ms": 6_000,  # the pause after a worker dies; a default broker allows no less
+    "heartbeat_interval_ms": 500,  # members learn of a rebalance from a heartbeat
+    "max_poll_interval_ms": STUCK_SECONDS * 1000,
+    "fetch_max_wait_ms": 400,  # shorter costs CPU when idle; a new partition waits this long
+}
 
 log = structlog.get_logger()
 
 
-class Member:
-    """A consumer that hands out records only from the group's last commit onwards.
+def new_member_name(group: str) -> str:
+    """Return a name for a worker's client id and transactional id, so each leads to the other."""
+    return f"{group}-{uuid.uuid4().hex}"
 
-    After any rebalance or failure it is not `in_place`, and has to `rewind` first.
-    """
+
+def is_member_name(name: str, group: str | None = None) -> bool:
+    """Whether this is the name of a worker of this group or, without one, of any group."""
+    return re.fullmatch((re.escape(group) if group else ".+") + "-[0-9a-f]{32}", name) is not None
+
+
+class GroupMember(ABC):
+    """A worker's connections to Kafka. `ExactlyOnce` and `AtLeastOnce` make it a `Transport`."""
 
     def __init__(
-        self, cluster: Cluster, client: Client, route: Route, name: str, max_batch: int
+        self,
+        cluster: Cluster,
+        topics: WorkerTopics,
+        max_batch: int = DEFAULT_MAX_BATCH,
+        status: WorkerStatus | None = None,
+        library: Library = KAFKA_PYTHON,
     ) -> None:
-        self.committed: dict[int, int | None] = {}  # by partition, for those that are ours
-        self.handled: Offsets = {}  # at least once: what the next commit may cover
-        self.membership: Membership | None = None  # as it was when the last records were received
-        self.caught_up = False
-        self._topic, self._max_batch = route.input, max_batch
-        self._starts: dict[int, int] = {}  # where the last rewind went
-        self._rewound_in: Membership | None = None
-        self._waiting: list[Received] = []  # polled, but too much for the last batch
-        self._received: dict[int, int] = {}
-        self._positioned_at = -math.inf
-        settings = {
-            "client_id": name,
-            "group_id": route.group,
-            "session_timeout_ms": 6_000,  # a dead worker's pause; a default broker allows no less
-            "heartbeat_interval_ms": 500,  # members learn of a rebalance from a heartbeat
-            "max_poll_interval_ms": STUCK_SECONDS * 1000,
-            "fetch_max_wait_ms": 400,  # shorter costs CPU when idle; a new partition waits it out
-        }
-        self._subscription = client.subscription(cluster, route.input, settings)
+        self.topic = topics.input
+        self._cluster, self._topics, self._max_batch = cluster, topics, max_batch
+        self._status, self._library = status or WorkerStatus(), library
+        self._name = new_member_name(topics.group)
+        self._starts: Offsets = {}  # where the last rewind went
+        with ExitStack() as clients:
+            admin = cluster.connect(KafkaAdminClient, metadata_max_age_ms=BROKER_LIST_MS)
+            self._admin = clients.enter_context(closing(admin))
+            self._connect_producer()
+            clients.callback(lambda: self._producer.close())
+            settings = {"client_id": self._name, "group_id": topics.group, **_CONSUMER_SETTINGS}
+            self._consumer = consumer = library.consumer(cluster, topics.input, settings)
+            clients.callback(consumer.close)
+            consumer.join(self._last_offsets)
+            self._monitor = BrokerMonitor(
+                admin, topics, self._status, lambda: consumer.committed, self._end_own_hanging
+            )
+            clients.callback(self._monitor.close)
+            self._clients = clients.pop_all()
 
-    def join(self, last_offsets: Callable[[], Offsets]) -> None:
-        self._subscription.join(last_offsets)
+    def max_record_bytes(self, topic: str) -> int:
+        return self._max_record_bytes.get(topic, MAX_RECORD_BYTES)
 
-    @property
-    def joined(self) -> bool:
-        return self.membership is not None
-
-    @property
-    def in_place(self) -> bool:
-        return self.joined and self._rewound_in == self.membership
-
-    def receive(self, screen: Callable[[list[Received]], list[Received]]) -> list[Received]:
-        """Take the next batch. `screen` sees each record once, and may mark it or leave it out."""
-        room = self._max_batch - len(self._waiting)
-        polled, self.membership = self._subscription.poll(room, wait=not self._waiting)
-        if not self.in_place:
-            self.lose_place()
-            return []
-        batch, self._waiting = _cut_to_size(self._waiting + screen(polled))
-        is_full = sum(len(each.record.value) for each in polled) > MAX_POLL_BYTES
-        self.caught_up = len(polled) < room and not is_full and not self._waiting
-        self._received |= {each.partition: each.offset + 1 for each in batch}
-        self._pass_markers()
-        return batch
+    def is_caught_up(self) -> bool:
+        return self._consumer.is_caught_up and self._monitor.is_steady
 
     def put_back(self, rest: Sequence[Received]) -> None:
-        self._waiting, self.caught_up = [*rest, *self._waiting], False
-        self._received |= {each.partition: each.offset for each in reversed(rest)}
+        self._consumer.put_back(rest)
 
-    def lose_place(self) -> None:
-        """Forget what was received since the last commit."""
-        self._rewound_in, self.caught_up = None, False
-        self._waiting, self._received, self.handled = [], {}, {}
+    def close(self) -> None:
+        self._clients.close()
 
-    def group_offsets(self) -> dict[int, int | None]:
-        """Ask for the group's commit in each partition that is ours."""
-        return self._subscription.committed()
+    @abstractmethod
+    def _new_producer(self, batch_size: int) -> Producer: ...
 
-    def rewind(self, admin: Any, committed: dict[int, int | None]) -> set[int]:
-        """Go to the group's commits or, where the topic does not have one, to its beginning.
+    def _last_offsets(self) -> Offsets:
+        """Return what must still be committed as the partitions are given up."""
+        return {}
 
-        Return the partitions that stand where we had left them.
+    def _connect_producer(self) -> None:
+        self._max_record_bytes = check_topics(self._admin, self._topics)
+        self._producer = self._new_producer(min(self._max_record_bytes.values()))
+
+    def _raise_if_must_reconnect(self) -> None:
+        if self._status.silence > SILENT_SECONDS:  # addresses or credentials may have changed
+            raise UnreachableError(f"no broker has answered for {SILENT_SECONDS} s")
+        if self._monitor.topics_changed:  # connecting again names what is wrong with them
+            raise TransportError("a topic was deleted, or has new partitions")
+
+    def _without_other_groups_flushes(self, polled: list[Received]) -> list[Received]:
+        return [its for its in polled if not its.record.is_for_another(GROUP, self._topics.group)]
+
+    @contextmanager
+    def _starting_over_on_failure(self) -> Iterator[None]:
+        """If the block fails, forget all that is not committed, and raise `NotCommittedError`.
+
+        The producer is replaced too. One that has failed may refuse everything, or leak offsets
+        into its next transaction.
         """
-        with trying_to(f"look up the offsets of {self._topic}"):
-            firsts = first_offsets(admin, self._topic, committed)
-            ends = high_watermarks(admin, self._topic, committed)
+        try:
+            yield
+        except TransportError as error:
+            self._consumer.discard_uncommitted()
+            self._producer.close()
+            self._connect_producer()
+            raise NotCommittedError(str(error)) from error
+
+    def _rewind(self) -> set[int]:
+        """Go to the group's last commit in each partition or, if that is gone, to its beginning.
+
+        Return the partitions whose commit is still the one that this member made or saw last.
+        """
+        self._status.rebalances += 1
+        consumer = self._consumer
+        try:
+            committed = consumer.group_offsets()
+        except TransportError:  # the broker withholds them while a transaction hangs
+            self._status.offsets_withheld = True
+            self._end_own_hanging()
+            raise
+        self._status.offsets_withheld = False
+        with trying_to(f"look up the offsets of {self.topic}"):
+            firsts = first_offsets(self._admin, self.topic, committed)
+            ends = high_watermarks(self._admin, self.topic, committed)
         self._starts = {
             n: offset if offset is not None and firsts[n] <= offset <= ends[n] else firsts[n]
             for n, offset in committed.items()
         }
-        self._subscription.seek(self._starts)
-        unmoved = {partition for partition, _ in committed.items() & self.committed.items()}
-        self.committed, self._rewound_in = committed, self.membership
-        generation = self.membership and self.membership.generation
+        unchanged = {partition for partition, _ in committed.items() & consumer.committed.items()}
+        consumer.rewind(committed, self._starts)
+        generation = consumer.membership and consumer.membership.generation
         log.info("assigned", partitions=list(committed), generation=generation)
-        return unmoved
+        return unchanged
 
-    def pass_gaps(self) -> dict[int, int]:
+    def _skip_lost_input(self) -> dict[int, int]:
         """Let the next commit cover what the rewind had to skip. Return its size by partition.
 
-        A group that is new to a partition has lost nothing there.
+        Retention has deleted that input. A group that is new to a partition has lost nothing.
         """
-        self._received = dict(self._starts)
+        gc.collect()  # closed clients are cycles of old objects, which it may never come round to
+        self._consumer.skip_to(self._starts)
         return {
             partition: max(0, start - offset)
             for partition, start in self._starts.items()
-            if (offset := self.committed[partition]) is not None and offset != start
+            if (offset := self._consumer.committed[partition]) is not None and offset != start
         }
 
-    def uncommitted(self) -> dict[int, int]:
-        """The offsets that would mark all that was received as done."""
-        return {
-            partition: offset
-            for partition, offset in self._received.items()
-            if offset != self.committed[partition]
-        }
+    def _report_lost_input(self, lost: dict[int, int]) -> None:
+        self._status.lost_offsets += sum(lost.values())
+        for partition, count in lost.items():
+            log.error(
+                "input was deleted before it was read; raise the topic's retention",
+                topic=self.topic,
+                partition=partition,
+                offsets=count,
+            )
 
-    def commit(self) -> None:
-        """Commit the offsets by themselves."""
-        if offsets := self.uncommitted():
-            self._subscription.commit(offsets)
-        self.note_committed()
+    def _end_own_hanging(self) -> None:
+        """End the group's hanging transactions, if the broker lets us."""
 
-    def note_committed(self) -> None:
-        self.committed, self._received, self.handled = self.committed | self._received, {}, {}
+        def is_ours(hanging: Hanging) -> bool:
+            return is_member_name(hanging.name, self._topics.group)
 
-    def close(self) -> None:
-        self._subscription.close()
-
-    def _pass_markers(self) -> None:
-        """Transaction markers take offsets too, and would count as lag for ever."""
-        if self._waiting or time.monotonic() - self._positioned_at < POSITION_SECONDS:
-            return
-        self._positioned_at = time.monotonic()
-        for partition in self.committed:
-            if (position := self._subscription.position(partition)) is not None:
-                self._received[partition] = position
-
-
-def _cut_to_size(records: list[Received]) -> tuple[list[Received], list[Received]]:
-    """A batch that outlasted a turn of the loop would be refused, and then the next one too."""
-    sizes = accumulate(len(each.record.value) for each in records)
-    count = max(1, sum(size <= MAX_BATCH_BYTES for size in sizes))
-    return records[:count], records[count:]
+        try:
+            for hanging, outcome in end_hanging(self._admin, self._topics.names, is_ours):
+                topic, partition = hanging.partition
+                log.warning(f"{outcome} a hanging transaction", topic=topic, partition=partition)
+        except (TransportError, InputError) as error:
+            log.warning("if a transaction hangs, run `sayline topics unblock`", reason=str(error))

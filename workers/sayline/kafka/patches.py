@@ -22,18 +22,19 @@ _read_msg = DefaultRecordBatch._read_msg
 _wait = TransactionalRequestResult.wait
 
 
-def mend_the_library() -> None:
+def patch_kafka_python() -> None:
+    """Replace the library's faulty methods, for the whole process."""
     # The clients never pass this setting on, and would bring a deleted topic back, unfit for use.
     ClusterMetadata.DEFAULT_CONFIG["allow_auto_create_topics"] = False
     # Either of these would stop a partition for good.
-    Fetcher.PartitionRecords._contains_abort_marker = _emptied_control_batch_is_no_abort
-    DefaultRecordBatch._read_msg = _header_names_need_not_be_utf8
-    Fetcher._append = _a_poll_has_a_size
-    TransactionalRequestResult.wait = _no_transaction_waits_for_ever
+    Fetcher.PartitionRecords._contains_abort_marker = _contains_abort_marker_or_is_empty
+    DefaultRecordBatch._read_msg = _read_msg_leniently
+    Fetcher._append = _append_up_to_size
+    TransactionalRequestResult.wait = _wait_with_timeout
 
 
 def within(seconds: float, call: Callable[[], T]) -> T:
-    """Give up on a call that has no timeout. Its client is then unfit for further use."""
+    """Make a call that has no timeout, and give up in time. Its client must then be replaced."""
     result: Future[T] = Future()
 
     def run() -> None:
@@ -51,26 +52,26 @@ def within(seconds: float, call: Callable[[], T]) -> T:
 
 
 def fresh_committed_offset(consumer: Any, partition: Any, seconds: float) -> int | None:
-    """The consumer keeps the late reply to a request that timed out, and gives it to the next."""
+    """Ask twice, since the first answer may be the late reply to a request that timed out."""
     consumer.committed(partition, timeout_ms=seconds * 1000)
     offset: int | None = consumer.committed(partition, timeout_ms=seconds * 1000)
     return offset
 
 
 def forget_coordinators(admin: Any) -> None:
-    """The admin client asks a group's first coordinator for ever, even once that broker is lost."""
+    """Clear the admin client's cache, or it would ask a lost coordinator for ever."""
     admin._manager.cluster._coordinators.clear()
 
 
 def close_at_once(producer: Any) -> None:
-    """`close` flushes first and, should that time out, leaves the producer running."""
+    """Stop a producer. Its own `close` flushes first, and leaves it running if that times out."""
     with suppress(KafkaTimeoutError):
         producer.close(timeout=0)
     producer._sender.force_close()
 
 
-def _no_transaction_waits_for_ever(result: Any, timeout_ms: float | None = None) -> bool:
-    """A refused connection drops a transaction's request, and nothing else would end the wait."""
+def _wait_with_timeout(result: Any, timeout_ms: float | None = None) -> bool:
+    """Wait with a timeout. A refused connection drops the request, and would leave us waiting."""
     if timeout_ms is not None:
         return bool(_wait(result, timeout_ms))
     if not _wait(result, CALL_SECONDS * 1000):
@@ -78,12 +79,12 @@ def _no_transaction_waits_for_ever(result: Any, timeout_ms: float | None = None)
     return True
 
 
-def _a_poll_has_a_size(
+def _append_up_to_size(
     fetcher: Any, drained: Any, part: Any, max_records: int, update_offsets: bool
 ) -> int:
-    """The client limits a poll by its records alone, and a small fetch can unpack to gigabytes.
+    """End a poll at MAX_POLL_BYTES. The client counts only records, which may unpack to gigabytes.
 
-    This returns how many records it took. To say `max_records` ends the poll.
+    Like the original, it returns how many records it took. Returning `max_records` ends the poll.
     """
     size = sum(each.serialized_value_size for records in drained.values() for each in records)
     records = part.record_iterator if part else None
@@ -104,15 +105,15 @@ def _a_poll_has_a_size(
     return max_records if size > MAX_POLL_BYTES else count
 
 
-def _emptied_control_batch_is_no_abort(records: Any, batch: Any) -> bool:
-    """Compaction empties control batches, and the client takes each to hold a record."""
+def _contains_abort_marker_or_is_empty(records: Any, batch: Any) -> bool:
+    """Accept a control batch that compaction has emptied. The client expects a record in each."""
     with suppress(StopIteration):
         return bool(_contains_abort_marker(records, batch))
     return False
 
 
-def _header_names_need_not_be_utf8(batch: Any) -> Any:
-    """The client decodes header names strictly, and can never get past such a record."""
+def _read_msg_leniently(batch: Any) -> Any:
+    """Read a record whose header name is not UTF-8. The client could never get past it."""
     try:
         return _read_msg(batch)
     except UnicodeDecodeError:

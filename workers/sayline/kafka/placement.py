@@ -21,37 +21,32 @@ from typing import Any, NamedTuple
 import structlog
 from kafka import TopicPartition
 
-from sayline.kafka.admin import Route
+from sayline.kafka.admin import WorkerTopics
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.reader import open_consumer, poll
-from sayline.kafka.state_store import StoredStates
+from sayline.kafka.state_store import StateStore
+from sayline.worker.processor import RefusedError
 from sayline.worker.settings import MAX_RECORD_BYTES
-from sayline.worker.transport import (
-    END,
-    GROUP,
-    IDLE,
-    RETRY_OF,
-    Received,
-    RefusedError,
-    is_for_another,
-    mark_on,
-)
+from sayline.worker.transport import END, GROUP, IDLE, RETRY_OF, Received
 from sayline_schemas.codec import decode, unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.streams import StreamState, is_open
 
 log = structlog.get_logger()
 
-# The last minute of the input topic, to tell on which partitions a session has been.
-#
-# Another worker may have a session's stream, or may not have read it yet. So the evidence is the
-# input topic itself.
 
 LOOK_BACK_SECONDS = 60  # a message after a longer silence begins a new speech
 FLUSH_SECONDS = 1  # for a flush to be handled, once it is written
 MAX_RECORDS = 20_000  # to read in one look-up: the latest of each partition
 LOOK_SECONDS = 3  # the most that look-ups may take in a row
 LOOK_SHARE = 0.1  # of a worker's time, in the long run
+MAX_SESSIONS = 20_000  # whose next `seq` is remembered
+DISTRUST_SECONDS = 30  # after a stray, a session that cannot be looked up may well be one too
+
+_REMEDY = (
+    "keep a session on one partition, add partitions while no stream is open, "
+    "and retry this letter to get its words"
+)
 
 
 class Step(NamedTuple):
@@ -70,24 +65,127 @@ class Step(NamedTuple):
     def of(cls, received: Received) -> "Step | None":
         """Return None for a message that can have no part in a stream."""
         record = received.record
-        if record.size > MAX_RECORD_BYTES or mark_on(record, RETRY_OF) is not None:
+        if record.size > MAX_RECORD_BYTES or record.header(RETRY_OF) is not None:
             return None
         with suppress(InputError):
             fields = unpack(record.value)
             flush = fields.get("flush") is not None
             if isinstance(seq := fields.get("flush" if flush else "seq", 0), int):
                 more, partial = bool(fields.get("more")), bool(fields.get("partial"))
-                place = received.partition, received.offset, received.time
-                return cls(*place, seq, more, partial, flush, mark_on(record, IDLE) == END)
+                origin = received.partition, received.offset, received.time
+                return cls(*origin, seq, more, partial, flush, record.header(IDLE) == END)
         return None
 
 
-class InputHistory:
-    """What the input topic's recent messages did to their streams, on every partition."""
+class Placement:
+    """A stream lives on one partition, and needs the state topic's partition of that number."""
 
-    def __init__(self, cluster: Cluster, route: Route) -> None:
+    def __init__(self, cluster: Cluster, topics: WorkerTopics, store: StateStore) -> None:
+        self._topics, self._store = topics, store
+        self._history = InputHistory(cluster, topics)
+        self._expected: OrderedDict[int, tuple[int | None, int]] = OrderedDict()  # partition, seq
+        self._stray_seen_at = -math.inf
+
+    def checked(self, batch: Sequence[Received], partitions: Mapping[str, int]) -> list[Received]:
+        """Return the batch, with a `refusal` on each stray and `follows_gap` on what follows it."""
+        steps = {
+            index: (key, step)
+            for index, each in enumerate(batch)
+            if (key := each.record.key) and (step := Step.of(each)) and not step.flush
+        }
+        skipped = {step: seqs for key, step in steps.values() if (seqs := self._skipped(key, step))}
+        if skipped and partitions[self._topics.input] > 1:
+            self._history.look_up([step.time for step in skipped], partitions[self._topics.input])
+        doubtful = {key for key, step in steps.values() if step in skipped}
+        homes = {key: self._home(key) for key, _ in steps.values()}
+        checked = list(batch)
+        for index, (key, step) in steps.items():
+            refusal = self._stray(key, step, homes[key], key in doubtful)
+            if refusal := refusal or self._without_state(
+                step, partitions[self._topics.state or ""]
+            ):
+                checked[index] = replace(batch[index], refusal=refusal)
+                self._expected.pop(hash(key), None)
+                continue
+            if homes[key] is not None and self._went_elsewhere(key, step, skipped.get(step)):
+                checked[index] = replace(batch[index], follows_gap=True)
+            if not step.partial:
+                homes[key] = step.partition if step.more else None
+        return checked
+
+    def close(self) -> None:
+        self._history.close()
+
+    def _home(self, key: bytes) -> int | None:
+        """Return the partition of the session's open stream, if this member has it."""
+        session = key.decode(errors="replace")
+        state = self._store.states.get(session)
+        return self._store.partition_of[session] if state and is_open(state) else None
+
+    def _skipped(self, key: bytes, step: Step) -> range:
+        """Note the message, and return the numbers before it that did not come on its partition."""
+        expected = self._expected.pop(hash(key), None)
+        partition, seq = expected or self._expected_by_state(key)
+        self._expected[hash(key)] = step.partition, step.seq + (not step.partial)
+        if len(self._expected) > MAX_SESSIONS:
+            self._expected.popitem(last=False)
+        goes_on = partition == step.partition and step.seq >= seq - 1
+        return range(seq if goes_on else 0, step.seq)
+
+    def _expected_by_state(self, key: bytes) -> tuple[int | None, int]:
+        if (home := self._home(key)) is None:
+            return None, 0
+        return home, decode(StreamState, self._store.states[key.decode(errors="replace")]).seq + 1
+
+    def _stray(
+        self, key: bytes, step: Step, home: int | None, is_doubtful: bool
+    ) -> RefusedError | None:
+        """Return a refusal if the session's stream is open on another partition, or may be."""
+        if home is None and is_doubtful:
+            home = self._history.open_elsewhere(key, step)
+            is_unknown = not self._history.is_whole and not self._history.elsewhere(key, step)
+            if is_unknown and time.monotonic() - self._stray_seen_at < DISTRUST_SECONDS:
+                return RefusedError(
+                    "out_of_order",
+                    "sessions are moving between partitions, and the topic is too busy to tell "
+                    f"whether this one has a stream open on another; {_REMEDY}",
+                )
+        if home in (None, step.partition):
+            return None
+        self._stray_seen_at = time.monotonic()
+        return RefusedError(
+            "out_of_order",
+            f"the session's stream is open on partition {home}, and this came on "
+            f"{step.partition}; {_REMEDY}",
+        )
+
+    def _without_state(self, step: Step, state_partitions: int) -> RefusedError | None:
+        if not step.more or step.partial or step.partition < state_partitions:
+            return None
+        return RefusedError(
+            "unsupported",
+            f"more: {self._topics.state} has no partition {step.partition} to keep the stream "
+            f"in; give it as many partitions as {self._topics.input}",
+        )
+
+    def _went_elsewhere(self, key: bytes, step: Step, skipped: range | None) -> bool:
+        """Whether one of the skipped messages came on another partition."""
+        return skipped is not None and any(
+            each.seq in skipped and not each.partial and not each.flush
+            for each in self._history.elsewhere(key, step)
+        )
+
+
+class InputHistory:
+    """What the input topic's recent messages did to their streams, on every partition.
+
+    Another worker may have a session's stream, or may not have read it yet. So the evidence is
+    the input topic itself.
+    """
+
+    def __init__(self, cluster: Cluster, topics: WorkerTopics) -> None:
         self.is_whole = True  # the last look-up read all that it wanted to
-        self._cluster, self._route = cluster, route
+        self._cluster, self._topics = cluster, topics
         self._consumer: Any = None
         self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # by the key's hash
         self._read: dict[int, range] = {}  # the offsets that `_steps` covers
@@ -133,10 +231,10 @@ class InputHistory:
         if not self._consumer:
             # Uncommitted, or an open transaction would hide all that was written after it began.
             self._consumer = open_consumer(self._cluster, "read_uncommitted", fetch_max_wait_ms=10)
-        with trying_to(f"look for open streams in {self._route.input}"):
+        with trying_to(f"look for open streams in {self._topics.input}"):
             for received in self._records(self._unread(times, partitions), deadline):
                 key = received.record.key
-                ours = not is_for_another(received.record, GROUP, self._route.group)
+                ours = not received.record.is_for_another(GROUP, self._topics.group)
                 if key and ours and (step := Step.of(received)):
                     self._steps[hash(key)].append(step)
                     self._count += 1
@@ -147,15 +245,17 @@ class InputHistory:
             self._consumer.close()
 
     def _unread(self, times: Collection[float], partitions: int) -> dict[int, range]:
-        """The offsets of that time which are yet to be read, by partition."""
-        places = [TopicPartition(self._route.input, number) for number in range(partitions)]
-        ends = self._consumer.end_offsets(places)
+        """Return the offsets of that time which are yet to be read, by partition."""
+        topic_partitions = [
+            TopicPartition(self._topics.input, number) for number in range(partitions)
+        ]
+        ends = self._consumer.end_offsets(topic_partitions)
 
         def offsets_at(seconds: float) -> list[int]:
             found = self._consumer.offsets_for_times(
-                dict.fromkeys(places, max(0, round(seconds * 1000)))
+                dict.fromkeys(topic_partitions, max(0, round(seconds * 1000)))
             )
-            return [found[each].offset if found[each] else ends[each] for each in places]
+            return [found[each].offset if found[each] else ends[each] for each in topic_partitions]
 
         starts, stops = offsets_at(min(times) - LOOK_BACK_SECONDS), offsets_at(max(times) + 1)
         wanted = {
@@ -173,122 +273,17 @@ class InputHistory:
 
     def _records(self, unread: dict[int, range], deadline: float) -> Iterator[Received]:
         consumer = self._consumer
-        left = {TopicPartition(self._route.input, n): its for n, its in unread.items() if its}
+        left = {TopicPartition(self._topics.input, n): its for n, its in unread.items() if its}
         consumer.assign(list(left))
-        for place, offsets in left.items():
-            consumer.seek(place, offsets.start)
+        for at, offsets in left.items():
+            consumer.seek(at, offsets.start)
         while left and time.monotonic() < deadline:
             yield from poll(consumer, milliseconds=50)
-            for place in list(left):
-                position = consumer.position(place, 0) or left[place].start
-                self._read[place.partition] = range(self._read[place.partition].start, position)
-                if position >= left[place].stop:
-                    consumer.pause(place)
-                    del left[place]
+            for at in list(left):
+                position = consumer.position(at, 0) or left[at].start
+                self._read[at.partition] = range(self._read[at.partition].start, position)
+                if position >= left[at].stop:
+                    consumer.pause(at)
+                    del left[at]
         self.is_whole &= not left
         consumer.assign([])
-
-
-MAX_SESSIONS = 20_000  # to remember
-DISTRUST_SECONDS = 30  # after a stray, a session that cannot be looked up may well be one too
-
-_REMEDY = (
-    "keep a session on one partition, add partitions while no stream is open, "
-    "and retry this letter to get its words"
-)
-
-
-class Placement:
-    """A stream lives on one partition, and needs the state topic's partition of that number."""
-
-    def __init__(self, cluster: Cluster, route: Route, stored: StoredStates) -> None:
-        self._route, self._stored = route, stored
-        self._history = InputHistory(cluster, route)
-        self._expected: OrderedDict[int, tuple[int | None, int]] = OrderedDict()  # partition, seq
-        self._stray_seen_at = -math.inf
-
-    def checked(self, batch: Sequence[Received], partitions: Mapping[str, int]) -> list[Received]:
-        """Return the batch, with a `refusal` on each stray and `follows_gap` on what follows it."""
-        steps = {
-            index: (key, step)
-            for index, each in enumerate(batch)
-            if (key := each.record.key) and (step := Step.of(each)) and not step.flush
-        }
-        skipped = {step: seqs for key, step in steps.values() if (seqs := self._skipped(key, step))}
-        if skipped and partitions[self._route.input] > 1:
-            self._history.look_up([step.time for step in skipped], partitions[self._route.input])
-        doubtful = {key for key, step in steps.values() if step in skipped}
-        homes = {key: self._home(key) for key, _ in steps.values()}
-        checked = list(batch)
-        for index, (key, step) in steps.items():
-            refusal = self._stray(key, step, homes[key], key in doubtful)
-            if refusal := refusal or self._without_state(step, partitions[self._route.state or ""]):
-                checked[index] = replace(batch[index], refusal=refusal)
-                self._expected.pop(hash(key), None)
-                continue
-            if homes[key] is not None and self._went_elsewhere(key, step, skipped.get(step)):
-                checked[index] = replace(batch[index], follows_gap=True)
-            if not step.partial:
-                homes[key] = step.partition if step.more else None
-        return checked
-
-    def close(self) -> None:
-        self._history.close()
-
-    def _home(self, key: bytes) -> int | None:
-        """Return the partition of the session's open stream, if this member has it."""
-        session = key.decode(errors="replace")
-        state = self._stored.values.get(session)
-        return self._stored.partition_of[session] if state and is_open(state) else None
-
-    def _skipped(self, key: bytes, step: Step) -> range:
-        """Note the message, and return the numbers before it that did not come on its partition."""
-        partition, seq = self._expected.pop(hash(key), None) or self._expected_by_state(key)
-        self._expected[hash(key)] = step.partition, step.seq + (not step.partial)
-        if len(self._expected) > MAX_SESSIONS:
-            self._expected.popitem(last=False)
-        goes_on = partition == step.partition and step.seq >= seq - 1
-        return range(seq if goes_on else 0, step.seq)
-
-    def _expected_by_state(self, key: bytes) -> tuple[int | None, int]:
-        if (home := self._home(key)) is None:
-            return None, 0
-        return home, decode(StreamState, self._stored.values[key.decode(errors="replace")]).seq + 1
-
-    def _stray(
-        self, key: bytes, step: Step, home: int | None, is_doubtful: bool
-    ) -> RefusedError | None:
-        """Return a refusal if the session's stream is open on another partition, or may be."""
-        if home is None and is_doubtful:
-            home = self._history.open_elsewhere(key, step)
-            is_unknown = not self._history.is_whole and not self._history.elsewhere(key, step)
-            if is_unknown and time.monotonic() - self._stray_seen_at < DISTRUST_SECONDS:
-                return RefusedError(
-                    "out_of_order",
-                    "sessions are moving between partitions, and the topic is too busy to tell "
-                    f"whether this one has a stream open on another; {_REMEDY}",
-                )
-        if home in (None, step.partition):
-            return None
-        self._stray_seen_at = time.monotonic()
-        return RefusedError(
-            "out_of_order",
-            f"the session's stream is open on partition {home}, and this came on "
-            f"{step.partition}; {_REMEDY}",
-        )
-
-    def _without_state(self, step: Step, state_partitions: int) -> RefusedError | None:
-        if not step.more or step.partial or step.partition < state_partitions:
-            return None
-        return RefusedError(
-            "unsupported",
-            f"more: {self._route.state} has no partition {step.partition} to keep the stream "
-            f"in; give it as many partitions as {self._route.input}",
-        )
-
-    def _went_elsewhere(self, key: bytes, step: Step, skipped: range | None) -> bool:
-        """Whether one of the skipped messages came on another partition."""
-        return skipped is not None and any(
-            each.seq in skipped and not each.partial and not each.flush
-            for each in self._history.elsewhere(key, step)
-        )

@@ -9,9 +9,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from sayline.kafka.clients import Producer
 from sayline.kafka.config import Cluster
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import read_since, record_at
-from sayline.kafka.writer import Writer
 from sayline.worker.dead_letters import HEADER_PREFIX, Letter, Origin
 from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline.worker.transport import RETRY_OF, Record, TransportError
@@ -50,11 +51,13 @@ class Retry:
                 yield Attempt(letter, f"skipped: the same message as {due[letter.origin].id}")
             else:
                 due[letter.origin] = letter
-        with closing(Writer(self.cluster)) as writer:
+        with closing(KafkaPythonProducer(self.cluster)) as writer:
             for topic, origins in groupby(sorted(due), key=lambda origin: origin.topic):
                 yield from self._send_all(writer, topic, {each: due[each] for each in origins})
 
-    def _send_all(self, writer: Writer, topic: str, due: dict[Origin, Letter]) -> Iterator[Attempt]:
+    def _send_all(
+        self, writer: Producer, topic: str, due: dict[Origin, Letter]
+    ) -> Iterator[Attempt]:
         try:
             retried = self._retried_in(topic, since=min(letter.time for letter in due.values()))
         except InputError as error:  # the topic is gone
@@ -71,7 +74,7 @@ class Retry:
         recent = read_since(self.cluster, topic, since - _CLOCK_SKEW_SECONDS)
         return {mark for each in recent for name, mark in each.record.headers if name == RETRY_OF}
 
-    def _send(self, writer: Writer, origin: Origin, letter: Letter) -> Attempt:
+    def _send(self, writer: Producer, origin: Origin, letter: Letter) -> Attempt:
         was_too_large = letter.record.key is None and not letter.record.value
         original = record_at(self.cluster, *origin) if was_too_large else letter.record
         if original is None:
@@ -80,7 +83,7 @@ class Retry:
             return Attempt(letter, f"would be sent to {origin.topic}")
         record = _marked(original, origin)
         # Use its first partition if that still exists, since its sender may hash keys differently.
-        partitions = writer.producer.partitions_for(origin.topic)
+        partitions = writer.client.partitions_for(origin.topic)
         partition = origin.partition if origin.partition in partitions else None
         try:
             writer.send(record.topic, record.key, record.value, record.headers, partition)

@@ -18,9 +18,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from sayline.kafka.clients import Producer
 from sayline.kafka.config import Cluster
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import open_consumer_at_end, poll
-from sayline.kafka.writer import Writer
 from sayline.replay.demo import RECORDING
 from sayline.replay.record import name_in_cluster
 from sayline.replay.recording import fields_of, read_recording
@@ -178,7 +179,7 @@ def measure(
     request_topic, *answer_topics = (name_in_cluster(topic, topics) for topic in wanted)
     with (
         closing(open_consumer_at_end(cluster, answer_topics)) as consumer,
-        closing(Writer(cluster)) as writer,
+        closing(KafkaPythonProducer(cluster)) as writer,
     ):
         load = Load(_KafkaWire(writer, consumer), request_topic, requests, patience)
         load.warm_up()
@@ -187,7 +188,7 @@ def measure(
 
 @dataclass(frozen=True)
 class _KafkaWire:
-    writer: Writer
+    writer: Producer
     consumer: Any
 
     def write(self, records: Iterable[Record]) -> int:

@@ -19,7 +19,7 @@ from sayline.kafka.reader import Timeline
 from sayline.replay.recording import fields_of
 from sayline.worker.dead_letters import HEADER_PREFIX
 from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, STATE_TOPIC, default_topics
-from sayline.worker.transport import OUTPUT, Received, TransportError, is_for_another
+from sayline.worker.transport import OUTPUT, Received, TransportError
 from sayline_schemas.errors import InputError
 
 log = structlog.get_logger()
@@ -136,7 +136,7 @@ def under_default_names(
     answers = topics.get(KINDS["punctuation"].output_topic)
     defaults = {name.encode(): default.encode() for default, name in topics.items()}
     for entry in entries:
-        if answers and is_for_another(entry.record, OUTPUT, answers):
+        if answers and entry.record.is_for_another(OUTPUT, answers):
             continue
         topic = defaults[entry.record.topic.encode()].decode()
         headers = tuple(

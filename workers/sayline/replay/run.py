@@ -1,10 +1,13 @@
-"""Replaying on an in-process broker, a little at a time, so that memory stays flat."""
+"""Replaying a recording: in process, or through a cluster's running workers.
+
+Before that, its sessions can be chosen, multiplied, or held to their recorded pace. Everything
+goes a little at a time, so that memory stays flat.
+"""
 
 import json
-import math
 import secrets
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -15,33 +18,37 @@ import structlog
 
 from sayline.kafka.config import Cluster
 from sayline.kafka.groups import wait_for_workers
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import Timeline
-from sayline.kafka.writer import Writer
 from sayline.replay.record import SKEW_SECONDS, name_in_cluster, under_default_names
 from sayline.replay.recording import fields_of
+from sayline.worker.batch import BatchProcessor, OutputTopic
 from sayline.worker.dead_letters import notes_on, session_of
-from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, default_seed
-from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
-from sayline.worker.processor import Handler, Outcome
+from sayline.worker.handlers import DEAD_LETTER_TOPIC, KINDS, Kind, default_seed
+from sayline.worker.processor import Handler
 from sayline.worker.settings import DEFAULT_MAX_BATCH, MAX_RECORD_BYTES
 from sayline.worker.transport import GROUP, OUTPUT, Received, Record
 from sayline_schemas.codec import pack
 from sayline_schemas.errors import InputError
 from sayline_schemas.streams import is_open
 
+MAX_SILENCE_SECONDS = 60
+MARK = "sayline-replay"
+# With these, a replay would join a live call's trace, and its flushes would act on no group here.
+_NOT_RESENT = (MARK, "traceparent", "tracestate", GROUP, OUTPUT)
+
 log = structlog.get_logger()
 
 
 def requests_of(entries: Iterable[Received]) -> Iterator[Received]:
-    """What came from outside: the messages that no worker wrote in answer to another."""
+    """Return the messages that came from outside, which no worker wrote in answer to another."""
     inputs = {kind.input_topic for kind in KINDS.values()}
     topics = inputs - {kind.output_topic for kind in KINDS.values()}
     return (entry for entry in entries if entry.record.topic in topics)
 
 
 def answerable(entries: Iterable[Received], kinds: Collection[str]) -> Iterator[Received]:
-    """Leave out what the other kinds of worker wrote, since a replay without them cannot."""
+    """Leave out what other kinds of worker wrote, since a replay without them cannot match it."""
     others = [kind for name, kind in KINDS.items() if name not in kinds]
     reads, writes = {kind.input_topic for kind in others}, {kind.output_topic for kind in others}
     for entry in entries:
@@ -58,46 +65,45 @@ def replay(
 
     Only the requests decide the outcome: no stream is flushed for being idle.
     """
-    broker, offsets, requests = MemoryBroker(), Counter[str](), iter(requests)
+    states: dict[str, dict[str, bytes]] = {name: {} for name in handlers}
+    offsets, requests = Counter[str](), iter(requests)
     while entries := list(islice(requests, at_a_time)):
         for name, handler in handlers.items():
-            entries = list(_with_effects(entries, name, handler, broker))
+            entries = list(_with_effects(entries, KINDS[name], handler, states[name]))
         for entry in entries:
             yield Received(entry.record, 0, offsets[entry.record.topic], entry.time)
             offsets[entry.record.topic] += 1
-        broker.forget()
-    if count := sum(is_open(each) for its in broker.states.values() for each in its.values()):
+    if count := sum(is_open(each) for its in states.values() for each in its.values()):
         log.warning("streams are still open at the end, and hold their last words", streams=count)
 
 
 def _with_effects(
-    entries: Sequence[Received], name: str, handler: Handler[Any], broker: MemoryBroker
+    entries: Sequence[Received], kind: Kind, handler: Handler[Any], states: dict[str, bytes]
 ) -> Iterator[Received]:
-    """Run one kind of worker. An answer's time is its request's, plus its share of the handling."""
-    kind = KINDS[name]
-    effects: list[tuple[Sequence[Record], float]] = []
+    """Yield the entries, and after each one for this kind of worker, the records that it causes.
 
-    def observe(outcomes: Sequence[Outcome], seconds: float) -> None:
-        effects.extend((outcome.records, seconds / len(outcomes)) for outcome in outcomes)
-
-    if not broker.topics[kind.input_topic]:  # or else an earlier worker has written them there
-        broker.write(entry.record for entry in entries if entry.record.topic == kind.input_topic)
-    worker = Worker(
-        handler, kind.output_topic, DEAD_LETTER_TOPIC, flush_after=math.inf, observe=observe
-    )
-    with closing(MemoryTransport(broker, kind.input_topic, group=name)) as transport:
-        worker.run(transport, transport.drained)
-    in_order = iter(effects)
+    An answer's time is its request's, plus its share of the processing.
+    """
+    output, dead_letters = OutputTopic(kind.output_topic), OutputTopic(DEAD_LETTER_TOPIC)
+    processor = BatchProcessor(handler, output, dead_letters)
+    records = (entry.record for entry in entries if entry.record.topic == kind.input_topic)
+    batch = [Received(record, 0, offset) for offset, record in enumerate(records)]
+    effects: deque[tuple[Sequence[Record], float]] = deque()
+    while len(effects) < len(batch):
+        began = time.monotonic()
+        handled, result = processor.process(batch[len(effects) :], states)
+        seconds = (time.monotonic() - began) / len(handled)
+        effects.extend((each.records, seconds) for each in handled)
+        for session, state in result.states.items():
+            if state is None:
+                del states[session]
+            else:
+                states[session] = state
     for entry in entries:
         yield entry
         if entry.record.topic == kind.input_topic:
-            records, seconds = next(in_order)
-            yield from (Received(record, 0, 0, entry.time + seconds) for record in records)
-
-
-# Replaying at the recorded pace.
-
-MAX_SILENCE_SECONDS = 60
+            caused, seconds = effects.popleft()
+            yield from (Received(record, 0, 0, entry.time + seconds) for record in caused)
 
 
 def paced(entries: Iterable[Received], speed: float) -> Iterator[Received]:
@@ -115,11 +121,8 @@ def paced(entries: Iterable[Received], speed: float) -> Iterator[Received]:
         yield entry
 
 
-# Choosing, renaming and multiplying the sessions of a recording.
-
-
 def only(entries: Iterable[Received], sessions: Collection[str]) -> Iterator[Received]:
-    """The messages of these sessions or, with none named, of all. Each must be there."""
+    """Yield the messages of these sessions, or of all. Raise if a named one is not there."""
     unseen = set(sessions)
     for entry in entries:
         if not sessions:
@@ -132,7 +135,7 @@ def only(entries: Iterable[Received], sessions: Collection[str]) -> Iterator[Rec
 
 
 def multiplied(entries: Iterable[Received], copies: int) -> Iterator[Received]:
-    """Each message, and straight after it its copies, in the sessions `ID~2` and so on."""
+    """Yield each message, and straight after it its copies, in the sessions `ID~2` and so on."""
     for entry in entries:
         yield entry
         for number in range(2, copies + 1):
@@ -140,7 +143,7 @@ def multiplied(entries: Iterable[Received], copies: int) -> Iterator[Received]:
 
 
 def renamed(entry: Received, rename: Callable[[str], str]) -> Received:
-    """The same message in another session. An act gets the seed that keeps its wording."""
+    """Return the message under another session id. An act gets a seed that keeps its wording."""
     record = entry.record
     if record.key:
         key = rename(record.key.decode(errors="surrogateescape"))
@@ -161,30 +164,23 @@ def _renamed_value(record: Record, rename: Callable[[str], str]) -> bytes:
 
 
 def _packed_somehow(fields: dict[str, Any]) -> bytes:
-    """A bad message must be renamed too. JSON may hold what msgpack cannot."""
+    """Encode as msgpack or, if a bad message holds what that cannot, as JSON."""
     try:
         return pack(fields)
     except InputError:
         return json.dumps(fields).encode()
 
 
-# Replaying through a cluster's running workers.
-
-MARK = "sayline-replay"
-# Or a replay would join a live call's trace, and its flushes would act on no group here.
-_NOT_RESENT = (MARK, "traceparent", "tracestate", GROUP, OUTPUT)
-
-
 @dataclass(frozen=True)
 class ClusterReplay:
-    """`topics` are the cluster's, by default name. With `new_ids`, no call can pass for live."""
+    """A replay on a cluster. `topics` maps default names to its own; `new_ids` renames calls."""
 
     cluster: Cluster
     topics: Mapping[str, str]
     new_ids: bool
 
     def require_workers(self, requests: Iterable[Received]) -> None:
-        """Refuse before anything is sent, or a worker that starts later would answer it all."""
+        """Raise if a topic has no worker. One that started later would answer the whole replay."""
         defaults = sorted({request.record.topic for request in requests})
         for topic in [name_in_cluster(default, self.topics) for default in defaults]:
             wait_for_workers(self.cluster, topic, required=True)
@@ -214,17 +210,17 @@ class ClusterReplay:
     ) -> tuple[set[str], set[str]]:
         """Return the sessions and the topics that were written."""
         sessions, used = set(), set()
-        with closing(Writer(self.cluster)) as writer:
+        with closing(KafkaPythonProducer(self.cluster)) as producer:
             for request in requests:
                 own = renamed(request, lambda id: prefix + id) if prefix else request
                 record = self._addressed(own.record, run)
                 if record.size > MAX_RECORD_BYTES:
                     log.warning("left out a message too large to send", offset=request.offset)
                     continue
-                writer.send(record.topic, record.key, record.value, record.headers)
+                producer.send(record.topic, record.key, record.value, record.headers)
                 sessions.add(session_of(record))
                 used.add(record.topic)
-            writer.confirm()
+            producer.confirm()
         return sessions - {""}, used
 
     def _addressed(self, record: Record, run: str) -> Record:

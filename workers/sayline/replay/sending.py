@@ -11,7 +11,7 @@ from sayline.formats.reading import located, numbered_lines, recording_of
 from sayline.formats.text import fields_in
 from sayline.kafka.admin import count_partitions
 from sayline.kafka.config import Cluster
-from sayline.kafka.writer import Writer
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.replay.importing import chunks_of
 from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline.worker.transport import Record, record_of
@@ -62,7 +62,7 @@ def _as_live_streams(requests: Iterable[NetworkRequest]) -> Iterator[NetworkRequ
 def send_records(cluster: Cluster, topic: str, records: Iterable[Record], file: Path) -> int:
     """Write the records, and return their count once the broker has them all."""
     count_partitions(cluster, [topic])  # refuses a topic that is missing
-    with closing(Writer(cluster)) as writer:
+    with closing(KafkaPythonProducer(cluster)) as writer:
         return writer.write(_refusing_oversized(records, file))
 
 

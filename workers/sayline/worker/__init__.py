@@ -1,5 +1,6 @@
-"""The one worker loop, and the transports that it runs on. It knows no engine.
+"""From messages to answers. Nothing here imports a Kafka client.
 
-`worker.py` is the loop. It takes a batch from a `transport.py` (`memory.py`, or `kafka/delivery`),
-has `answering.py` pass it to a `handler.py`, then writes and commits. `service.py` restarts it.
+`processor.py` turns encoded messages into answers or failures, with one of the `handlers.py`.
+`batch.py` does the same for a topic's records, and adds dead letters. `loop.py` takes batches from
+a `transport.py` and commits their results.
 """

@@ -1,4 +1,8 @@
-"""Dialogue acts in, sentences out."""
+"""The kinds of worker, and the handlers for generation and translation.
+
+A handler adapts messages to an engine. A new kind is a handler and a line in `KINDS`. The handler
+for punctuation is larger, and has `punctuation.py` to itself.
+"""
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -8,10 +12,9 @@ from typing import Any, Self
 
 from sayline.nlg.generator import Generator
 from sayline.translation.translator import Translated, Translator
-from sayline.worker.processor import Handler, Streams
+from sayline.worker.processor import Handler, RefusedError, Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import DEFAULT_MAX_BATCH, HandlerSettings
-from sayline.worker.transport import RefusedError
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import (
@@ -26,11 +29,11 @@ from sayline_schemas.messages import (
 )
 
 MAX_TURN_ITEMS = 128
-"""Minutes of speech. A turn that is said in parts may take two searches for each item."""
+"""This many items are minutes of speech. In a turn said in parts, each may take two searches."""
 
 
 class NlgHandler:
-    """A generator for each domain. The first serves the requests that name none."""
+    """Says dialogue acts, with a generator for each domain. The first is the default."""
 
     request_type = ActRequest
 
@@ -53,7 +56,7 @@ class NlgHandler:
         return cls(generators)
 
     def check(self, request: ActRequest, streams: Streams) -> bool:
-        """No turn is light: any may need the networks, and turns gain nothing from company."""
+        """Refuse a turn with too many items. None is light, since any may need the networks."""
         if sum(len(act.items) for act in request.act) > MAX_TURN_ITEMS:
             raise RefusedError("too_large", f"act: over {MAX_TURN_ITEMS} items; split the turn")
         return False
@@ -62,7 +65,7 @@ class NlgHandler:
         return [[self._respond(request)] for request in requests]
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Response]:
-        """A caller must never wait on silence, even one who speaks a later format version."""
+        """Answer with the error, even to a later format version, since a caller is waiting."""
         turn = validate(
             TurnMessage, {name: fields.get(name) for name in ("session", "turn", "meta")}
         )
@@ -93,16 +96,13 @@ class NlgHandler:
 
 
 def seed_of(request: ActRequest) -> int:
-    """The request's own seed, or one that every replica derives alike from session and turn."""
+    """Return the request's seed, or one that every replica derives alike from session and turn."""
     return default_seed(request.session, request.turn) if request.seed is None else request.seed
 
 
 def default_seed(session: str, turn: int) -> int:
-    """Seeds take an act's wordings in turn, so the same act on the next turn sounds different."""
+    """Return a seed that rises with the turn, so that a repeated act gets its next wording."""
     return (zlib.crc32(session.encode()) + turn) % 2**63
-
-
-# Merged networks in, translations out.
 
 
 class TranslationHandler:
@@ -123,7 +123,7 @@ class TranslationHandler:
         return cls(translator)
 
     def check(self, request: PunctuatedNetwork, streams: Streams) -> bool:
-        """The translator checks its own limits, since they count its tokens."""
+        """Only a partial is light. The translator checks the limits, which count its tokens."""
         return request.partial
 
     def answer(
@@ -132,7 +132,7 @@ class TranslationHandler:
         return [[] if request.partial else [self.translate(request)] for request in requests]
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
-        """Nobody waits on a network, so its dead letter is enough."""
+        """Return no answer. Readers of the output topic expect only translations there."""
         return []
 
     def translate(self, network: PunctuatedNetwork) -> Translation:
@@ -154,9 +154,6 @@ def translation_of(network: PunctuatedNetwork, result: Translated, model: str) -
         start=network.start,
         end=network.end,
     )
-
-
-# The kinds of worker. A new kind is a handler and a line in `KINDS`.
 
 
 @dataclass(frozen=True)
@@ -192,7 +189,7 @@ def kind_named(name: str) -> Kind:
 
 
 def load_handlers(settings: Mapping[str, HandlerSettings]) -> dict[str, Handler[Any]]:
-    """By kind. One given no model takes its default or, if none is shipped, is left out."""
+    """Load a handler for each kind. One without a model takes its default, or is left out."""
     return {
         name: KINDS[name].load(replace(its, models=its.models or (KINDS[name].model,)))
         for name, its in settings.items()
@@ -201,6 +198,6 @@ def load_handlers(settings: Mapping[str, HandlerSettings]) -> dict[str, Handler[
 
 
 def default_topics() -> list[str]:
-    """Every topic that the workers use unless told otherwise."""
+    """Return every topic that the workers use unless told otherwise."""
     topics = [topic for kind in KINDS.values() for topic in (kind.input_topic, kind.output_topic)]
     return [*dict.fromkeys(topics), DEAD_LETTER_TOPIC, STATE_TOPIC]

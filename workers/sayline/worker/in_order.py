@@ -1,15 +1,15 @@
-"""Answering a file's requests as they come, with no broker."""
+"""Punctuating the requests of a file or a pipe as they come, for the commands."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
 from time import monotonic
+from typing import cast
 
 from sayline.formats.reading import located, recording_of
-from sayline.worker.processor import Streams
+from sayline.worker.processor import Processor, Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
@@ -27,17 +27,21 @@ def answer_in_order(
     messages: bool,
     flush_after: float | None = None,
 ) -> Iterator[PunctuatedNetwork]:
-    """Only `messages` say where their streams end. In other formats, a recording's end does.
+    """Yield the answers to each request as soon as it has been read.
 
-    The end of the input ends the open streams. So do bad input and Ctrl-C, lest words be lost.
+    With `messages`, the requests say where their streams end. Otherwise a stream ends with its
+    recording. The end of the input, bad input and Ctrl-C end all streams, so no word is lost.
     For a live pipe, `flush_after` ends a stream that has had no word for so many seconds.
     """
-    streams, recording, number = Streams({}), None, 0
+    processor, streams, recording, number = Processor(handler), Streams({}), None, 0
     heard_at: dict[str, float] = {}
+
+    def answers(request: NetworkRequest) -> Sequence[PunctuatedNetwork]:
+        return cast(Sequence[PunctuatedNetwork], processor.answer(request, streams))
 
     def flushed(sessions: Iterable[str]) -> list[PunctuatedNetwork]:
         states = [streams.get(session) for session in sessions]
-        return [*chain(*handler.answer([state.flush() for state in states if state], streams))]
+        return [answer for state in states if state for answer in answers(state.flush())]
 
     def all_flushed() -> list[PunctuatedNetwork]:
         return flushed([state.session for state in streams])
@@ -47,7 +51,6 @@ def answer_in_order(
     if not messages:
         wanted = (request.model_copy(update={"more": stream}) for request in wanted)
     try:
-        # Singly: a live pipe must not wait.
         for request in _with_lulls(wanted) if flush_after else wanted:
             if request is None:
                 since = monotonic() - (flush_after or 0)
@@ -64,7 +67,7 @@ def answer_in_order(
             with located(file, f"segment {number}"):
                 if request.needs_stream and not stream:
                     raise InputError("more and flush belong to streams; give --stream")
-                yield from handler.answer([request], streams)[0]
+                yield from answers(request)
     except (InputError, KeyboardInterrupt):
         yield from all_flushed()
         raise
@@ -105,7 +108,7 @@ def answer_recordings(
 ) -> Iterator[PunctuatedNetwork]:
     """Punctuate each channel of each recording as one whole speech, and answer segment by segment.
 
-    Bad input and Ctrl-C end the recording, lest words be lost.
+    Bad input and Ctrl-C end the recording, so that no word is lost.
     """
     segments: list[NetworkRequest] = []
     try:

@@ -1,4 +1,7 @@
-"""Prometheus metrics. No label holds anything that a message said, nor its session."""
+"""What a worker tells its operator: its status, probes, metrics and logs.
+
+None of them holds anything that a message said, and no metric names a session.
+"""
 
 import logging
 import math
@@ -27,23 +30,25 @@ from prometheus_client.registry import Collector
 from structlog.stdlib import ProcessorFormatter
 from structlog.typing import Processor
 
+from sayline.worker.batch import Handled
 from sayline.worker.processor import Outcome
 from sayline.worker.settings import SILENT_SECONDS, STUCK_SECONDS
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Response
 from sayline_schemas.streams import is_open
 
-# What a running worker knows of itself: the ground for its probes and its gauges.
 
+class WorkerStatus:
+    """What a running worker knows of itself. The probes and the gauges are read from it.
 
-class Vitals:
-    """Other threads read these, so a value is replaced and not changed in place, `states` aside."""
+    Other threads read these values, so each is replaced and not changed in place, except `states`.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.clock = clock
         self.models: tuple[str, ...] = ()  # the ids, once they are warm
-        self.turned_at = clock()  # the loop last came round
-        self.answered_at = -math.inf  # a broker last answered
+        self.looped_at = clock()  # when the loop last began a pass
+        self.answered_at = -math.inf  # when a broker last answered
         self.lag: Mapping[int, int] = {}  # by partition, of those that are this worker's
         self.rebalances = 0
         self.lost_offsets = 0  # deleted from the input topic before the group had read them
@@ -63,12 +68,13 @@ class Vitals:
         return self.clock() - self.answered_at
 
     def why_unhealthy(self) -> str | None:
-        """A restart mends a stuck loop, and nothing else. The loop turns in an outage too."""
-        if self.clock() - self.turned_at > STUCK_SECONDS:
+        """Return a reason only if the loop is stuck, since a restart cures nothing else."""
+        if self.clock() - self.looped_at > STUCK_SECONDS:
             return f"the loop has not come round for {STUCK_SECONDS} s"
         return None
 
     def why_unready(self) -> str | None:
+        """Return the reason, if there is one, why the worker cannot answer now."""
         if not self.models:
             return "the model is not warm yet"
         if self.silence > SILENT_SECONDS:
@@ -94,11 +100,11 @@ BUSY_MEMORY_SECONDS = 10
 
 
 class Metrics(Collector):
-    """Counts committed batches, and reads the rest from the vitals when it is scraped."""
+    """Counts committed batches, and reads the rest from the status when it is scraped."""
 
-    def __init__(self, vitals: Vitals) -> None:
-        self._vitals = vitals
-        self._busy = (0.0, vitals.clock())
+    def __init__(self, status: WorkerStatus) -> None:
+        self._status = status
+        self._busy = (0.0, status.clock())
         self.registry = registry = CollectorRegistry()
         messages = Counter(
             "sayline_messages", "Messages, by what became of them.", ["outcome"], registry=registry
@@ -127,58 +133,63 @@ class Metrics(Collector):
         ProcessCollector(registry=registry)
         registry.register(self)
 
-    def observe(self, outcomes: Sequence[Outcome], seconds: float) -> None:
-        """Count a committed batch, whose handling took this long."""
-        if not outcomes:
+    def observe(self, handled: Sequence[Handled], seconds: float) -> None:
+        """Count a committed batch, whose processing took this long."""
+        if not handled:
             return
-        self._busy = (self._busy_fraction() + seconds / BUSY_MEMORY_SECONDS, self._vitals.clock())
+        self._busy = (self._busy_fraction() + seconds / BUSY_MEMORY_SECONDS, self._status.clock())
         self._handling.observe(seconds)
-        self._batch_size.observe(len(outcomes))
+        self._batch_size.observe(len(handled))
         now = time.time()
-        for outcome in outcomes:
-            self._messages(outcome.name).inc()
-            self._latency.observe(max(0, now - outcome.received.time))
-            for answer in outcome.answers:
-                if isinstance(answer, Response):
-                    self._responses(answer.source).inc()
+        for received, outcome, _ in handled:
+            self.count(outcome, max(0, now - received.time))
+
+    def count(self, outcome: Outcome, latency: float) -> None:
+        """Count one message, which took this many seconds from its sending to its answer."""
+        self._messages(outcome.name).inc()
+        self._latency.observe(latency)
+        for answer in outcome.answers:
+            if isinstance(answer, Response) and not outcome.failure:
+                self._responses(answer.source).inc()
 
     def collect(self) -> Iterator[Metric]:
-        vitals = self._vitals
+        status = self._status
         busy = min(1, self._busy_fraction())
         yield GaugeMetricFamily("sayline_busy_fraction", "Recent share of time in handling.", busy)
-        yield GaugeMetricFamily("sayline_open_streams", "Open sessions.", vitals.open_streams)
+        yield GaugeMetricFamily("sayline_open_streams", "Open sessions.", status.open_streams)
         yield GaugeMetricFamily(
-            "sayline_broker_silence_seconds", "Since a broker last answered.", vitals.silence
+            "sayline_broker_silence_seconds", "Since a broker last answered.", status.silence
         )
-        yield CounterMetricFamily("sayline_rebalances", "Assignments received.", vitals.rebalances)
+        yield CounterMetricFamily("sayline_rebalances", "Assignments received.", status.rebalances)
         yield CounterMetricFamily(
-            "sayline_lost_offsets", "Input deleted before it was read.", vitals.lost_offsets
+            "sayline_lost_offsets", "Input deleted before it was read.", status.lost_offsets
         )
         lag = GaugeMetricFamily("sayline_lag", "Offsets not yet committed.", labels=["partition"])
-        for partition, count in vitals.lag.items():
+        for partition, count in status.lag.items():
             lag.add_metric([str(partition)], count)
         yield lag
         models = GaugeMetricFamily("sayline_model_info", "The models in use.", labels=["model"])
-        for model in vitals.models:
+        for model in status.models:
             models.add_metric([model], 1)
         yield models
 
     def _busy_fraction(self) -> float:
-        """A moving average, in which older batches count for exponentially less."""
+        """Return a moving average, in which older batches count for exponentially less."""
         fraction, at = self._busy
-        return fraction * math.exp((at - self._vitals.clock()) / BUSY_MEMORY_SECONDS)
+        return fraction * math.exp((at - self._status.clock()) / BUSY_MEMORY_SECONDS)
 
-
-# `/healthz`, `/readyz` and `/metrics`, served beside the loop.
 
 Page = Callable[[], tuple[HTTPStatus, bytes]]
 
 
 @contextmanager
-def serving_endpoints(host: str, port: int, vitals: Vitals, metrics: Metrics) -> Iterator[None]:
+def serving_endpoints(
+    host: str, port: int, status: WorkerStatus, metrics: Metrics
+) -> Iterator[None]:
+    """Serve `/healthz`, `/readyz` and `/metrics` on a thread, beside the loop."""
     pages: dict[str, Page] = {
-        "/healthz": lambda: _verdict(vitals.why_unhealthy()),
-        "/readyz": lambda: _verdict(vitals.why_unready()),
+        "/healthz": lambda: _probe_answer(status.why_unhealthy()),
+        "/readyz": lambda: _probe_answer(status.why_unready()),
         "/metrics": lambda: (HTTPStatus.OK, generate_latest(metrics.registry)),
     }
     try:
@@ -195,9 +206,9 @@ def serving_endpoints(host: str, port: int, vitals: Vitals, metrics: Metrics) ->
             server.shutdown()
 
 
-def _verdict(fault: str | None) -> tuple[HTTPStatus, bytes]:
-    status = HTTPStatus.SERVICE_UNAVAILABLE if fault else HTTPStatus.OK
-    return status, f"{fault or 'ok'}\n".encode()
+def _probe_answer(fault: str | None) -> tuple[HTTPStatus, bytes]:
+    code = HTTPStatus.SERVICE_UNAVAILABLE if fault else HTTPStatus.OK
+    return code, f"{fault or 'ok'}\n".encode()
 
 
 def _not_found() -> tuple[HTTPStatus, bytes]:
@@ -214,7 +225,7 @@ class _Server(ThreadingTCPServer):
         super().__init__((host, port), _Request)
 
     def handle_error(self, *_: object) -> None:
-        """A prober that hangs up early is no news, and its traceback would break the JSON log."""
+        """Ignore a prober that hangs up early. Its traceback would break the JSON log."""
 
 
 class _Request(BaseHTTPRequestHandler):
@@ -230,16 +241,14 @@ class _Request(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, *_: object) -> None:
-        """Probes come every few seconds."""
+        """Log nothing, since probes come every few seconds."""
 
-
-# Logs on standard error: JSON lines, or readable on a terminal.
 
 REPEAT_SECONDS = 30
 
 
 def configure_logs(level: str) -> None:
-    """Send our events and the libraries' through one renderer."""
+    """Log our events and the libraries' to standard error: as JSON, or readably on a terminal."""
     stamps: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,
@@ -267,7 +276,7 @@ def configure_logs(level: str) -> None:
 
 
 class _Seldom(logging.Filter):
-    """Lets a library say each thing now and then. In an outage it would say it without end."""
+    """Drops a library's repeats of a recent line. In an outage it would repeat them without end."""
 
     def __init__(self) -> None:
         self._said_at: dict[tuple[str, int], float] = {}
@@ -275,10 +284,10 @@ class _Seldom(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.startswith("sayline"):
             return True
-        place = record.pathname, record.lineno
-        if record.created - self._said_at.get(place, -math.inf) < REPEAT_SECONDS:
+        line = record.pathname, record.lineno
+        if record.created - self._said_at.get(line, -math.inf) < REPEAT_SECONDS:
             return False
-        self._said_at[place] = record.created
+        self._said_at[line] = record.created
         return True
 
 

@@ -1,78 +1,74 @@
-"""From a batch to what must be written for it: answers, or else a dead letter."""
+"""The processor: encoded messages in, answers or failures out.
 
-import time
+It knows nothing of how a message travels, so every way into Sayline gives the same answers.
+For each message it:
+
+1. decodes it, and has the handler check it against the limits;
+2. has the handler answer it, which may change its stream;
+3. encodes the answers, and checks their size.
+
+If any step raises, the message fails, its stream is left as it was, and the next one goes on.
+"""
+
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-import structlog
-
-from sayline.worker.dead_letters import dead_letter, failure_of, log_failure
-from sayline.worker.settings import (
-    MAX_ANSWER_BYTES,
-    MAX_BATCH_ANSWER_BYTES,
-    MAX_RECORD_BYTES,
-    MAX_STATE_BYTES,
-)
-from sayline.worker.transport import (
-    END,
-    IDLE,
-    RETRY_OF,
-    Received,
-    Record,
-    RefusedError,
-    mark_on,
-    record_of,
-    trace_fields,
-    trace_headers,
-)
+from sayline.worker.settings import MAX_ANSWER_BYTES, MAX_RECORD_BYTES, MAX_STATE_BYTES
 from sayline_schemas.codec import Encoding, decode, encode, unpack
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import Failure, Message, NetworkRequest
-from sayline_schemas.streams import IdleFlush, Retried, StreamState, is_open
+from sayline_schemas.messages import Failure, Message
+from sayline_schemas.streams import StreamState, is_open
 
-log = structlog.get_logger()
+MAX_REASON_LENGTH = 1_000
 
-# The open streams, as the handler of one batch sees them.
+Request = TypeVar("Request", bound=Message)
+
+
+class RefusedError(InputError):
+    """Bad input with a failure code of its own. Any other `InputError` has the code `invalid`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 class Streams:
-    """Changes laid over the stored states, which only a commit alters.
+    """The streams that a handler reads and changes, by session.
 
-    `stored` is None where no state can be kept. In `changes`, None ends a stream. `heard` has
-    the sessions of the messages that had words and did not fail. `room` is that of the output
-    topic.
+    The `stored` states are never altered here. New values collect in `changes`, where None
+    deletes a state. Without `stored`, no stream can be opened.
     """
 
     def __init__(
         self,
         stored: Mapping[str, bytes] | None,
         encoding: Encoding = "msgpack",
-        room: int = MAX_RECORD_BYTES,
+        max_state_bytes: int = MAX_STATE_BYTES,
     ) -> None:
         self.changes: dict[str, bytes | None] = {}
-        self.heard: set[str] = set()
         self._may_open = stored is not None
         self._stored = stored or {}
         self._encoding = encoding
-        self._max_bytes = MAX_STATE_BYTES * room // MAX_RECORD_BYTES
+        self._max_state_bytes = max_state_bytes
 
     def __iter__(self) -> Iterator[StreamState]:
         return filter(None, map(self.get, [*{**self._stored, **self.changes}]))
 
     def get(self, session: str) -> StreamState | None:
-        """The session's stream, if one is open."""
+        """Return the session's stream, if one is open."""
         value = self._value(session)
         return decode(StreamState, value) if value and is_open(value) else None
 
     def get_ended(self, session: str) -> StreamState | None:
-        """What is left of the session's stream, if it was lately ended for being idle."""
+        """Return what is left of the session's stream, if it was lately ended for being idle."""
         value = self._value(session)
         return decode(StreamState, value) if value and not is_open(value) else None
 
     def put(self, state: StreamState) -> None:
-        """Open a stream, or move it on."""
+        """Open a stream, or replace its state."""
         if not self._may_open:
             raise RefusedError(
                 "unsupported",
@@ -80,45 +76,24 @@ class Streams:
                 "run the workers with --delivery exactly-once, or send whole segments",
             )
         value = encode(state, self._encoding)
-        if len(value) > self._max_bytes:
+        if len(value) > self._max_state_bytes:
             raise RefusedError(
                 "too_large",
-                f"the stream would hold over {self._max_bytes:,} bytes; cut down arcs or meta",
+                f"the stream would hold over {self._max_state_bytes:,} bytes; "
+                "cut down arcs or meta",
             )
         self.changes[state.session] = value
 
     def end(self, session: str) -> None:
-        """Free a stream, open or ended."""
+        """Delete a stream's state, whether it is open or ended."""
         if session in self._stored:
             self.changes[session] = None
         else:
             del self.changes[session]
 
-    def admit(self, requests: Sequence[Message], batch: Sequence[Received]) -> list[Message]:
-        """Return the requests, each as the type that its marks call for. Refuse a misplaced one.
-
-        Only its session as the key brings a message to the partition that has its stream.
-        """
-        admitted = list(requests)
-        streaming = {request.session for request in admitted if request.needs_stream}
-        for request, received in zip(admitted, batch, strict=True):
-            session = request.session
-            if isinstance(request, Retried):
-                continue
-            if received.record.key != session.encode():
-                if session in streaming or self.get(session):
-                    raise InputError(
-                        "the key is not the session; key each message of a stream by it"
-                    )
-            elif received.refusal:
-                raise received.refusal
-            elif received.follows_gap and (state := self.get(session)):
-                self.put(state.model_copy(update={"input_lost": True}))
-        return admitted
-
     @contextmanager
     def undone_on_failure(self) -> Iterator[None]:
-        """A message that fails must leave its stream as it was."""
+        """Undo the block's changes if it raises."""
         before = dict(self.changes)
         try:
             yield
@@ -130,66 +105,67 @@ class Streams:
         return self.changes.get(session, self._stored.get(session))
 
 
-def as_marked(request: Message, received: Received) -> Message:
-    if not isinstance(request, NetworkRequest):
-        return request
-    if mark_on(received.record, RETRY_OF) is not None:
-        return Retried.model_construct(**vars(request))
-    if mark_on(received.record, IDLE) == END:
-        return IdleFlush.model_construct(**vars(request))
-    return request
-
-
-# What the worker loop needs of a kind of worker.
-
-Request = TypeVar("Request", bound=Message)
-
-
 class Handler(Protocol[Request]):
     """An adapter from messages to an engine."""
 
     @property
     def request_type(self) -> type[Request]:
-        """What the input topic holds."""
+        """The class of the messages that it answers."""
 
     @property
     def models(self) -> Sequence[str]:
         """The ids of the models that answer."""
 
     def check(self, request: Request, streams: Streams) -> bool:
-        """Raise if the request is over a limit, and tell whether it is light. Do none of the work.
+        """Raise if the request is over a limit, and return whether it is light. Do no work.
 
         Light requests reach `answer` together, so a hundred must cost little, and none may change
-        a stream. Any other comes by itself, and the batch may end after it.
+        a stream. Any other request comes by itself.
         """
 
     def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Sequence[Message]]:
-        """Give each request its answers, in order, or raise if any request fails.
+        """Return each request's answers, in order, or raise if any request fails.
 
-        It must change nothing but `streams`: after a failure that is undone, and it is asked
-        again, a request at a time.
+        It must change nothing but `streams`. After a failure those changes are undone, and it is
+        asked again, one request at a time.
         """
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> Iterable[Message]:
-        """Tell whoever waits on a failed request; raise `InputError` if it names nobody."""
+        """Return the error answers to a failed request. Raise `InputError` if it names nobody."""
 
 
-@dataclass(frozen=True, slots=True)
-class Outlet:
-    """A topic to write to, and the size of the largest record that it takes."""
+class Incoming(NamedTuple):
+    """An encoded message, and what its carrier has to say about it.
 
-    topic: str
-    room: int
+    `admit` sees the decoded request first, and may replace it or raise. `header_bytes` is what
+    the carrier will add to each answer.
+    """
+
+    payload: bytes
+    admit: Callable[[Message], Message] | None = None
+    header_bytes: int = 0
+
+
+class Bug(NamedTuple):
+    """An unexpected exception's class and call stack. Its text is left out: it may quote speech."""
+
+    error: str
+    calls: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What became of one message."""
+    """What became of one message. `encoded` has the bytes of each of the `answers`.
 
-    received: Received
-    records: Sequence[Record]
-    answers: Sequence[Message] = ()
+    A message that failed has a `failure` and no `request`. Its answers are then the handler's
+    error answers, if it has any.
+    """
+
+    request: Message | None
+    answers: Sequence[Message]
+    encoded: Sequence[bytes]
     failure: Failure | None = None
+    bug: Bug | None = None
 
     @property
     def name(self) -> str:
@@ -199,127 +175,110 @@ class Outcome:
         return "answered" if self.answers else "held"
 
 
-def log_committed(outcomes: Iterable[Outcome]) -> None:
-    """A line for each message that belongs to a trace and, when debugging, for any other."""
-    batch_log = log.bind()  # or each call builds a logger anew
-    for outcome in outcomes:
-        received, trace = outcome.received, trace_fields(outcome.received.record)
-        place = {"partition": received.partition, "offset": received.offset}
-        say = batch_log.info if trace else batch_log.debug
-        say("committed", outcome=outcome.name, **place, **trace)
-
-
-class _Checked(NamedTuple):
-    """A message that is within the limits. A light one may be answered together with others."""
-
-    received: Received
-    request: Message
-    is_light: bool
-
-
 @dataclass(frozen=True, slots=True)
-class Answering:
-    """The answering of one batch. It changes nothing but `streams`."""
+class Processor:
+    """A handler, with the encoding of its answers and the size that one may have."""
 
     handler: Handler[Any]
-    streams: Streams
-    output: Outlet
-    dead_letters: Outlet
-    encoding: Encoding
-    max_age: float
+    encoding: Encoding = "msgpack"
+    max_record_bytes: int = MAX_RECORD_BYTES
 
-    def outcomes(self, batch: Sequence[Received], is_late: Callable[[], bool]) -> list[Outcome]:
-        """Answer the batch's first messages: one at least, and all unless they cost too much.
+    def process(self, messages: Iterable[Incoming], streams: Streams) -> Iterator[list[Outcome]]:
+        """Yield an outcome for each message, in order, a few at a time.
 
-        It stops once it `is_late`, or has much to write.
+        Light messages in a row are answered together, which is quicker. The caller may stop after
+        any list, and the messages that are left have not been answered.
         """
-        outcomes, size = [], 0
-        for some in self._in_steps(batch):
-            outcomes += some
-            size += sum(record.size for outcome in some for record in outcome.records)
-            if is_late() or size > MAX_BATCH_ANSWER_BYTES:
-                break
-        return outcomes
-
-    def _in_steps(self, batch: Sequence[Received]) -> Iterator[list[Outcome]]:
-        """Answer each run of light messages together, and any other message by itself."""
-        run: list[_Checked] = []
-        for received in batch:
+        light: list[tuple[Incoming, Message]] = []
+        for incoming in messages:
             try:
-                checked = self._checked(received)
+                request = self._decode(incoming)
+                is_light = self.handler.check(request, streams)
             except Exception as error:
-                failed = self._failed(received, error)
-                yield [*self._tried(run), failed]
-                run = []
+                yield [*self._try(light, streams), self._fail(incoming, error)]
+                light = []
                 continue
-            if checked.is_light:
-                run.append(checked)
+            if is_light:
+                light.append((incoming, request))
             else:
-                yield [*self._tried(run), *self._tried([checked])]
-                run = []
-        yield self._tried(run)
+                yield [*self._try(light, streams), *self._try([(incoming, request)], streams)]
+                light = []
+        if light:
+            yield self._try(light, streams)
 
-    def _checked(self, received: Received) -> _Checked:
-        """Decode a message, and refuse it if it is over a limit."""
-        if _is_oversize(received):
+    def answer(self, request: Message, streams: Streams) -> Sequence[Message]:
+        """Answer a decoded request of any size, or raise and leave its stream as it was.
+
+        This is for the user's own files, which need no protection from large messages.
+        """
+        with streams.undone_on_failure():
+            [answers] = self.handler.answer([request], streams)
+        return answers
+
+    def _decode(self, incoming: Incoming) -> Message:
+        if len(incoming.payload) > MAX_RECORD_BYTES:  # a broker limits only the compressed size
             raise _too_large(f"the message is over {MAX_RECORD_BYTES:,} bytes, uncompressed")
-        request = as_marked(decode(self.handler.request_type, received.record.value), received)
-        return _Checked(received, request, self.handler.check(request, self.streams))
+        request: Message = decode(self.handler.request_type, incoming.payload)
+        return incoming.admit(request) if incoming.admit else request
 
-    def _tried(self, run: Sequence[_Checked]) -> list[Outcome]:
-        """Answer the run as a whole or, should that fail, each message by itself."""
-        try:
-            return self._answered(run) if run else []
-        except Exception as error:
-            if len(run) == 1:
-                return [self._failed(run[0].received, error)]
-        return [outcome for each in run for outcome in self._tried([each])]
-
-    def _answered(self, run: Sequence[_Checked]) -> list[Outcome]:
-        batch, requests = [each.received for each in run], [each.request for each in run]
-        if time.time() - min(each.time for each in batch) > self.max_age:
-            raise RefusedError("expired", f"the request is over {self.max_age:g} s old")
-        requests = self.streams.admit(requests, batch)
-        with self.streams.undone_on_failure():
-            pairs = zip(batch, self.handler.answer(requests, self.streams), strict=True)
-            outcomes = [Outcome(each, self._records(each, its), its) for each, its in pairs]
-        self.streams.heard.update(request.session for request in requests if request.has_speech)
-        return outcomes
-
-    def _failed(self, received: Received, error: Exception) -> Outcome:
-        log_failure(received, error)
-        failure = failure_of(error)
-        letter = dead_letter(received, failure, self.dead_letters.topic, self.dead_letters.room)
-        return Outcome(received, [letter, *self._error_answers(received, failure)], (), failure)
-
-    def _error_answers(self, received: Received, failure: Failure) -> list[Record]:
-        if _is_oversize(received):
+    def _try(self, group: Sequence[tuple[Incoming, Message]], streams: Streams) -> list[Outcome]:
+        """Answer the messages together. If that fails, answer each by itself to find the cause."""
+        if not group:
             return []
-        # The fault may lie in `meta`, and an answer without it is better than silence.
-        with suppress(InputError):
-            fields = unpack(received.record.value)
-            for override in ({}, {"meta": None}):
-                with suppress(InputError):
-                    answers = self.handler.answer_failure(fields | override, failure)
-                    return self._records(received, answers)
-        return []
+        try:
+            with streams.undone_on_failure():
+                answered = self.handler.answer([request for _, request in group], streams)
+                return [
+                    Outcome(request, answers, self._encode(incoming, answers))
+                    for (incoming, request), answers in zip(group, answered, strict=True)
+                ]
+        except Exception as error:
+            if len(group) == 1:
+                return [self._fail(group[0][0], error)]
+        return [outcome for each in group for outcome in self._try([each], streams)]
 
-    def _records(self, cause: Received, answers: Iterable[Message]) -> list[Record]:
-        headers, room = trace_headers(cause.record), self.output.room
-        records, size = [], 0
+    def _encode(self, incoming: Incoming, answers: Iterable[Message]) -> list[bytes]:
+        """Encode the answers, and raise as soon as one of them, or their sum, is too large."""
+        encoded, total = [], 0
         for answer in answers:
-            records.append(record := record_of(answer, self.output.topic, self.encoding, headers))
-            size += record.size
-            if record.size > room:
-                raise _too_large(f"the answer is over {room:,} bytes")
-            if size > MAX_ANSWER_BYTES:
+            encoded.append(payload := encode(answer, self.encoding))
+            size = len(payload) + len(answer.session.encode()) + incoming.header_bytes
+            if size > self.max_record_bytes:
+                raise _too_large(f"the answer is over {self.max_record_bytes:,} bytes")
+            if (total := total + size) > MAX_ANSWER_BYTES:
                 raise _too_large(f"the answers come to over {MAX_ANSWER_BYTES:,} bytes")
-        return records
+        return encoded
+
+    def _fail(self, incoming: Incoming, error: Exception) -> Outcome:
+        """Return the outcome of a failed message, with an error answer if one can be written."""
+        failure, bug = failure_of(error), _bug_of(error)
+        if len(incoming.payload) <= MAX_RECORD_BYTES:
+            with suppress(InputError):
+                fields = unpack(incoming.payload)
+                # The fault may lie in `meta`, and an answer without it is better than silence.
+                for attempt in (fields, fields | {"meta": None}):
+                    with suppress(InputError):
+                        answers = list(self.handler.answer_failure(attempt, failure))
+                        return Outcome(None, answers, self._encode(incoming, answers), failure, bug)
+        return Outcome(None, (), (), failure, bug)
 
 
-def _is_oversize(received: Received) -> bool:
-    """A broker limits only the compressed size."""
-    return len(received.record.value) > MAX_RECORD_BYTES
+def failure_of(error: Exception) -> Failure:
+    """Return the code and the reason that a failed message's sender is given."""
+    if not isinstance(error, InputError):
+        return Failure(code="internal", message=f"the worker raised {type(error).__name__}")
+    code = error.code if isinstance(error, RefusedError) else "invalid"
+    # A reason may quote the input, which can be long, and in JSON need not be valid Unicode.
+    reason = str(error)[:MAX_REASON_LENGTH].encode(errors="replace").decode()
+    return Failure(code=code, message=reason)
+
+
+def _bug_of(error: Exception) -> Bug | None:
+    if isinstance(error, InputError):
+        return None
+    frames = traceback.extract_tb(error.__traceback__)
+    calls = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+    return Bug(type(error).__name__, calls)
 
 
 def _too_large(cause: str) -> RefusedError:

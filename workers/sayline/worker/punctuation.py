@@ -1,4 +1,4 @@
-"""Confusion networks in, the same networks with punctuation columns out."""
+"""The punctuation handler: confusion networks in, the same with punctuation columns out."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +13,8 @@ from sayline.files import read_lines
 from sayline.formats.requests import count_words, network_of
 from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
 from sayline.punctuation.stream import Sentence, SentenceFinder
-from sayline.worker.processor import Streams
+from sayline.worker.processor import RefusedError, Streams
 from sayline.worker.settings import HandlerSettings
-from sayline.worker.transport import RefusedError
 from sayline_schemas.codec import encode, pack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
@@ -23,50 +22,17 @@ from sayline_schemas.streams import Held, IdleFlush, Retried, StreamState
 
 log = structlog.get_logger()
 
-# How much speech a worker takes in one message. The library and the commands take more.
 
 MAX_LONE_WORDS = 10_000
-"""An hour of speech, and about what fits in one answer."""
+"""The words in a message outside a stream: an hour of speech, and about what fits in an answer."""
 
 MAX_CHUNK_WORDS = 500
-"""Three minutes of a stream, where each word may have its whole sentence read again."""
+"""The words in a stream's message. Each may cause its whole sentence to be read again."""
 
 MAX_META_BYTES = 4_000_000
-"""Of all the copies of a message's `meta`: each of its answers has one."""
+"""The size of all the copies of a message's `meta`. Each of its answers has one."""
 
 _LIGHT_WORDS = 50
-
-
-def check_lone(request: NetworkRequest) -> bool:
-    """Refuse a message outside a stream that is over a limit. Tell whether it is light."""
-    words = _checked_words(request, MAX_LONE_WORDS, "a message")
-    if request.meta:
-        turns = groupby(column.speaker for column in request.columns or ())
-        _check_meta(request, answers=sum(1 for _ in turns))
-    return max(words, 1) * len(request.nbest or [None]) <= _LIGHT_WORDS
-
-
-def check_chunk(request: NetworkRequest, most_held: int) -> None:
-    """Refuse a stream's message that is over a limit. Each word, new or held, may be a sentence."""
-    words = _checked_words(request, MAX_CHUNK_WORDS, "a stream's message")
-    _check_meta(request, answers=words + most_held)
-
-
-def _checked_words(request: NetworkRequest, limit: int, what: str) -> int:
-    if (words := count_words(request)) > limit:
-        raise RefusedError(
-            "too_large", f"over {limit:,} words in {what}; send a stream of shorter messages"
-        )
-    return words
-
-
-def _check_meta(request: NetworkRequest, answers: int) -> None:
-    if request.meta and answers > 1 and answers * len(pack(request.meta, "json")) > MAX_META_BYTES:
-        raise RefusedError(
-            "too_large",
-            f"meta: on each of up to {answers:,} answers, it would come to over "
-            f"{MAX_META_BYTES:,} bytes; cut it down",
-        )
 
 
 _REMEMBERED = 128  # of a stream's messages, to know a repeat: Kafka's clients resend for 2 minutes
@@ -97,17 +63,17 @@ class PunctuationHandler:
         return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words), warn)
 
     def check(self, request: NetworkRequest, streams: Streams) -> bool:
-        """Only short lone messages are light. They gain from one pass through the model."""
+        """Refuse a message that is over a limit. Only short lone messages are light."""
         in_stream = request.needs_stream or streams.get(request.session)
         if in_stream and not isinstance(request, Retried):
-            check_chunk(request, self._finder.max_words)
+            _check_chunk(request, self._finder.max_words)
             return False
-        return check_lone(request)
+        return _check_lone(request)
 
     def answer(
         self, requests: Sequence[NetworkRequest], streams: Streams
     ) -> list[list[PunctuatedNetwork]]:
-        """The lone messages wait for the end, to go through the model in one pass."""
+        """Answer streams' messages as they come, then the lone ones in one pass of the model."""
         answers: dict[int, list[PunctuatedNetwork]] = {}
         lone: dict[int, Sequence[NetworkRequest]] = {}
         for index, request in enumerate(requests):
@@ -149,7 +115,7 @@ class PunctuationHandler:
                 yield answers
 
     def answer_failure(self, fields: dict[str, Any], failure: Failure) -> list[Message]:
-        """Nobody waits on a network, so its dead letter is enough."""
+        """Return no answer. Readers of the output topic expect only networks there."""
         return []
 
     def _punctuator(self, language: str | None) -> Punctuator:
@@ -164,6 +130,7 @@ class PunctuationHandler:
     def _in_stream(
         self, request: NetworkRequest, state: StreamState | None, streams: Streams
     ) -> Iterator[PunctuatedNetwork]:
+        """Answer a stream's flush, partial or chunk."""
         held = state.held if state else Held()
         cause: Message = request
         finder, sentences = self._finder, []
@@ -181,7 +148,7 @@ class PunctuationHandler:
             held = Held() if state and state.input_lost else held
             sentences = finder.preview(held, request.seq, network_of(request))
         else:
-            sentences = _take(finder, request, state, language, streams)
+            sentences = _add_chunk(finder, request, state, language, streams)
         partial = request.partial and request.flush is None
         return (self._message(cause, each, each.seq, each.column, partial) for each in sentences)
 
@@ -204,13 +171,14 @@ class PunctuationHandler:
         return answer if cause.meta is None else answer.model_copy(update={"meta": cause.meta})
 
 
-def _take(
+def _add_chunk(
     finder: SentenceFinder,
     request: NetworkRequest,
     state: StreamState | None,
     language: str | None,
     streams: Streams,
 ) -> list[Sentence]:
+    """Add a chunk to its stream, and return the sentences that it completes."""
     pause = request.pause if request.more else None  # the end of speech says more than a pause
     held = state.held if state else Held()
     earlier: list[Sentence] = []
@@ -240,7 +208,7 @@ def _take(
 
 
 def _end(state: StreamState, streams: Streams, *, remember: bool) -> None:
-    """End a stream. To `remember` it keeps no words, only what it takes to tell a repeat."""
+    """End a stream. With `remember`, keep its checksums and no words, to recognise a repeat."""
     if remember and state.recent:
         streams.put(
             StreamState(
@@ -269,3 +237,35 @@ def _is_only_a_pause(request: NetworkRequest) -> bool:
 
 def _checksum(request: NetworkRequest) -> int:
     return zlib.crc32(encode(request))
+
+
+def _check_lone(request: NetworkRequest) -> bool:
+    """Refuse a message outside a stream that is over a limit. Return whether it is light."""
+    words = _checked_words(request, MAX_LONE_WORDS, "a message")
+    if request.meta:
+        turns = groupby(column.speaker for column in request.columns or ())
+        _check_meta(request, answers=sum(1 for _ in turns))
+    return max(words, 1) * len(request.nbest or [None]) <= _LIGHT_WORDS
+
+
+def _check_chunk(request: NetworkRequest, most_held: int) -> None:
+    """Refuse a stream's message that is over a limit. Each word, new or held, may be a sentence."""
+    words = _checked_words(request, MAX_CHUNK_WORDS, "a stream's message")
+    _check_meta(request, answers=words + most_held)
+
+
+def _checked_words(request: NetworkRequest, limit: int, what: str) -> int:
+    if (words := count_words(request)) > limit:
+        raise RefusedError(
+            "too_large", f"over {limit:,} words in {what}; send a stream of shorter messages"
+        )
+    return words
+
+
+def _check_meta(request: NetworkRequest, answers: int) -> None:
+    if request.meta and answers > 1 and answers * len(pack(request.meta, "json")) > MAX_META_BYTES:
+        raise RefusedError(
+            "too_large",
+            f"meta: on each of up to {answers:,} answers, it would come to over "
+            f"{MAX_META_BYTES:,} bytes; cut it down",
+        )

@@ -1,4 +1,7 @@
-"""How much a worker takes, writes and keeps, and how long it waits."""
+"""The settings that decide what a handler answers, and a worker's fixed limits.
+
+This module imports no engine, so that a command can show its defaults quickly.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,55 +9,10 @@ from pathlib import Path
 from sayline.punctuation.limits import DEFAULT_LOOKAHEAD, DEFAULT_MAX_WORDS
 from sayline.translation.limits import DEFAULT_K
 
-DEFAULT_MAX_BATCH = 100
-"""Enough to spread the cost of a commit, and few enough that a stop is quick."""
-
-MAX_BATCH_BYTES = 500_000
-"""Of a batch of several messages, which may all be decoded at once."""
-
-BATCH_SECONDS = 0.5
-"""After this long a batch takes no more messages, since its first answer waits for its last."""
-
-MAX_BATCH_ANSWER_BYTES = 4_000_000
-"""Nor does it once it has this much to write, which stays in memory until the commit."""
-
-MAX_POLL_BYTES = 4 * 2**20
-"""Uncompressed. A poll ends with the message that passes this."""
-
-MAX_RECORD_BYTES = 1_000_000
-"""A default broker takes 1 MiB; the difference leaves room for its framing."""
-
-MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
-"""What a stream holds must always be able to leave in one record, with its text and marks."""
-
-MAX_ANSWER_BYTES = 64 * MAX_STATE_BYTES
-"""Of all the answers to one message. A flush must fit: 60 sentences, each with the state's meta."""
-
-DEFAULT_FLUSH_AFTER = 5.0
-"""Seconds without a message after which a stream is idle: longer than a speaker's pause."""
-
-COMMIT_SECONDS = 0.2
-"""At least once, the time between commits: each costs more than a lone message does."""
-
-CALL_SECONDS = 10
-"""The longest wait for any one thing of the broker."""
-
-LEAVE_SECONDS = 2
-"""How long a client that closes waits to take its leave."""
-
-SILENT_SECONDS = 30
-"""With no answer from a broker for this long, a worker is not ready, and connects anew."""
-
-STUCK_SECONDS = 90
-"""A turn of the loop that takes longer is stuck: this exceeds all of its waits in a row."""
-
-
-# The settings that decide what a handler answers.
-
 
 @dataclass(frozen=True)
 class HandlerSettings:
-    """`models` are shipped models' names or folders. A kind ignores what is not meant for it."""
+    """`models` are shipped models' names or folders. A handler ignores other kinds' settings."""
 
     models: tuple[str, ...]
     min_probability: float = 0.01
@@ -65,3 +23,43 @@ class HandlerSettings:
     k: int = DEFAULT_K
     repunctuate: bool = False
     spellings: Path | None = None
+
+
+MAX_RECORD_BYTES = 1_000_000
+"""The largest message. A default broker takes 1 MiB, which leaves room for its framing."""
+
+MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
+"""The largest state of a stream. What it holds must fit in one answer, with text and marks."""
+
+MAX_ANSWER_BYTES = 64 * MAX_STATE_BYTES
+"""The size of all answers to one message. A flush may give 60, each with the state's `meta`."""
+
+DEFAULT_MAX_BATCH = 100
+"""The messages in a batch: enough to share the cost of a commit, and few enough to stop quickly."""
+
+MAX_BATCH_BYTES = 500_000
+"""The size of a batch of several messages. They may all be decoded at the same time."""
+
+BATCH_SECONDS = 0.5
+"""After this long a batch takes no more messages, since its first answer waits for its last."""
+
+MAX_BATCH_ANSWER_BYTES = 4_000_000
+"""With this much to write a batch takes no more messages, since it all stays in memory."""
+
+MAX_POLL_BYTES = 4 * 2**20
+"""The uncompressed size of one poll. It ends with the message that passes this."""
+
+DEFAULT_FLUSH_AFTER = 5.0
+"""The seconds without a message after which a stream is idle: longer than a speaker's pause."""
+
+CALL_SECONDS = 10
+"""The longest wait for one answer from the broker."""
+
+LEAVE_SECONDS = 2
+"""How long a closing client waits to tell the broker that it is leaving."""
+
+SILENT_SECONDS = 30
+"""With no answer from a broker for this long, a worker is not ready, and connects again."""
+
+STUCK_SECONDS = 90
+"""One pass of the loop that takes longer is stuck. This is more than all of its waits together."""

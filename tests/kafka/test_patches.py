@@ -8,13 +8,12 @@ import pytest
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaTimeoutError
 
-from sayline.kafka import patches as defects
-from sayline.kafka import transactions
-from sayline.kafka.exactly_once import ExactlyOnce
+from sayline.kafka import patches
+from sayline.kafka.exactly_once import ExactlyOnce, transactional_producer
+from sayline.kafka.kafka_python import KafkaPythonProducer
+from sayline.kafka.member import new_member_name
 from sayline.kafka.reader import open_consumer, read_topic
-from sayline.kafka.transactions import new_member_name
-from sayline.kafka.writer import Writer
-from sayline.worker.transport import NotCommittedError, Record
+from sayline.worker.transport import BatchResult, NotCommittedError, Record
 from tests.brokers import patiently, receive
 from tests.kafka.test_exactly_once import leave_open, store
 from tests.worker.echo import state
@@ -47,7 +46,7 @@ def test_a_late_reply_is_not_taken_for_the_groups_offset(cluster, new_topic, uni
                 break
         asking.committed(TopicPartition(partition.topic, 1), timeout_ms=60_000)  # behind the reply
         committing.commit({partition: OffsetAndMetadata(7)})
-        assert defects.fresh_committed_offset(asking, partition, 60) == 7
+        assert patches.fresh_committed_offset(asking, partition, 60) == 7
 
 
 def test_a_commit_that_never_returns_is_given_up(cluster, route, send, monkeypatch):
@@ -55,23 +54,23 @@ def test_a_commit_that_never_returns_is_given_up(cluster, route, send, monkeypat
         send([Record(route.input, b"a", b"again")])
         receive(member, 1)
         with monkeypatch.context() as patch:
-            patch.setattr(defects, "CALL_SECONDS", 2)
-            manager = member._writer.producer._transaction_manager
+            patch.setattr(patches, "CALL_SECONDS", 2)
+            manager = member._producer.client._transaction_manager
             patch.setattr(manager, "_enqueue_request", lambda request: None)
             with pytest.raises(NotCommittedError, match="no answer"):
-                member.commit({})
+                member.commit(BatchResult())
         assert [each.record.value for each in receive(member, 1)] == [b"again"]
 
 
 def test_closing_ends_a_producer_that_has_records_in_hand(cluster, new_topic):
-    writer = Writer(cluster)
-    writer.producer.partitions_for(topic := new_topic("in"))
-    writer.producer._accumulator.begin_flush = lambda: None  # as if the broker were away
-    writer.producer._accumulator.config["linger_ms"] = 100_000
+    writer = KafkaPythonProducer(cluster)
+    writer.client.partitions_for(topic := new_topic("in"))
+    writer.client._accumulator.begin_flush = lambda: None  # as if the broker were away
+    writer.client._accumulator.config["linger_ms"] = 100_000
     writer.send(topic, None, b"")
     writer.close()
-    writer.producer._sender.join(60)
-    assert not writer.producer._sender.is_alive()
+    writer.client._sender.join(60)
+    assert not writer.client._sender.is_alive()
 
 
 @pytest.mark.slow
@@ -90,10 +89,10 @@ def test_states_are_restored_after_the_broker_has_compacted_them(
 
     def trips_the_client():
         with monkeypatch.context() as patch, suppress(RuntimeError):
-            records = defects.Fetcher.PartitionRecords
+            records = patches.Fetcher.PartitionRecords
             with cluster.connect(KafkaConsumer, isolation_level="read_committed") as consumer:
                 # Only now, since connecting mends the library.
-                patch.setattr(records, "_contains_abort_marker", defects._contains_abort_marker)
+                patch.setattr(records, "_contains_abort_marker", patches._contains_abort_marker)
                 consumer.assign([TopicPartition(route.state, number) for number in range(3)])
                 consumer.seek_to_beginning()
                 while consumer.poll(500):
@@ -104,9 +103,8 @@ def test_states_are_restored_after_the_broker_has_compacted_them(
     with closing(ExactlyOnce(cluster, route)) as first:
         store(first, send, {"early": state("early", 0), "ended": state("ended", 0)})
         store(first, send, {"ended": None})
-    with closing(transactions.Transactions(cluster, new_member_name(route.group))) as dead:
-        for partition in range(3):  # the marker that fences a producer is kept, but emptied
-            leave_open(dead, route.state, partition)
+    with closing(transactional_producer(cluster, new_member_name(route.group))) as dead:
+        leave_open(dead, route.state)  # the marker that fences a producer is kept, but emptied
     with closing(ExactlyOnce(cluster, route)) as second:
         for seq, _ in enumerate(patiently()):
             store(second, send, {"busy": state("busy", seq)})

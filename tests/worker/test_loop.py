@@ -5,12 +5,12 @@ from structlog.testing import capture_logs
 
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.loop import Worker
-from sayline.worker.memory import MemoryBroker, MemoryTransport
 from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline.worker.transport import NotCommittedError, Record, TransportError
 from sayline_schemas.codec import decode
 from sayline_schemas.messages import Response
 from tests.worker.echo import Echo, say
+from tests.worker.memory import MemoryBroker, MemoryTransport
 
 
 def broker_with(records):
@@ -21,7 +21,7 @@ def broker_with(records):
 
 def drain(broker, handler=None, transport_type=MemoryTransport, **options):
     transport = transport_type(broker, "in", "group")
-    Worker(handler or Echo(), "out", "dead", **options).run(transport, transport.drained)
+    Worker(handler or Echo(), "out", "dead", **options).run(transport, transport.is_caught_up)
     return broker
 
 
@@ -88,20 +88,10 @@ def test_a_dead_letter_too_large_to_write_keeps_only_its_place_and_reason():
     assert (letter.value, notes_on(letter)["offset"]) == (b"", "0")
 
 
-def test_a_failed_write_commits_nothing():
-    class CannotWrite(MemoryTransport):
-        def write(self, records):
-            raise TransportError
-
-    broker = broker_with([say(0)])
-    with pytest.raises(TransportError):
-        drain(broker, transport_type=CannotWrite)
-    assert [answer.turn for answer in answers(drain(broker))] == [0]
-
-
 def test_a_failed_commit_repeats_the_same_bytes():
     class CannotCommit(MemoryTransport):
-        def commit(self, states):
+        def commit(self, result):
+            self._broker.write(result.records)
             raise TransportError
 
     broker = broker_with([say(0)])
@@ -157,4 +147,7 @@ def test_a_batch_that_was_not_committed_is_not_counted_and_the_loop_goes_on():
     seen = []
     broker = broker_with([say(0)])
     drain(broker, None, LosesOneCommit, observe=lambda outcomes, _: seen.extend(outcomes))
-    assert ([each.name for each in seen], broker.committed["group", "in"]) == (["answered"], 1)
+    assert ([each.outcome.name for each in seen], broker.committed["group", "in"]) == (
+        ["answered"],
+        1,
+    )

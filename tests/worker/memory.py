@@ -1,10 +1,10 @@
 """The in-process transport: topics are lists, each a single partition."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from sayline.worker.settings import DEFAULT_MAX_BATCH, MAX_RECORD_BYTES
-from sayline.worker.transport import Received, Record
+from sayline.worker.transport import BatchResult, Received, Record
 
 
 class MemoryBroker:
@@ -18,11 +18,6 @@ class MemoryBroker:
     def write(self, records: Iterable[Record]) -> None:
         for record in records:
             self.topics[record.topic].append(record)
-
-    def forget(self) -> None:
-        """Drop the records and count offsets from 0 again. The open streams stay."""
-        self.topics.clear()
-        self.committed.clear()
 
 
 class MemoryTransport:
@@ -39,10 +34,10 @@ class MemoryTransport:
         self._position = broker.committed[self._reader]
         self._max_batch = max_batch
 
-    def room(self, topic: str) -> int:
+    def max_record_bytes(self, topic: str) -> int:
         return MAX_RECORD_BYTES
 
-    def drained(self) -> bool:
+    def is_caught_up(self) -> bool:
         return self._position == len(self._records)
 
     def receive(self) -> Sequence[Received]:
@@ -53,12 +48,10 @@ class MemoryTransport:
     def put_back(self, rest: Sequence[Received]) -> None:
         self._position -= len(rest)
 
-    def write(self, records: Sequence[Record]) -> None:
-        self._broker.write(records)
-
-    def commit(self, states: Mapping[str, bytes | None]) -> None:
+    def commit(self, result: BatchResult) -> None:
+        self._broker.write(result.records)
         self._broker.committed[self._reader] = self._position
-        for session, state in states.items():
+        for session, state in result.states.items():
             if state is None:
                 del self.states[session]
             else:

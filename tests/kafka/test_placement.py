@@ -7,9 +7,9 @@ import pytest
 from structlog.testing import capture_logs
 
 from sayline.kafka import placement as module
+from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.placement import LOOK_BACK_SECONDS, InputHistory, Placement
-from sayline.kafka.state_store import StoredStates
-from sayline.kafka.writer import Writer
+from sayline.kafka.state_store import StateStore
 from sayline.worker.transport import END, GROUP, IDLE, RETRY_OF, Received, Record
 
 START = round(time.time()) - 600
@@ -18,7 +18,7 @@ START = round(time.time()) - 600
 @pytest.fixture
 def refusals(cluster, route, clients):
     """Check a batch as a member without streams does, and give each message's refusal."""
-    placement = clients(Placement(cluster, route, StoredStates(cluster, route.state, route.group)))
+    placement = clients(Placement(cluster, route, StateStore(cluster, route.state, route.group)))
     partitions = {route.input: 3, route.state: 3}
     return lambda *batch: [str(each.refusal or "") for each in placement.checked(batch, partitions)]
 
@@ -26,7 +26,7 @@ def refusals(cluster, route, clients):
 @pytest.fixture
 def put(cluster, route, clients):
     """Write a message with this time, and return it as its member would have it."""
-    producer = clients(Writer(cluster)).producer
+    producer = clients(KafkaPythonProducer(cluster)).client
 
     def put(key, partition, seconds, headers=(), **fields):
         value, at = json.dumps(fields).encode(), START + seconds

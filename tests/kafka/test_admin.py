@@ -6,12 +6,13 @@ from itertools import chain
 
 import pytest
 
-from sayline.kafka.admin import check_route
-from sayline.kafka.exactly_once import AtLeastOnce, ExactlyOnce
+from sayline.kafka.admin import check_topics
+from sayline.kafka.at_least_once import AtLeastOnce
+from sayline.kafka.exactly_once import ExactlyOnce
 from sayline.kafka.reader import read_topic
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.loop import Worker
-from sayline.worker.transport import Record, TransportError
+from sayline.worker.transport import BatchResult, Record, TransportError
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
 from tests.brokers import patiently, receive
@@ -39,17 +40,17 @@ def topic_with(admin, unique):
 def test_an_unfit_topic_is_named(admin, route, topic_with, role, configs, partitions, complaint):
     topic = topic_with("unfit", configs, partitions)
     with pytest.raises(InputError, match=f"{topic}.*{complaint}"):
-        check_route(admin, replace(route, **{role: topic}))
+        check_topics(admin, replace(route, **{role: topic}))
 
 
 def test_a_misspelt_topic_comes_with_the_nearest_name(admin, route):
     with pytest.raises(InputError, match=f"but it has {route.output}"):
-        check_route(admin, replace(route, output=route.output + "s"))
+        check_topics(admin, replace(route, output=route.output + "s"))
 
 
 def test_a_missing_state_topic_comes_with_the_command_that_makes_it_fit(admin, route, unique):
     with pytest.raises(InputError, match=f"topics create {unique('no')} --compact --partitions 3"):
-        check_route(admin, replace(route, state=unique("no")))
+        check_topics(admin, replace(route, state=unique("no")))
 
 
 @pytest.mark.parametrize("delivery", [AtLeastOnce, ExactlyOnce])
@@ -91,6 +92,6 @@ def test_large_messages_come_a_few_at_a_time_and_none_is_passed_over(cluster, ro
     with closing(AtLeastOnce(cluster, route)) as member:
         while sum(map(len, batches)) < len(sent):
             batches.append([each.record for each in receive(member, 1)])
-            member.commit({})
+            member.commit(BatchResult())
     assert max(map(len, batches)) == 2
     assert sorted(chain(*batches), key=lambda record: record.value) == sent
