@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from sayline.worker.monitoring import configure_logs
+from sayline.worker.logs import configure_logs
 from tests.brokers import running_broker
 from tests.faults import faults
 from tests.faults.deployment import Deployment

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayline.worker.handlers import KINDS
+from sayline.worker.logs import configure_logs
 from sayline.worker.loop import Worker, tune_garbage_collector
-from sayline.worker.monitoring import configure_logs
 from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
 from tests.support import ROOT, missing

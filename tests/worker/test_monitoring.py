@@ -9,8 +9,9 @@ from structlog.testing import capture_logs
 from deploy.broker.launcher import HOST, free_ports
 from sayline.worker import loop
 from sayline.worker.handlers import NlgHandler
+from sayline.worker.logs import _Seldom
 from sayline.worker.loop import Worker
-from sayline.worker.monitoring import Metrics, WorkerStatus, _Seldom, serving_endpoints
+from sayline.worker.monitoring import Metrics, WorkerStatus, serving_endpoints
 from sayline.worker.settings import SILENT_SECONDS, STUCK_SECONDS, HandlerSettings
 from sayline.worker.transport import UnreachableError, record_of
 from sayline_schemas.errors import InputError

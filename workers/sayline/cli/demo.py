@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def demo() -> None:
     """Show a call and a speech going through both workers, with no broker."""
     from sayline.replay.demo import Said, play
-    from sayline.worker.monitoring import configure_logs
+    from sayline.worker.logs import configure_logs
     from sayline_schemas.acts import format_acts
 
     configure_logs("warning")

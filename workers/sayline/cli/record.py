@@ -38,7 +38,7 @@ def record(
     from sayline.replay import record as recorder
     from sayline.replay.recording import RecordingWriter, is_blank
     from sayline.replay.run import only
-    from sayline.worker.monitoring import configure_logs
+    from sayline.worker.logs import configure_logs
 
     configure_logs("error")
     if not is_blank(file):

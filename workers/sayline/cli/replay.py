@@ -117,7 +117,7 @@ def replay(
     from sayline.replay.recording import read_recording, saving
     from sayline.replay.report import overview
     from sayline.replay.run import multiplied, only, paced
-    from sayline.worker.monitoring import configure_logs
+    from sayline.worker.logs import configure_logs
 
     def recorded() -> Iterator["Received"]:
         return multiplied(only(read_recording(file), sessions or ()), copies)
@@ -133,7 +133,7 @@ def replay(
     with ExitStack() as stack:
         # Only the flag counts, so that a stray variable sends nothing to a live cluster.
         if was_given(context, "bootstrap_servers"):
-            from sayline.replay.run import ClusterReplay
+            from sayline.replay.cluster import ClusterReplay
 
             refuse(
                 context,
@@ -171,7 +171,7 @@ def diff(
     from sayline.replay.compare import compare
     from sayline.replay.recording import read_recording
     from sayline.replay.run import only
-    from sayline.worker.monitoring import configure_logs
+    from sayline.worker.logs import configure_logs
 
     configure_logs("warning")
     refuse_to_overwrite([a, b], [report])
@@ -202,7 +202,7 @@ def bench(
     """Load running workers at a fixed rate, and time their answers. Status 1 if any failed."""
     from sayline.replay.bench import measure, requests_for
     from sayline.worker.handlers import kind_named
-    from sayline.worker.monitoring import configure_logs
+    from sayline.worker.logs import configure_logs
 
     configure_logs("error")
     kind = kind_named(name)

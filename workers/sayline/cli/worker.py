@@ -122,8 +122,9 @@ def worker(
     from sayline.kafka.at_least_once import AtLeastOnce
     from sayline.kafka.exactly_once import ExactlyOnce
     from sayline.worker.handlers import kind_named
+    from sayline.worker.logs import configure_logs
     from sayline.worker.loop import Worker, run_until_stopped, tune_garbage_collector
-    from sayline.worker.monitoring import Metrics, WorkerStatus, configure_logs, serving_endpoints
+    from sayline.worker.monitoring import Metrics, WorkerStatus, serving_endpoints
 
     kind, library, status = kind_named(name), client.load(), WorkerStatus()
     topics, metrics = routing.topics(name, kind), Metrics(status)

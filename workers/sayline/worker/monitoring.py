@@ -1,11 +1,9 @@
-"""What a worker tells its operator: its status, probes, metrics and logs.
+"""What a worker tells its operator: its status, probes and metrics.
 
 None of them holds anything that a message said, and no metric names a session.
 """
 
-import logging
 import math
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,7 +14,6 @@ from socket import AF_INET, AF_INET6
 from socketserver import ThreadingTCPServer
 from threading import Thread
 
-import structlog
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -27,8 +24,6 @@ from prometheus_client import (
 )
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
-from structlog.stdlib import ProcessorFormatter
-from structlog.typing import Processor
 
 from sayline.worker.batch import Handled
 from sayline.worker.processor import Outcome
@@ -242,59 +237,3 @@ class _Request(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         """Log nothing, since probes come every few seconds."""
-
-
-REPEAT_SECONDS = 30
-
-
-def configure_logs(level: str) -> None:
-    """Log our events and the libraries' to standard error: as JSON, or readably on a terminal."""
-    stamps: list[Processor] = [
-        structlog.contextvars.merge_contextvars,
-        structlog.stdlib.add_log_level,
-        structlog.stdlib.add_logger_name,
-        structlog.processors.TimeStamper(fmt="iso"),
-    ]
-    structlog.configure(
-        processors=[*stamps, ProcessorFormatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-    )
-    handler = logging.StreamHandler()
-    handler.addFilter(_Seldom())
-    handler.setFormatter(
-        ProcessorFormatter(
-            foreign_pre_chain=stamps,
-            processors=[ProcessorFormatter.remove_processors_meta, *_renderer()],
-        )
-    )
-    # Libraries never go below warnings: at DEBUG, kafka-python logs every message.
-    theirs = max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()])
-    logging.basicConfig(handlers=[handler], level=theirs, force=True)
-    logging.captureWarnings(True)
-    logging.getLogger("sayline").setLevel(level.upper())
-
-
-class _Seldom(logging.Filter):
-    """Drops a library's repeats of a recent line. In an outage it would repeat them without end."""
-
-    def __init__(self) -> None:
-        self._said_at: dict[tuple[str, int], float] = {}
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.name.startswith("sayline"):
-            return True
-        line = record.pathname, record.lineno
-        if record.created - self._said_at.get(line, -math.inf) < REPEAT_SECONDS:
-            return False
-        self._said_at[line] = record.created
-        return True
-
-
-def _renderer() -> list[Processor]:
-    if sys.stderr.isatty():
-        # The default tracebacks show local variables, and so what people said.
-        # Strings are quoted, or a session's control characters would reach the terminal.
-        plain = structlog.dev.plain_traceback
-        return [structlog.dev.ConsoleRenderer(exception_formatter=plain, repr_native_str=True)]
-    return [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
