@@ -1,7 +1,7 @@
 """A worker that is measured by its own metrics, and real requests to send it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import count, groupby
@@ -79,6 +79,7 @@ class Reading:
     taken: int
     failed: float
     latency: float
+    latencies: Mapping[float, float]  # how many messages took at most so many seconds
     open_streams: int
     assigned: bool
 
@@ -107,6 +108,11 @@ class Worker:
             taken=taken,
             failed=taken - served,
             latency=values["sayline_latency_seconds_sum",],
+            latencies={
+                float(key[1]): its
+                for key, its in values.items()
+                if key[0] == "sayline_latency_seconds_bucket"
+            },
             open_streams=int(values["sayline_open_streams",]),
             assigned=("sayline_lag", "0") in values,
         )

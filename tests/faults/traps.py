@@ -45,7 +45,7 @@ def _lay_traps(folder):
                     signal.raise_signal(number)
 
     for delivery in (ExactlyOnce, AtLeastOnce):
-        _before(delivery, "receive", lambda _: at_stake.clear())
+        _before(delivery, "receive", lambda *_: at_stake.clear())
         _before(delivery, "commit", lambda *_: spring(Moment.HANDLED))
         _before(delivery, "commit", lambda _, result: at_stake.extend(result.records))
     for kind in (KafkaPythonProducer, LibrdkafkaProducer):

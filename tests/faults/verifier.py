@@ -89,7 +89,7 @@ class _InPlace(MemoryTransport):
         super().__init__(broker, topic, "verifier")
         self._places = inputs
 
-    def receive(self):
+    def receive(self, linger=0):
         pairs = ((each, self._places[each.offset]) for each in super().receive())
         return [replace(each, partition=at.partition, offset=at.offset) for each, at in pairs]
 

@@ -40,7 +40,7 @@ class MemoryTransport:
     def is_caught_up(self) -> bool:
         return self._position == len(self._records)
 
-    def receive(self) -> Sequence[Received]:
+    def receive(self, linger: float = 0) -> Sequence[Received]:
         start = self._position
         self._position = min(start + self._max_batch, len(self._records))
         return [Received(self._records[at], 0, at) for at in range(start, self._position)]

@@ -103,6 +103,19 @@ def test_what_is_waiting_comes_as_one_batch_up_to_the_limit(join, put, topic):
     assert [len(receive(member, 1)), len(receive(member, 1))] == [4, 2]
 
 
+def test_lingering_keeps_the_order_and_the_limit_and_loses_nothing(join, put, topic):
+    member, sent, batches = join(max_batch=4), numbered(topic, 11), []
+    put(sent[:1])
+    batches.append(receive(member, 1))
+    put(sent[1:])
+    for _ in patiently():
+        batches.append(member.receive(linger=0.05))
+        if sum(map(len, batches)) >= len(sent):
+            break
+    assert records(each for batch in batches for each in batch) == sent
+    assert max(map(len, batches)) <= 4
+
+
 def test_the_next_member_gets_what_was_not_committed_and_nothing_else(join, put, topic):
     first, sent = join(max_batch=2), numbered(topic, 5)
     put(sent)

@@ -98,6 +98,16 @@ def worker(
     max_batch: Annotated[
         int | None, setting("MAX_BATCH", "The most messages to take at once.", "by kind", min=1)
     ] = None,
+    batch_interval: Annotated[
+        float | None,
+        setting(
+            "BATCH_INTERVAL",
+            "Under load, start a batch this many seconds after the last. 0 takes more CPU.",
+            "by kind; 0 at least once",
+            min=0,
+            max=1,
+        ),
+    ] = None,
     flush_after: Annotated[
         float, setting("FLUSH_AFTER", "End a stream that is idle for this many seconds.", min=0.1)
     ] = DEFAULT_FLUSH_AFTER,
@@ -130,6 +140,8 @@ def worker(
     topics, metrics = routing.topics(name, kind), Metrics(status)
     transport = ExactlyOnce if routing.delivery is Delivery.EXACTLY_ONCE else AtLeastOnce
     max_age = max_age if max_age and kind.expires else math.inf
+    if batch_interval is None:
+        batch_interval = kind.batch_interval if transport is ExactlyOnce else 0
     configure_logs(log_level)
     with (
         using_cluster(brokers) as cluster,
@@ -145,6 +157,7 @@ def worker(
             flush_after,
             max_age,
             metrics.observe,
+            batch_interval=batch_interval,
         )
         run_until_stopped(
             loop,

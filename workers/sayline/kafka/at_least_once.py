@@ -31,10 +31,10 @@ class AtLeastOnce(GroupMember):
     _committed_at = -math.inf
     _answered: Offsets | None = None  # their answers were sent, so a commit may cover them
 
-    def receive(self) -> Sequence[Received]:
+    def receive(self, linger: float = 0) -> Sequence[Received]:
         """Return the next batch. After a rebalance or a failure, go back to the last commit."""
         self._raise_if_must_reconnect()
-        batch = self._consumer.receive(self._max_batch, self._without_other_groups_flushes)
+        batch = self._consumer.receive(self._max_batch, self._without_other_groups_flushes, linger)
         if not self._consumer.is_positioned:
             self._answered = None
         if self._consumer.must_rewind:  # the batch is then empty

@@ -13,11 +13,14 @@ from itertools import accumulate
 from typing import Any
 
 from sayline.kafka.config import Cluster
+from sayline.kafka.reader import POLL_MS
 from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES
 from sayline.worker.transport import Headers, Received, Record
 
 MAX_UNCONFIRMED = 1_000  # records; kafka-python's own buffer has no bound
 POSITION_SECONDS = 1
+FETCH_SECONDS = 0.003  # about how long brokers take to answer a fetch
+LATE_FETCH_MS = 10  # how much longer a batch that is not empty waits for one
 
 Settings = Mapping[str, object]
 Offsets = Mapping[int, int]  # by partition
@@ -130,11 +133,14 @@ class Consumer(ABC):
         return self.membership is not None and not self.is_positioned
 
     def receive(
-        self, max_batch: int, screen: Callable[[list[Received]], list[Received]]
+        self, max_batch: int, screen: Callable[[list[Received]], list[Received]], linger: float
     ) -> list[Received]:
         """Return the next batch. `screen` sees each record once, and may change it or drop it."""
         limit = max_batch - len(self._waiting)
-        polled, self.membership = self._poll(limit, wait=not self._waiting)
+        if linger:
+            polled = self._poll_after(linger, limit)
+        else:
+            polled, self.membership = self._poll(limit, 0 if self._waiting else POLL_MS)
         if not self.is_positioned:
             self.discard_uncommitted()
             return []
@@ -175,6 +181,20 @@ class Consumer(ABC):
         """Let the next commit cover all that lies before these offsets."""
         self._next_offsets = dict(offsets)
 
+    def _poll_after(self, seconds: float, limit: int) -> list[Received]:
+        """Sleep, and then return all that has come meanwhile.
+
+        That takes two polls. The first has only what was fetched before the sleep, and starts a
+        new fetch from each broker. To poll all along would cost more than the messages do.
+        """
+        time.sleep(max(0, seconds - FETCH_SECONDS))
+        early, self.membership = self._poll(limit, 0)
+        if len(early) == limit:
+            return early
+        time.sleep(min(seconds, FETCH_SECONDS))
+        late, self.membership = self._poll(limit - len(early), LATE_FETCH_MS if early else POLL_MS)
+        return early + late
+
     def _pass_markers(self) -> None:
         """Move past transaction markers. They take offsets too, and would count as lag for ever."""
         if self._waiting or time.monotonic() - self._markers_passed_at < POSITION_SECONDS:
@@ -200,7 +220,7 @@ class Consumer(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
+    def _poll(self, limit: int, milliseconds: int) -> tuple[list[Received], Membership | None]:
         """Return what has come, and the membership: None while the group is rebalancing."""
 
     @abstractmethod

@@ -102,7 +102,7 @@ class ExactlyOnce(GroupMember):
         consumer.note_committed()
         self._store.note_committed(result)
 
-    def receive(self) -> Sequence[Received]:
+    def receive(self, linger: float = 0) -> Sequence[Received]:
         """Return the next batch. After a rebalance or a failed commit, recover first.
 
         Recovery may take many calls, each of which returns an empty batch. The loop thus keeps
@@ -112,7 +112,7 @@ class ExactlyOnce(GroupMember):
         if self._is_recovering:
             self._continue_recovery()
             return []
-        batch = self._consumer.receive(self._max_batch, self._screen)
+        batch = self._consumer.receive(self._max_batch, self._screen, linger)
         if self._consumer.must_rewind:  # the batch is then empty
             self._begin_recovery()
         return batch

@@ -17,7 +17,7 @@ from kafka.structs import MemberState
 from sayline.kafka.clients import Consumer, Library, Membership, Offsets, Producer, Settings
 from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.patches import close_at_once, fresh_committed_offset, within
-from sayline.kafka.reader import POLL_MS, open_consumer, poll
+from sayline.kafka.reader import open_consumer, poll
 from sayline.worker.settings import CALL_SECONDS, LEAVE_SECONDS
 from sayline.worker.transport import Headers, Received, TransportError
 
@@ -40,9 +40,9 @@ class KafkaPythonConsumer(Consumer):
             self._client.subscribe([self.topic], listener=listener)
             self._client.partitions_for_topic(self.topic)  # or the first join assigns nothing
 
-    def _poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
+    def _poll(self, limit: int, milliseconds: int) -> tuple[list[Received], Membership | None]:
         try:
-            batch = poll(self._client, POLL_MS if wait else 0, limit)
+            batch = poll(self._client, milliseconds, limit)
         except TransportError as error:
             if not isinstance(error.__cause__, _NO_POSITION):
                 raise

@@ -16,7 +16,7 @@ from kafka import errors
 from sayline.kafka.clients import Consumer, Library, Membership, Offsets, Producer, Settings
 from sayline.kafka.config import RECONNECT_MS, Cluster, failure_to
 from sayline.kafka.patches import within
-from sayline.kafka.reader import FETCH_BYTES, POLL_MS
+from sayline.kafka.reader import FETCH_BYTES
 from sayline.kafka.security import Sasl, Tls, security_protocol
 from sayline.worker.settings import CALL_SECONDS, LEAVE_SECONDS, MAX_POLL_BYTES
 from sayline.worker.transport import Headers, Received, Record, TransportError
@@ -85,14 +85,14 @@ class LibrdkafkaConsumer(Consumer):
         with _trying_to(f"subscribe to {self.topic}"):
             self._client.subscribe([self.topic], self._assigned, revoked, revoked)
 
-    def _poll(self, limit: int, *, wait: bool) -> tuple[list[Received], Membership | None]:
+    def _poll(self, limit: int, milliseconds: int) -> tuple[list[Received], Membership | None]:
         """Poll records one by one. `consume` waits to fill a batch, and may skip in a rebalance."""
         batch: list[Received] = []
         size = 0
-        seconds = (POLL_MS if self._membership else JOINING_POLL_MS) / 1000
+        seconds = (milliseconds if self._membership else min(milliseconds, JOINING_POLL_MS)) / 1000
         with _trying_to("read"):
             while len(batch) < limit and size <= MAX_POLL_BYTES:
-                if (message := self._client.poll(seconds if wait and not batch else 0)) is None:
+                if (message := self._client.poll(0 if batch else seconds)) is None:
                     break
                 if not (error := message.error()):
                     batch.append(_received(message))

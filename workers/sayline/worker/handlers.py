@@ -167,12 +167,25 @@ class Kind:
     streams: bool = False  # it keeps state from message to message
     expires: bool = False  # a late answer is worse than none
     max_batch: int = DEFAULT_MAX_BATCH  # a batch's first answer waits for its last
+    batch_interval: float = 0  # seconds between transactions under load; see `Pace`
 
 
 KINDS = {
-    "nlg": Kind(NlgHandler.load, "restaurant", "dialogue.acts", "dialogue.responses", expires=True),
+    "nlg": Kind(
+        NlgHandler.load,
+        "restaurant",
+        "dialogue.acts",
+        "dialogue.responses",
+        expires=True,
+        batch_interval=0.04,
+    ),
     "punctuation": Kind(
-        PunctuationHandler.load, "english", "asr.networks", "translation.networks", streams=True
+        PunctuationHandler.load,
+        "english",
+        "asr.networks",
+        "translation.networks",
+        streams=True,
+        batch_interval=0.1,
     ),
     "translation": Kind(
         TranslationHandler.load, "", "translation.networks", "translation.texts", max_batch=1

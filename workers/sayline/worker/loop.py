@@ -30,6 +30,7 @@ from sayline_schemas.codec import Encoding, decode
 from sayline_schemas.streams import StreamState, is_open
 
 RETRY_SECONDS = 1
+BATCHES_IN_A_BURST = 3
 IDLE_CHECK_SECONDS = 0.2  # to check every stream after every batch would cost more than the batch
 REMEMBER_SECONDS = 120  # an ended stream is kept as long as Kafka's clients try to send a message
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -52,6 +53,7 @@ class Worker:
     max_age: float = math.inf
     observe: Callable[[Sequence[Handled], float], None] = lambda handled, seconds: None
     clock: Callable[[], float] = time.monotonic
+    batch_interval: float = 0
 
     def run(self, transport: Transport, until: Callable[[], bool]) -> None:
         """Serve batch after batch. `until` is asked only between batches.
@@ -61,9 +63,12 @@ class Worker:
         with the streams as they were before it.
         """
         idle = IdleStreams(self.flush_after, self.clock, self.encoding)
+        pace = Pace(self.batch_interval)
         while not until():
-            batch = transport.receive()
+            batch = transport.receive(pace.wait(self.clock()) if transport.is_caught_up() else 0)
             began = self.clock()
+            if batch:
+                pace.note_batch(began)
             is_late = partial(self._is_late, began)
             handled, result = self._processor(transport).process(batch, transport.states, is_late)
             seconds = self.clock() - began
@@ -87,6 +92,27 @@ class Worker:
             for name in (self.output_topic, self.dead_letter_topic)
         )
         return BatchProcessor(self.handler, output, dead_letters, self.encoding, self.max_age)
+
+
+class Pace:
+    """Spaces batches out under load, so that the messages of an interval share one commit.
+
+    A commit costs the same whatever its size. Back to back, commits would fill a core at any
+    load, and an autoscaler could not tell how busy the worker is. After a quiet spell the first
+    few batches do not wait, and nor does a backlog.
+    """
+
+    def __init__(self, interval: float) -> None:
+        self._interval = interval
+        self._next_at = -math.inf
+
+    def note_batch(self, now: float) -> None:
+        earliest = now - BATCHES_IN_A_BURST * self._interval
+        self._next_at = min(max(self._next_at, earliest), now) + self._interval
+
+    def wait(self, now: float) -> float:
+        """Return the seconds until the next batch is due."""
+        return max(0, self._next_at - now)
 
 
 def _sessions_heard(handled: Sequence[Handled]) -> set[str]:

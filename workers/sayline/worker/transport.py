@@ -137,8 +137,11 @@ class Transport(Protocol):
     def is_caught_up(self) -> bool:
         """Whether, as far as is known, nothing is waiting to be received."""
 
-    def receive(self) -> Sequence[Received]:
-        """Return what is waiting, each key in order. If nothing is, return within a moment."""
+    def receive(self, linger: float = 0) -> Sequence[Received]:
+        """Return what is waiting, each key in order. If nothing is, return within a moment.
+
+        With `linger`, first let messages collect for that many seconds.
+        """
 
     def put_back(self, rest: Sequence[Received]) -> None:
         """Take back the end of the last batch. The commit leaves it out, and it comes next."""
