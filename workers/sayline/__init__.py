@@ -11,23 +11,35 @@ from typing import TYPE_CHECKING
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
+    from sayline.client.local import LocalClient
     from sayline.nlg.generator import Generator
     from sayline.punctuation.punctuator import Punctuator
     from sayline.punctuation.stream import Stream
     from sayline.translation.translator import Translator
+    from sayline.worker.processor import RefusedError
 
-__all__ = ["Generator", "InputError", "Punctuator", "Stream", "Translator"]
+__all__ = [
+    "Generator",
+    "InputError",
+    "LocalClient",
+    "Punctuator",
+    "RefusedError",
+    "Stream",
+    "Translator",
+]
 
-_ENGINES = {
+_MODULES = {
     "Generator": "sayline.nlg.generator",
+    "LocalClient": "sayline.client.local",
     "Punctuator": "sayline.punctuation.punctuator",
+    "RefusedError": "sayline.worker.processor",
     "Stream": "sayline.punctuation.stream",
     "Translator": "sayline.translation.translator",
 }
 
 
 def __getattr__(name: str) -> object:
-    """Import an engine on first use, so that commands which need none start quickly."""
-    if name not in _ENGINES:
+    """Import a class on first use, so that commands which need none start quickly."""
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_ENGINES[name]), name)
+    return getattr(import_module(_MODULES[name]), name)
