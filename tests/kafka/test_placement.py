@@ -82,7 +82,8 @@ def test_once_sessions_move_one_that_cannot_be_looked_up_is_refused(
         monkeypatch.setattr(module, "LOOK_SHARE", 1e-6)
     assert "open on partition 0" in refusals(put(b"seen", 1, 2, seq=1))[0]
     assert "too busy" in refusals(put(b"hidden", 1, 3, seq=1))[0]
-    assert refusals(put(b"new", 1, 4, seq=0)) == [""]
+    assert refusals(put(b"new", 1, 4, seq=0), put(b"new", 1, 4, seq=5, partial=True))[0] == ""
+    assert refusals(put(b"hidden", 1, 4 + LOOK_BACK_SECONDS, seq=2)) == [""]
 
 
 def test_look_ups_stop_once_they_have_used_up_their_time(refusals, put, monkeypatch):

@@ -24,10 +24,11 @@ from sayline.replay.run import replay, requests_of
 from sayline.worker.dead_letters import Selection
 from sayline.worker.handlers import KINDS
 from sayline.worker.monitoring import Metrics
-from sayline.worker.transport import BatchResult, Record, TransportError
+from sayline.worker.transport import BatchResult, NotCommittedError, Record, TransportError
 from sayline_schemas.codec import unpack
 from tests.brokers import committed, patiently, receive
 from tests.kafka.speech import HANDLER, letters, speak, texts, work
+from tests.kafka.test_exactly_once import expel
 
 
 @pytest.fixture(autouse=True)
@@ -195,11 +196,38 @@ def test_no_sentence_is_joined_across_a_chunk_that_went_to_another_partition(
     assert texts(cluster, route.output) == ["We should.", "Take both pills."]
 
 
-def test_a_stream_may_skip_numbers(cluster, route, join, say):
-    for seq, text in [(0, "good"), (10, "day")]:
-        say(seq=seq, text=text, more=not seq)
-    work(join(), route, 2)
-    assert texts(cluster, route.output) == ["Good day."]
+def test_nor_is_it_when_the_chunk_after_the_gap_comes_twice(cluster, admin, route, join, say):
+    say(0, seq=0, text="we should", more=True)
+    say(1, seq=1, text="never", more=True)
+    work(member := join(), route, 2)
+    say(0, seq=2, text="take both pills")
+    receive(member, 1)
+    expel(admin, route.group)
+    with pytest.raises(NotCommittedError):
+        member.commit(BatchResult())
+    work(member, route, 1)
+    assert texts(cluster, route.output) == ["We should.", "Take both pills."]
+
+
+def test_a_stream_may_skip_numbers_and_is_looked_up_once(cluster, route, join, say, monkeypatch):
+    member = join()
+    for seq, text in [(0, "good"), (10, "day"), (20, "to"), (30, "all")]:
+        if seq == 20:
+            monkeypatch.setattr(InputHistory, "look_up", lambda *_: pytest.fail("a second look"))
+        say(seq=seq, text=text, more=seq < 30)
+        work(member, route, 1)
+    assert texts(cluster, route.output) == ["Good day to all."]
+
+
+def test_a_flush_on_another_partition_leaves_the_state_where_it_is(cluster, route, join, say):
+    say(0, seq=0, text="good", more=True)
+    work(member := join(), route, 1)
+    say(1, flush=0, more=True)
+    say(1, session="b", text="so")
+    work(member, route, 1)
+    say(0, seq=1, text="day")
+    work(member, route, 1)
+    assert sorted(texts(cluster, route.output)) == ["Good day.", "So."]
 
 
 def test_a_state_is_kept_beside_its_stream_whatever_else_its_key_sent(cluster, route, join, say):

@@ -74,8 +74,9 @@ class ExactlyOnce(GroupMember):
         """Commit a batch's result and its offsets together, or raise `NotCommittedError`."""
         producer, consumer = self._producer, self._consumer
         offsets = consumer.uncommitted_offsets()
-        if not offsets and not result.records:
+        if not offsets and not result.records:  # states change only when offsets do
             return
+        # If a step fails, the batch is forgotten and the next `receive` begins a recovery.
         with self._starting_over_on_failure():
             # 1. Begin. Nothing that follows is visible to readers before step 5.
             producer.begin_transaction()
@@ -87,8 +88,10 @@ class ExactlyOnce(GroupMember):
 
             try:
                 # 3. Send the offsets, with the membership under which the batch was received.
-                #    The broker refuses them if the partitions may have a new owner.
-                if offsets and consumer.membership:
+                #    The broker refuses them if the partitions may have a new owner. Only idle
+                #    flushes are ever committed without offsets, and a repeat of one does nothing.
+                if offsets:
+                    assert consumer.membership, "a consumer has offsets only while it is a member"
                     producer.send_offsets(self.topic, offsets, consumer.membership)
             finally:
                 # 4. Wait for every record, since a client may commit even after a failed send.
@@ -113,7 +116,7 @@ class ExactlyOnce(GroupMember):
             self._continue_recovery()
             return []
         batch = self._consumer.receive(self._max_batch, self._screen, linger)
-        if self._consumer.must_rewind:  # the batch is then empty
+        if self._consumer.must_rewind:  # after a rebalance or a failed commit; the batch is empty
             self._begin_recovery()
         return batch
 
@@ -125,14 +128,16 @@ class ExactlyOnce(GroupMember):
 
         # 2. Go back to the group's committed offsets. The broker gives them only once no
         #    transaction can still change them, so this settles which batches count.
-        unchanged = self._rewind()
+        with_same_offset = self._rewind()
+        self._placement.rewind()
 
         # 3. Read the states of our partitions. They were committed with those offsets, so they
         #    match them. Where an offset is unchanged, the states in memory are still right.
         if state_topic := self._topics.state:
             counts = self._partition_counts = partitions_of(self._admin, [self.topic, state_topic])
+            # While topics grow, the state topic may have fewer partitions than the input.
             ours = [each for each in self._consumer.committed if each < counts[state_topic]]
-            self._store.begin_restore(self._admin, ours, unchanged)
+            self._store.begin_restore(self._admin, ours, with_same_offset)
         self._is_recovering = True
 
     def _continue_recovery(self) -> None:
@@ -153,7 +158,11 @@ class ExactlyOnce(GroupMember):
         return self._placement.checked(ours, self._partition_counts) if self._topics.state else ours
 
     def _send(self, record: Record) -> None:
-        """Send a record. An idle flush names this group, and goes to its stream's partition."""
+        """Send a record.
+
+        An idle flush is a message that we write to our own input, to end a silent stream. It
+        names this group, and goes to its stream's partition.
+        """
         headers, partition = record.headers, None
         if record.key and record.header(IDLE):
             headers += (GROUP, self._topics.group.encode()), (OUTPUT, self._topics.output.encode())

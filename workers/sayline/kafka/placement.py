@@ -13,7 +13,7 @@ import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -77,41 +77,60 @@ class Step(NamedTuple):
         return None
 
 
+@dataclass(slots=True)
+class _Session:
+    """What a member has seen of a session: the partition and `seq` that should come next."""
+
+    partition: int | None = None
+    next_seq: int = 0
+    skips_numbers: bool = False  # by its sender's choice, as far as a look-up could tell
+    unknown_since: float = math.inf  # when it was first refused for want of a look-up
+
+
 class Placement:
     """A stream lives on one partition, and needs the state topic's partition of that number."""
 
     def __init__(self, cluster: Cluster, topics: WorkerTopics, store: StateStore) -> None:
         self._topics, self._store = topics, store
         self._history = InputHistory(cluster, topics)
-        self._expected: OrderedDict[int, tuple[int | None, int]] = OrderedDict()  # partition, seq
+        self._sessions: OrderedDict[int, _Session] = OrderedDict()  # by the key's hash
         self._stray_seen_at = -math.inf
 
     def checked(self, batch: Sequence[Received], partitions: Mapping[str, int]) -> list[Received]:
-        """Return the batch, with a `refusal` on each stray and `follows_gap` on what follows it."""
-        steps = {
-            index: (key, step)
-            for index, each in enumerate(batch)
-            if (key := each.record.key) and (step := Step.of(each)) and not step.flush
+        """Return the batch, with a `refusal` on each stray and `follows_gap` on what follows it.
+
+        A stray flush is dropped. It has no words, and an idle flush will end its stream.
+        """
+        steps = [(its.record.key or b"", Step.of(its) if its.record.key else None) for its in batch]
+        homes = {key: self._home(key) for key, step in steps if step}
+        skipped = {
+            step: seqs
+            for key, step in steps
+            if step and not step.flush and (seqs := self._skipped(key, step, homes[key]))
         }
-        skipped = {step: seqs for key, step in steps.values() if (seqs := self._skipped(key, step))}
         if skipped and partitions[self._topics.input] > 1:
             self._history.look_up([step.time for step in skipped], partitions[self._topics.input])
-        doubtful = {key for key, step in steps.values() if step in skipped}
-        homes = {key: self._home(key) for key, _ in steps.values()}
-        checked = list(batch)
-        for index, (key, step) in steps.items():
-            refusal = self._stray(key, step, homes[key], key in doubtful)
-            if refusal := refusal or self._without_state(
-                step, partitions[self._topics.state or ""]
+        doubtful = {key for key, step in steps if step in skipped}
+        state_partitions, checked = partitions[self._topics.state or ""], []
+        for received, (key, step) in zip(batch, steps, strict=True):
+            if not step or step.flush:
+                if not step or homes[key] in (None, step.partition):
+                    checked.append(received)
+            elif refusal := self._stray(key, step, homes[key], key in doubtful) or (
+                self._without_state(step, state_partitions)
             ):
-                checked[index] = replace(batch[index], refusal=refusal)
-                self._expected.pop(hash(key), None)
-                continue
-            if homes[key] is not None and self._went_elsewhere(key, step, skipped.get(step)):
-                checked[index] = replace(batch[index], follows_gap=True)
-            if not step.partial:
-                homes[key] = step.partition if step.more else None
+                checked.append(replace(received, refusal=refusal))
+                self._session(key).partition = None  # so that its next message is looked up too
+            else:
+                has_gap = homes[key] is not None and self._has_gap(key, step, skipped.get(step))
+                checked.append(replace(received, follows_gap=True) if has_gap else received)
+                if step.more and not step.partial:
+                    homes[key] = step.partition
         return checked
+
+    def rewind(self) -> None:
+        """Forget which messages were seen, since those after the last commit will come again."""
+        self._sessions.clear()
 
     def close(self) -> None:
         self._history.close()
@@ -122,29 +141,30 @@ class Placement:
         state = self._store.states.get(session)
         return self._store.partition_of[session] if state and is_open(state) else None
 
-    def _skipped(self, key: bytes, step: Step) -> range:
-        """Note the message, and return the numbers before it that did not come on its partition."""
-        expected = self._expected.pop(hash(key), None)
-        partition, seq = expected or self._expected_by_state(key)
-        self._expected[hash(key)] = step.partition, step.seq + (not step.partial)
-        if len(self._expected) > MAX_SESSIONS:
-            self._expected.popitem(last=False)
-        goes_on = partition == step.partition and step.seq >= seq - 1
-        return range(seq if goes_on else 0, step.seq)
+    def _session(self, key: bytes) -> _Session:
+        session = self._sessions[hash(key)] = self._sessions.pop(hash(key), _Session())
+        if len(self._sessions) > MAX_SESSIONS:
+            self._sessions.popitem(last=False)
+        return session
 
-    def _expected_by_state(self, key: bytes) -> tuple[int | None, int]:
-        if (home := self._home(key)) is None:
-            return None, 0
-        return home, decode(StreamState, self._store.states[key.decode(errors="replace")]).seq + 1
+    def _skipped(self, key: bytes, step: Step, home: int | None) -> range:
+        """Note the message, and return the numbers before it that should be looked up."""
+        session = self._session(key)
+        if session.partition is None and home is not None:
+            state = decode(StreamState, self._store.states[key.decode(errors="replace")])
+            session.partition, session.next_seq = home, state.seq + 1
+        goes_on = session.partition == step.partition and step.seq >= session.next_seq - 1
+        skipped = range(session.next_seq if goes_on else 0, step.seq)
+        session.partition, session.next_seq = step.partition, step.seq + (not step.partial)
+        return range(0) if home == step.partition and session.skips_numbers else skipped
 
     def _stray(
         self, key: bytes, step: Step, home: int | None, is_doubtful: bool
     ) -> RefusedError | None:
         """Return a refusal if the session's stream is open on another partition, or may be."""
-        if home is None and is_doubtful:
+        if home is None and is_doubtful and step.seq:
             home = self._history.open_elsewhere(key, step)
-            is_unknown = not self._history.is_whole and not self._history.elsewhere(key, step)
-            if is_unknown and time.monotonic() - self._stray_seen_at < DISTRUST_SECONDS:
+            if home is None and self._cannot_be_cleared(key, step):
                 return RefusedError(
                     "out_of_order",
                     "sessions are moving between partitions, and the topic is too busy to tell "
@@ -159,6 +179,19 @@ class Placement:
             f"{step.partition}; {_REMEDY}",
         )
 
+    def _cannot_be_cleared(self, key: bytes, step: Step) -> bool:
+        """Whether sessions are moving, and the look-up was too short to rule this one out.
+
+        A session that has been here for as long as a whole look-up reaches back is cleared.
+        """
+        if self._history.is_whole or self._history.elsewhere(key, step):
+            return False
+        if time.monotonic() - self._stray_seen_at >= DISTRUST_SECONDS:
+            return False
+        session = self._session(key)
+        session.unknown_since = min(session.unknown_since, step.time)
+        return step.time - session.unknown_since <= LOOK_BACK_SECONDS
+
     def _without_state(self, step: Step, state_partitions: int) -> RefusedError | None:
         if not step.more or step.partial or step.partition < state_partitions:
             return None
@@ -168,12 +201,13 @@ class Placement:
             f"in; give it as many partitions as {self._topics.input}",
         )
 
-    def _went_elsewhere(self, key: bytes, step: Step, skipped: range | None) -> bool:
+    def _has_gap(self, key: bytes, step: Step, skipped: range | None) -> bool:
         """Whether one of the skipped messages came on another partition."""
-        return skipped is not None and any(
-            each.seq in skipped and not each.partial and not each.flush
-            for each in self._history.elsewhere(key, step)
-        )
+        if not skipped:
+            return False
+        others = [each for each in self._history.elsewhere(key, step) if not each.flush]
+        self._session(key).skips_numbers = not others
+        return any(each.seq in skipped and not each.partial for each in others)
 
 
 class InputHistory:

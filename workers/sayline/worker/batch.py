@@ -100,8 +100,9 @@ class BatchProcessor:
         if received.refusal:
             raise received.refusal
         if received.follows_gap and (state := streams.get(session)):
+            # This stands even if the message then fails, since the gap is there all the same.
             streams.put(state.model_copy(update={"input_lost": True}))
-        if isinstance(request, NetworkRequest) and request.more and not request.partial:
+        if _is_chunk(request):
             partitions[session] = received.partition
         if is_speech and record.header(IDLE) == END:
             return IdleFlush.model_construct(**vars(request))
@@ -121,3 +122,10 @@ class BatchProcessor:
                 log.warning("dead letter", **fields, code=failure.code)
             records.insert(0, dead_letter(received, failure, *self.dead_letters))
         return Handled(received, outcome, records)
+
+
+def _is_chunk(request: Message) -> bool:
+    """Whether the request leaves its stream open on the partition where it came."""
+    if not isinstance(request, NetworkRequest):
+        return False
+    return request.more and not request.partial and request.flush is None
