@@ -94,13 +94,10 @@ FAILURES = (
 BUSY_MEMORY_SECONDS = 10
 
 
-class Metrics(Collector):
-    """Counts committed batches, and reads the rest from the status when it is scraped."""
+class MessageCounts:
+    """What became of the messages, and how long they took, however they travelled."""
 
-    def __init__(self, status: WorkerStatus) -> None:
-        self._status = status
-        self._busy = (0.0, status.clock())
-        self.registry = registry = CollectorRegistry()
+    def __init__(self, registry: CollectorRegistry) -> None:
         messages = Counter(
             "sayline_messages", "Messages, by what became of them.", ["outcome"], registry=registry
         )
@@ -108,23 +105,41 @@ class Metrics(Collector):
             "sayline_responses", "Sentences, by what worded them.", ["source"], registry=registry
         )
         self._messages, self._responses = cache(messages.labels), cache(responses.labels)
-        self._handling = Histogram(
-            "sayline_handling_seconds", "Handling a batch.", buckets=SECONDS, registry=registry
-        )
         self._latency = Histogram(
             "sayline_latency_seconds",
             "From a message's timestamp to its commit.",
             buckets=SECONDS,
             registry=registry,
         )
-        self._batch_size = Histogram(
-            "sayline_batch_size", "Messages in a batch.", buckets=SIZES, registry=registry
-        )
         # A counter that is born at 1 shows no increase, and its alert would miss the first case.
         for outcome in ("answered", "held", *FAILURES):
             self._messages(outcome)
         for source in ("model", "template"):
             self._responses(source)
+
+    def count(self, outcome: Outcome, latency: float) -> None:
+        """Count one message, which took this many seconds from its sending to its answer."""
+        self._messages(outcome.name).inc()
+        self._latency.observe(latency)
+        for answer in outcome.answers:
+            if isinstance(answer, Response) and not outcome.failure:
+                self._responses(answer.source).inc()
+
+
+class Metrics(Collector):
+    """Counts committed batches, and reads the rest from the status when it is scraped."""
+
+    def __init__(self, status: WorkerStatus) -> None:
+        self._status = status
+        self._busy = (0.0, status.clock())
+        self.registry = registry = CollectorRegistry()
+        self._counts = MessageCounts(registry)
+        self._handling = Histogram(
+            "sayline_handling_seconds", "Handling a batch.", buckets=SECONDS, registry=registry
+        )
+        self._batch_size = Histogram(
+            "sayline_batch_size", "Messages in a batch.", buckets=SIZES, registry=registry
+        )
         ProcessCollector(registry=registry)
         registry.register(self)
 
@@ -137,15 +152,7 @@ class Metrics(Collector):
         self._batch_size.observe(len(handled))
         now = time.time()
         for received, outcome, _ in handled:
-            self.count(outcome, max(0, now - received.time))
-
-    def count(self, outcome: Outcome, latency: float) -> None:
-        """Count one message, which took this many seconds from its sending to its answer."""
-        self._messages(outcome.name).inc()
-        self._latency.observe(latency)
-        for answer in outcome.answers:
-            if isinstance(answer, Response) and not outcome.failure:
-                self._responses(answer.source).inc()
+            self._counts.count(outcome, max(0, now - received.time))
 
     def collect(self) -> Iterator[Metric]:
         status = self._status
