@@ -29,8 +29,7 @@ topics:
     namespace: ""  # the one that its Topic Operator watches; by default the release's
 
 autoscaling:
-  # Batches grow to fill a core, so CPU overstates the load and `hpa` errs towards more replicas.
-  # Where spare cores cost much, use `keda` with `prometheusAddress`.
+  # `hpa` scales on CPU, which follows the load as long as the workers pace their batches.
   with: hpa  # hpa, keda or none
   prometheusAddress: ""  # with it and the PodMonitor, KEDA scales on the busy fraction, not CPU
   behavior:  # every change of replicas is a rebalance, so shrink seldom
