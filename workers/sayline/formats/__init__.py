@@ -8,26 +8,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from sayline.formats.assemblyai import read_assemblyai
-from sayline.formats.aws import read_aws
-from sayline.formats.azure import read_azure
+from sayline.formats.assemblyai import assemblyai_reader
+from sayline.formats.aws import aws_reader
+from sayline.formats.azure import azure_reader
 from sayline.formats.ctm import read_ctm
-from sayline.formats.deepgram import read_deepgram
+from sayline.formats.deepgram import deepgram_reader
 from sayline.formats.dstc2 import read_dstc2
-from sayline.formats.google import read_google
+from sayline.formats.google import google_reader
 from sayline.formats.kaldi import read_kaldi, read_srilm, write_srilm
 from sayline.formats.moses import read_moses, read_plf, write_moses, write_plf
 from sayline.formats.paths import best_paths, write_paths
 from sayline.formats.reading import spoken
 from sayline.formats.requests import end_of, network_of, speaker_of, start_of
+from sayline.formats.results import ResultReader
 from sayline.formats.signatures import checked_lines
 from sayline.formats.slf import read_slf
-from sayline.formats.speechmatics import read_speechmatics
+from sayline.formats.speechmatics import speechmatics_reader
 from sayline.formats.subtitles import read_subtitles, write_srt, write_vtt
 from sayline.formats.text import read_json, read_text, write_json, write_table, write_text
-from sayline.formats.vosk import read_vosk
-from sayline.formats.watson import read_watson
-from sayline.formats.whisper import read_whisper
+from sayline.formats.vosk import vosk_reader
+from sayline.formats.watson import watson_reader
+from sayline.formats.whisper import whisper_reader
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest, PunctuatedNetwork
 from sayline_schemas.networks import Column
@@ -58,6 +59,16 @@ class _Format:
     shows_partials: bool = False  # other formats cannot replace what they have written
     is_continuous: bool = False  # a session's segments are one speech, cut by a recogniser
     is_captions: bool = False
+    result_reader: Callable[[], ResultReader] | None = None  # to be handed one document at a time
+
+
+def _recogniser(new_reader: Callable[[], ResultReader]) -> _Format:
+    """Return the format of a recogniser that writes JSON documents."""
+
+    def reader(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+        return new_reader().read(path, lines)
+
+    return _Format(reader, is_continuous=True, result_reader=new_reader)
 
 
 FORMATS = {
@@ -72,15 +83,15 @@ FORMATS = {
     "table": _Format(writer=write_table),
     "dstc2": _Format(read_dstc2),
     "ctm": _Format(read_ctm, is_continuous=True),
-    "vosk": _Format(read_vosk, is_continuous=True),
-    "whisper": _Format(read_whisper, is_continuous=True),
-    "deepgram": _Format(read_deepgram, is_continuous=True),
-    "aws": _Format(read_aws, is_continuous=True),
-    "google": _Format(read_google, is_continuous=True),
-    "watson": _Format(read_watson, is_continuous=True),
-    "assemblyai": _Format(read_assemblyai, is_continuous=True),
-    "azure": _Format(read_azure, is_continuous=True),
-    "speechmatics": _Format(read_speechmatics, is_continuous=True),
+    "vosk": _recogniser(vosk_reader),
+    "whisper": _recogniser(whisper_reader),
+    "deepgram": _recogniser(deepgram_reader),
+    "aws": _recogniser(aws_reader),
+    "google": _recogniser(google_reader),
+    "watson": _recogniser(watson_reader),
+    "assemblyai": _recogniser(assemblyai_reader),
+    "azure": _recogniser(azure_reader),
+    "speechmatics": _recogniser(speechmatics_reader),
     "srt": _Format(read_subtitles, write_srt, is_continuous=True, is_captions=True),
     "vtt": _Format(read_subtitles, write_vtt, is_continuous=True, is_captions=True),
 }

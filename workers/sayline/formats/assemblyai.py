@@ -1,8 +1,7 @@
 """AssemblyAI: a transcript, its sentences or paragraphs, or the messages of a live connection."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, model_validator
@@ -12,11 +11,10 @@ from sayline.formats.results import (
     Label,
     Milliseconds,
     Result,
+    ResultReader,
     failure,
-    read_results,
 )
 from sayline.formats.transcripts import Word, joined, network
-from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column, Speaker
 
 _KNOWN_KEYS = frozenset(
@@ -69,9 +67,9 @@ class _Document(_Utterance):
         return fields
 
 
-def read_assemblyai(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each utterance or live turn, or one for a transcript that has neither."""
-    return read_results(path, lines, "AssemblyAI", _Document, _Connection().results_of)
+def assemblyai_reader() -> ResultReader:
+    """Read a segment for each utterance or live turn, or one for a transcript that has neither."""
+    return ResultReader("AssemblyAI", _Document, _Connection().results_of)
 
 
 @dataclass

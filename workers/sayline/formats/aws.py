@@ -1,18 +1,16 @@
 """Amazon Transcribe: the output of a batch job, or the events of a stream."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_pascal
 
-from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, read_results
+from sayline.formats.results import ENDPOINT_SECONDS, Result, ResultReader, Time
 from sayline.formats.transcripts import Word, network_of_words
-from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Speaker
 
 _OPENING_MARKS = frozenset("¿¡")
@@ -97,9 +95,9 @@ class _Document(BaseModel):
         return self
 
 
-def read_aws(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each live result, and for each of a job's channels or `segments`."""
-    return read_results(path, lines, "Amazon Transcribe", _Document, _results)
+def aws_reader() -> ResultReader:
+    """Read a segment for each live result, and for each of a job's channels or `segments`."""
+    return ResultReader("Amazon Transcribe", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:

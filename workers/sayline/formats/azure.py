@@ -1,7 +1,6 @@
 """Azure Speech: a batch or a fast transcription, or the results of its SDK one after another."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, Field, model_validator
@@ -11,12 +10,11 @@ from sayline.formats.results import (
     Label,
     Milliseconds,
     Result,
+    ResultReader,
     Time,
     failure,
-    read_results,
 )
 from sayline.formats.transcripts import Word, network
-from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
 _Ticks = Annotated[Time, AfterValidator(lambda ticks: ticks / 10_000_000)]
@@ -71,9 +69,9 @@ class _Document(_Phrase):
         return fields
 
 
-def read_azure(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each phrase. A live result without a status is a partial."""
-    return read_results(path, lines, "Azure", _Document, _results)
+def azure_reader() -> ResultReader:
+    """Read a segment for each phrase. A live result without a status is a partial."""
+    return ResultReader("Azure", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:

@@ -1,14 +1,12 @@
 """Deepgram: the response for a recording, or the messages of a live connection, Flux included."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Self
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
+from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, ResultReader, Time, failure
 from sayline.formats.transcripts import Word, joined, network, text_of
-from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
 _UTTERANCE_END_SECONDS = 1.0  # the least that `utterance_end_ms` can be
@@ -82,9 +80,9 @@ class _Document(BaseModel):
         return self
 
 
-def read_deepgram(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each channel of a recording, each live result, and each turn of Flux."""
-    return read_results(path, lines, "Deepgram", _Document, _results)
+def deepgram_reader() -> ResultReader:
+    """Read a segment for each channel of a recording, each live result, and each turn of Flux."""
+    return ResultReader("Deepgram", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:

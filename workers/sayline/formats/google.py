@@ -1,18 +1,16 @@
 """Google Speech-to-Text, versions 1 and 2: a response, a batch, or the responses of a stream."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
+from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, ResultReader, Time, failure
 from sayline.formats.transcripts import Word, letters, network, text_of
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column
 
 # Google leaves empty fields out, so a response to silence may have no more than one of these.
@@ -108,9 +106,9 @@ class _Document(_Shape):
         return response
 
 
-def read_google(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each final result. A response's interim results make one partial."""
-    return read_results(path, lines, "Google", _Document, _Recording().results_of)
+def google_reader() -> ResultReader:
+    """Read a segment for each final result. A response's interim results make one partial."""
+    return ResultReader("Google", _Document, _Recording().results_of)
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """Turning a recogniser's partial and final results into numbered segments and pauses.
 
-Each vendor's module maps its JSON documents to `Result`s, and `read_results` does the rest.
+Each vendor's module maps its JSON documents to `Result`s, and `ResultReader` does the rest.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -48,30 +48,48 @@ class Result:
     recording: str | None = None  # if a file holds several
 
 
-def read_results(
-    path: Path,
-    lines: Iterable[str],
-    vendor: str,
-    shape: type[_Document],
-    results_of: Callable[[_Document], Iterable[Result]],
-) -> Iterator[NetworkRequest]:
-    """Read a vendor's JSON documents, and yield their segments. Each channel is a session.
+class ResultReader:
+    """Reads the JSON documents of one file or connection as segments. Each channel is a session.
 
-    Each document is validated as `shape`, and passed to `results_of`. When the input ends or has an
-    error, a partial that was never replaced is yielded as final, so that no word is lost.
+    Each document is validated as `shape`, and passed to `results_of`.
     """
-    channels: dict[str, _Channel] = {}
-    try:
-        for location, document in read_documents(path, lines):
-            with located(path, location):
-                for result in results_of(_validated(document, vendor, shape)):
-                    recording = result.recording or session_of(path)
-                    session = f"{recording}/{result.channel}" if result.channel else recording
-                    yield from channels.setdefault(session, _Channel(session)).take(result)
-    except InputError:
-        yield from _last_partials(channels.values())
-        raise
-    yield from _last_partials(channels.values())
+
+    def __init__(
+        self,
+        vendor: str,
+        shape: type[_Document],
+        results_of: Callable[[_Document], Iterable[Result]],
+    ) -> None:
+        self._results_of = lambda document: results_of(_validated(document, vendor, shape))
+        self._channels: dict[str, _Channel] = {}
+
+    @property
+    def sessions(self) -> Collection[str]:
+        """The sessions that the documents have had so far."""
+        return self._channels.keys()
+
+    def read(self, path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
+        """Yield a file's segments, and its last partials even if it has an error."""
+        try:
+            for location, document in read_documents(path, lines):
+                with located(path, location):
+                    yield from self.take(document, session_of(path))
+        except InputError:
+            yield from self.finish()
+            raise
+        yield from self.finish()
+
+    def take(self, document: object, recording: str) -> Iterator[NetworkRequest]:
+        """Yield a document's segments. Their sessions are named after the `recording`."""
+        for result in self._results_of(document):
+            name = result.recording or recording
+            session = f"{name}/{result.channel}" if result.channel else name
+            yield from self._channels.setdefault(session, _Channel(session)).take(result)
+
+    def finish(self) -> list[NetworkRequest]:
+        """Return each partial that was never replaced as a final segment, so no word is lost."""
+        partials = filter(None, (channel.partial for channel in self._channels.values()))
+        return [partial.model_copy(update={"partial": False}) for partial in partials]
 
 
 def failure(vendor: str) -> InputError:
@@ -122,11 +140,6 @@ class _Channel:
             return None
         self.reported = pause
         return pause
-
-
-def _last_partials(channels: Iterable[_Channel]) -> list[NetworkRequest]:
-    """Return the partial that each channel still has, as a final segment."""
-    return [each.partial.model_copy(update={"partial": False}) for each in channels if each.partial]
 
 
 def _validated(document: object, vendor: str, shape: type[_Document]) -> _Document:

@@ -1,17 +1,15 @@
 """Speechmatics: a job's transcript in `json-v2`, or the messages of a live connection."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import AliasPath, BaseModel, Field, model_validator
 
-from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, Time, failure, read_results
+from sayline.formats.results import ENDPOINT_SECONDS, Label, Result, ResultReader, Time, failure
 from sayline.formats.transcripts import Word, network_of_words
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import NetworkRequest
 
 _MAX_HELD = 30  # a live sentence is cut after this many words
 
@@ -57,9 +55,9 @@ class _Document(BaseModel):
         return self
 
 
-def read_speechmatics(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each channel of a job, and for each live sentence or utterance."""
-    return read_results(path, lines, "Speechmatics", _Document, _Connection().results_of)
+def speechmatics_reader() -> ResultReader:
+    """Read a segment for each channel of a job, and for each live sentence or utterance."""
+    return ResultReader("Speechmatics", _Document, _Connection().results_of)
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Vosk: what `Result`, `PartialResult` and `FinalResult` return, one after another."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validator
@@ -9,9 +8,8 @@ from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validato
 from sayline.formats.reading import (
     spoken,
 )
-from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, read_results
+from sayline.formats.results import ENDPOINT_SECONDS, Result, ResultReader, Time
 from sayline.formats.transcripts import Word, network
-from sayline_schemas.messages import NetworkRequest
 
 
 class _Word(BaseModel):
@@ -40,9 +38,9 @@ class _Document(BaseModel):
         return fields
 
 
-def read_vosk(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each result. Vosk gives a result only at the end of an utterance."""
-    return read_results(path, lines, "Vosk", _Document, _results)
+def vosk_reader() -> ResultReader:
+    """Read a segment for each result. Vosk gives a result only at the end of an utterance."""
+    return ResultReader("Vosk", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:

@@ -1,16 +1,14 @@
 """IBM Watson: a response, or the messages of a live connection."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, model_validator
 
 from sayline.formats.reading import column_of
-from sayline.formats.results import ENDPOINT_SECONDS, Result, Time, failure, read_results
+from sayline.formats.results import ENDPOINT_SECONDS, Result, ResultReader, Time, failure
 from sayline.formats.transcripts import Word, letters, network
-from sayline_schemas.messages import NetworkRequest
 from sayline_schemas.networks import Column, Speaker
 
 _NOTICES = frozenset({"state", "speaker_labels", "warnings", "processing_metrics", "audio_metrics"})
@@ -55,12 +53,12 @@ class _Document(BaseModel):
         return fields if _NOTICES.isdisjoint(fields) else {"results": [], **fields}
 
 
-def read_watson(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield a segment for each result.
+def watson_reader() -> ResultReader:
+    """Read a segment for each result.
 
     The words come from the transcript, because Watson's `word_alternatives` miss many of them.
     """
-    return read_results(path, lines, "Watson", _Document, _Connection().results_of)
+    return ResultReader("Watson", _Document, _Connection().results_of)
 
 
 @dataclass

@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
 from sayline.formats.reading import unless_blank
-from sayline.formats.results import Label, Milliseconds, Result, Time, read_results
+from sayline.formats.results import Label, Milliseconds, Result, ResultReader, Time
 from sayline.formats.transcripts import Word, joined, letters, network
-from sayline_schemas.messages import NetworkRequest
 
 _SECONDS_PER_WORD = 0.4  # for Hugging Face's last chunk, which may have no end
 _MIN_WORD_SEGMENTS = 4  # this many one-word segments are read as a list of words
@@ -77,9 +75,9 @@ class _Document(BaseModel):
         return fields
 
 
-def read_whisper(path: Path, lines: Iterable[str]) -> Iterator[NetworkRequest]:
-    """Yield the segments. Words with no times of their own share their segment's time evenly."""
-    return read_results(path, lines, "Whisper", _Document, _results)
+def whisper_reader() -> ResultReader:
+    """Read the segments. Words with no times of their own share their segment's time evenly."""
+    return ResultReader("Whisper", _Document, _results)
 
 
 def _results(document: _Document) -> Iterator[Result]:
