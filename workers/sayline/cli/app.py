@@ -7,6 +7,7 @@ from sayline.cli.generate import generate, wordings
 from sayline.cli.record import import_logs, record
 from sayline.cli.replay import bench, diff, replay
 from sayline.cli.running import Version, run
+from sayline.cli.serve import serve
 from sayline.cli.speech import punctuate, translate
 from sayline.cli.topics import dead_letters, send, tail, topics
 from sayline.cli.worker import worker
@@ -24,6 +25,7 @@ app.command()(generate)
 app.command()(wordings)
 app.command()(punctuate)
 app.command()(translate)
+app.command()(serve)
 app.command()(worker)
 app.command()(send)
 app.command()(tail)

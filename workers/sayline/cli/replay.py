@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sayline.cli.cluster import ClusterOptions, TopicOptions, using_cluster
-from sayline.cli.options import HandlerOptions, Sessions, refuse_to_overwrite, with_groups
+from sayline.cli.options import HandlerOptions, Sessions, refuse_to_overwrite, setting, with_groups
 from sayline.cli.running import counted, refuse, was_given
 from sayline.replay.changes import DEFAULT_MAX_SHIFT, Change
 from sayline.terminal import printable, show
+from sayline.worker.settings import HandlerSettings
 from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,28 +62,32 @@ class Limits:
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """The models that answer a replay in process."""
+    """The models that answer in this process."""
 
     nlg_model: Annotated[
         list[str] | None,
-        typer.Option(help="A name, a folder or a file, for each domain.", show_default="shipped"),
+        setting("NLG_MODEL", "A name, a folder or a file, for each domain.", "shipped"),
     ] = None
     punctuation_model: Annotated[
-        str | None, typer.Option(help="A name or a folder.", show_default="english")
+        str | None, setting("PUNCTUATION_MODEL", "A name or a folder.", "english")
     ] = None
     translation_model: Annotated[
-        str | None, typer.Option(help="A folder. Without one, nothing is translated.")
+        str | None, setting("TRANSLATION_MODEL", "A folder. Without one, nothing is translated.")
     ] = None
 
     def handlers(self, options: HandlerOptions) -> dict[str, "Handler[Any]"]:
         from sayline.worker.handlers import load_handlers
 
+        return load_handlers(self.settings(options))
+
+    def settings(self, options: HandlerOptions) -> dict[str, HandlerSettings]:
+        """Return the settings of each kind of handler."""
         given = {
             "nlg": self.nlg_model or SHIPPED_DOMAINS,
             "punctuation": [self.punctuation_model] if self.punctuation_model else [],
             "translation": [self.translation_model] if self.translation_model else [],
         }
-        return load_handlers({name: options.with_models(its) for name, its in given.items()})
+        return {name: options.with_models(its) for name, its in given.items()}
 
 
 @with_groups
