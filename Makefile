@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$$PATH"
 
-.PHONY: demo test test-all check-deploy lint schemas broker soak bench
+.PHONY: demo serve test test-all check-deploy lint schemas broker soak bench
 
 demo: .venv/.workers  ## A call and a speech through both workers, in process
 	@$(BIN)/sayline demo
+
+serve: .venv/.workers  ## The handlers over HTTP and WebSocket on 127.0.0.1:8000, until Ctrl-C
+	@$(BIN)/sayline serve
 
 broker:  ## Apache Kafka on 127.0.0.1:9092, until Ctrl-C; needs Java 17 and Maven
 	@$(PYTHON) deploy/broker/launcher.py
