@@ -4,6 +4,7 @@ The E2E corpus's items are read too: `request(food[thai], area[])`, or bare for 
 """
 
 import re
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -140,6 +141,7 @@ _UNQUOTED_AMONG_SEMICOLONS = _unquoted(rf"{_SLOT}\s*!?=")
 _UNQUOTED_AMONG_COMMAS = _unquoted(rf"{_SLOT}\s*!?=|[a-z]\w*\s*[,)]|\)")
 
 
+@lru_cache(256)  # a dialogue manager repeats its prompts
 def parse_acts(notation: str) -> tuple[Act, ...]:
     """Read one turn: an act, or several joined by `|`. Errors name a column, never the words."""
     if len(notation) > MAX_NOTATION_LENGTH:

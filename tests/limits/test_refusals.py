@@ -164,7 +164,7 @@ def test_the_longest_real_list_is_aligned():
 
 
 def test_a_turn_of_too_many_items_is_answered_with_an_error_before_any_search(nlg, monkeypatch):
-    monkeypatch.setattr(Generator, "say", forbidden)
+    monkeypatch.setattr(Generator, "parts", forbidden)
     act = "|".join(
         ["inform(name=a;food=b;area=c;near=d;name=e;price=f;phone=g;name=h;food=i)"] * 16
     )

@@ -17,7 +17,7 @@ sentences into an `Utterance`.
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
@@ -65,12 +65,12 @@ class Utterance:
     origins: tuple[Origin, ...] = ()
     in_english: bool = field(default=True, repr=False)
 
-    @property
+    @cached_property
     def speech(self) -> str:
         """The text for a synthesiser, with codes spelled out and dates as people say them."""
         return speech(self.text, self.spans, self.in_english)
 
-    @property
+    @cached_property
     def ssml(self) -> str:
         """The text for a synthesiser, as SSML."""
         return ssml(self.text, self.spans, self.in_english)
@@ -141,13 +141,16 @@ class Generator:
 
     def alternatives(self, act: WrittenTurn) -> list[Utterance]:
         """Return every utterance that `generate` could give for a turn, best first."""
-        parts = [_FilledPart(part) for part in self.parts(read_turn(act))]
-        return [_utterance(parts, rank) for rank in range(_count_utterances(parts))]
+        choices = self.choices(read_turn(act))
+        return [choices.pick(rank) for rank in range(choices.count)]
 
     def say(self, turn: Sequence[Act], seed: int) -> Utterance:
         """Do as `generate` does, for a turn that is already parsed."""
-        parts = [_FilledPart(part) for part in self.parts(turn)]
-        return _utterance(parts, seed % _count_utterances(parts))
+        return self.choices(turn).pick(seed)
+
+    def choices(self, turn: Sequence[Act]) -> "Choices":
+        """Word a turn, and leave it to a seed to pick among the utterances."""
+        return Choices([_FilledPart(part) for part in self.parts(turn)])
 
     def parts(self, turn: Sequence[Act]) -> list[Part]:
         """Word a turn, and return its parts in the order in which they are said."""
@@ -305,8 +308,18 @@ class _FilledPart:
         return sentence, fill(raw, self.part.in_english).text
 
 
-def _count_utterances(parts: Sequence[_FilledPart]) -> int:
-    return max(len(part.sentences) for part in parts)
+class Choices:
+    """A turn's utterances, best first. Each is put together when it is first picked."""
+
+    def __init__(self, parts: Sequence[_FilledPart]) -> None:
+        self.count = max(len(part.sentences) for part in parts)
+        self._parts = parts
+        self._picked: dict[int, Utterance] = {}
+
+    def pick(self, seed: int) -> Utterance:
+        if (rank := seed % self.count) not in self._picked:
+            self._picked[rank] = _utterance(self._parts, rank)
+        return self._picked[rank]
 
 
 def _utterance(parts: Sequence[_FilledPart], rank: int) -> Utterance:

@@ -7,6 +7,7 @@ for punctuation is larger, and has `punctuation.py` to itself.
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import cycle
 from typing import Any, Self
 
@@ -31,6 +32,9 @@ from sayline_schemas.messages import (
 MAX_TURN_ITEMS = 128
 """This many items are minutes of speech. In a turn said in parts, each may take two searches."""
 
+CACHED_TURNS = 256
+"""A dialogue manager says its prompts again and again, so the latest turns are kept filled in."""
+
 
 class NlgHandler:
     """Says dialogue acts, with a generator for each domain. The first is the default."""
@@ -41,6 +45,7 @@ class NlgHandler:
         self.models = [generator.id for generator in generators]
         self._default = generators[0]
         self._by_domain = {generator.domain: generator for generator in generators}
+        self._choices = lru_cache(CACHED_TURNS)(Generator.choices)
         if len(self._by_domain) < len(generators):
             raise InputError(f"{', '.join(self.models)}: two share a domain; give one for each")
 
@@ -73,7 +78,7 @@ class NlgHandler:
 
     def _respond(self, request: ActRequest) -> Response:
         generator = self._generator_for(request.domain)
-        utterance = generator.say(request.act, seed_of(request))
+        utterance = self._choices(generator, request.act).pick(seed_of(request))
         return Response(
             session=request.session,
             turn=request.turn,
