@@ -1,19 +1,19 @@
 """Running the workers' processors beside the event loop, so that no message holds up the others.
 
-The engines change nothing once they are loaded, except their `lru_cache`s, so threads share them.
+The engines change nothing once they are loaded, except their caches, so threads share them.
 A stream's state goes in with its message and comes out with the outcome, so threads share none.
 
 A message is answered in one of three places, and the place never changes the answer:
 
 1. On a thread of its kind's own pool. This is the rule.
-2. On the event loop, if it is an act that was lately answered quickly.
+2. On the event loop, if it is an act that the handler has in its cache.
 3. In a batch with other streams' messages, if it is a short message of a stream.
 """
 
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ import structlog
 from sayline.formats.requests import count_words
 from sayline.server.messages import Posted
 from sayline.server.recorder import Recorder
+from sayline.worker.handlers import CACHED_TURNS
 from sayline.worker.monitoring import MessageCounts
 from sayline.worker.processor import Handler, Incoming, Outcome, Processor, Streams
 from sayline.worker.settings import DEFAULT_MAX_BATCH
@@ -35,8 +36,7 @@ from sayline_schemas.messages import NetworkRequest
 THREADS = 8
 """For each kind. So many slow messages can be under way before the next one has to wait."""
 
-_QUICK_SECONDS = 0.002
-_QUICK_ACTS = 1_024  # fewer than a generator caches, so that it still has their wordings
+_SEEN_ACTS = CACHED_TURNS // 2  # so the handler still has each, in whatever order threads finish
 _SHORT_BYTES = 8_000
 _SHORT_WORDS = 50
 
@@ -67,7 +67,7 @@ class Dispatcher:
         self._recorder = recorder
         self._pools = {kind: ThreadPoolExecutor(THREADS, kind) for kind in handlers}
         self._batch_thread = ThreadPoolExecutor(1, "streams")
-        self._quick_acts: OrderedDict[Hashable, None] = OrderedDict()
+        self._seen_acts: OrderedDict[int, None] = OrderedDict()
         self._waiting: list[_Chunk] = []
         self._batching: asyncio.Task[None] | None = None
 
@@ -82,25 +82,23 @@ class Dispatcher:
     def use_generators(self, handler: Handler[Any]) -> None:
         """Say acts with this handler from now on. Those under way keep the old one."""
         self._handlers["nlg"] = handler
-        self._quick_acts = OrderedDict()
+        self._seen_acts = OrderedDict()
 
     async def say(self, posted: Posted) -> Outcome:
         """Answer an act. For one that is cached, a thread would cost more than the answer."""
-        began, quick_acts = time.monotonic(), self._quick_acts
-        is_short = len(posted.payload) <= _SHORT_BYTES
-        act = repr((posted.fields.get("domain"), posted.fields.get("act"))) if is_short else None
-        work = (self._handlers["nlg"], posted.payload)
-        if act in quick_acts:
-            del quick_acts[act]
-            outcome, seconds = _timed(*work)
+        seen = self._seen_acts
+        act = hash(repr((posted.fields.get("domain"), posted.fields.get("act"))))
+        if act in seen and len(posted.payload) <= _SHORT_BYTES:
+            began = time.monotonic()
+            [outcome] = _process(self._handlers["nlg"], [posted.payload], Streams(None))
+            self._report("nlg", posted.payload, outcome, began)
         else:
-            outcome, seconds = await asyncio.wrap_future(self._pools["nlg"].submit(_timed, *work))
-        # A refusal is quick too, but shows nothing of what the act would cost.
-        if is_short and seconds < _QUICK_SECONDS and not outcome.failure:
-            quick_acts[act] = None
-            if len(quick_acts) > _QUICK_ACTS:
-                quick_acts.popitem(last=False)
-        self._report("nlg", posted.payload, outcome, began)
+            outcome = await self.answer("nlg", posted.payload)
+        if not outcome.failure:
+            seen[act] = None
+            seen.move_to_end(act)
+            if len(seen) > _SEEN_ACTS:
+                seen.popitem(last=False)
         return outcome
 
     async def answer(self, kind: str, payload: bytes) -> Outcome:
@@ -162,13 +160,6 @@ class Dispatcher:
 def _process(handler: Handler[Any], payloads: Sequence[bytes], streams: Streams) -> list[Outcome]:
     outcomes = Processor(handler, "json").process(map(Incoming, payloads), streams)
     return list(chain.from_iterable(outcomes))
-
-
-def _timed(handler: Handler[Any], payload: bytes) -> tuple[Outcome, float]:
-    """Answer a lone message, and return the CPU seconds that it took too."""
-    began = time.thread_time()
-    [outcome] = _process(handler, [payload], Streams(None))
-    return outcome, time.thread_time() - began
 
 
 def _is_short(payload: bytes) -> bool:

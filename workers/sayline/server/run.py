@@ -70,7 +70,7 @@ def config_for(app: ASGIApp) -> uvicorn.Config:
     )
 
 
-class _Server(uvicorn.Server):
+class Server(uvicorn.Server):
     """Uvicorn, except that it lets the sockets flush. By itself it would close them at once."""
 
     def __init__(self, service: Service, token: str | None) -> None:
@@ -97,7 +97,7 @@ def run_until_stopped(
     watcher: Watcher | None,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C."""
-    server = _Server(service, token)
+    server = Server(service, token)
 
     async def serve() -> None:
         chores = [asyncio.create_task(_keep_saving(recorder))] if recorder else []
