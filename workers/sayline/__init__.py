@@ -12,6 +12,7 @@ from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
     from sayline.client.local import LocalClient
+    from sayline.client.remote import Client
     from sayline.nlg.generator import Generator
     from sayline.punctuation.punctuator import Punctuator
     from sayline.punctuation.stream import Stream
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from sayline.worker.processor import RefusedError
 
 __all__ = [
+    "Client",
     "Generator",
     "InputError",
     "LocalClient",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Client": "sayline.client.remote",
     "Generator": "sayline.nlg.generator",
     "LocalClient": "sayline.client.local",
     "Punctuator": "sayline.punctuation.punctuator",

@@ -14,7 +14,6 @@ from sayline_schemas.errors import InputError
 
 if TYPE_CHECKING:
     from sayline.kafka.config import Cluster
-    from sayline.kafka.security import Sasl, Tls
 
 
 class Mechanism(StrEnum):
@@ -151,43 +150,12 @@ def using_cluster(options: ClusterOptions) -> Iterator["Cluster"]:
 
     The status is 2 if no broker answers, and 1 if the cluster fails later.
     """
-    from sayline.kafka.config import Cluster, parse_client_settings
+    from sayline.kafka.config import cluster_of
     from sayline.worker.transport import TransportError, UnreachableError
 
-    tls = _tls(options)
     try:
-        yield Cluster(
-            options.bootstrap_servers,
-            tls=tls,
-            sasl=_sasl(options, tls),
-            client_settings=parse_client_settings(options.client_setting or []),
-        )
+        yield cluster_of(**vars(options))
     except UnreachableError as error:
         raise InputError(str(error)) from None
     except TransportError as error:
         sys.exit(f"sayline: {options.bootstrap_servers}: {error}")
-
-
-def _tls(options: ClusterOptions) -> "Tls | None":
-    from sayline.kafka.security import Tls
-
-    files = options.tls_ca, options.tls_cert, options.tls_key, options.tls_key_password_file
-    implied = any(files) or options.tls_lenient or options.sasl_mechanism is Mechanism.AWS_MSK_IAM
-    return Tls(*files, lenient=options.tls_lenient) if options.tls or implied else None
-
-
-def _sasl(options: ClusterOptions, tls: "Tls | None") -> "Sasl | None":
-    from sayline.kafka.security import Login
-
-    login = Login(
-        options.sasl_mechanism and options.sasl_mechanism.upper(),
-        options.sasl_username,
-        options.sasl_password_file,
-        options.oauth_token_file,
-        options.oauth_token_url,
-        options.oauth_scope,
-        options.oauth_extension or (),
-        options.aws_region,
-        options.allow_cleartext_login,
-    )
-    return login.sasl(options.bootstrap_servers, tls)

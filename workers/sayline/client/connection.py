@@ -34,8 +34,7 @@ class Listeners:
 
     @contextmanager
     def added(self, kind: str, session: str, listener: Listener) -> Iterator[None]:
-        if self._error:
-            raise self._error.with_traceback(None)
+        self.raise_if_ended()
         listeners = self._waiting.setdefault((kind, session), set())
         listeners.add(listener)
         try:
@@ -58,6 +57,10 @@ class Listeners:
         for listeners in self._waiting.values():
             for listener in listeners:
                 listener(error)
+
+    def raise_if_ended(self) -> None:
+        if self._error:
+            raise self._error.with_traceback(None)
 
 
 class Connection(Protocol):
@@ -88,10 +91,12 @@ def payload_of(request: Message) -> bytes:
 
 
 @asynccontextmanager
-async def deadline(seconds: float, problem: str) -> AsyncIterator[None]:
-    """Do as `asyncio.timeout` does, and say in the error what did not happen in time."""
+async def deadline(seconds: float, kind: str) -> AsyncIterator[None]:
+    """Do as `asyncio.timeout` does, and say in the error what to check."""
     try:
         async with asyncio.timeout(seconds):
             yield
     except TimeoutError:
-        raise TimeoutError(f"{problem} within {seconds:g} s") from None
+        raise TimeoutError(
+            f"no answer in {seconds:g} s; check that the {kind} workers and their broker are up"
+        ) from None

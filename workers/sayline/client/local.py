@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import structlog
+
 from sayline.client.connection import Connection, Listeners, Reply
 from sayline.client.turns import DEFAULT_TIMEOUT, AbstractClient
 from sayline.worker.handlers import KINDS, load_handlers
@@ -15,6 +17,8 @@ from sayline.worker.processor import Handler, Incoming, Processor, Streams
 from sayline.worker.settings import DEFAULT_FLUSH_AFTER, HandlerSettings
 from sayline_schemas.codec import encode, unpack
 from sayline_schemas.messages import Message
+
+log = structlog.get_logger()
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -119,6 +123,8 @@ class _LocalConnection:
         """Process one message in its handler's thread, and pass the replies to the event loop."""
         streams = Streams(self._states)
         [[outcome]] = self._processors[kind].process([Incoming(payload)], streams)
+        if outcome.bug:
+            log.error("a message failed", kind=kind, **outcome.bug._asdict())
         for changed, state in streams.changes.items():
             if state is None:
                 del self._states[changed]

@@ -79,9 +79,10 @@ class ClientStream:
         self._is_closed = True
         try:
             sent = *self._send_flush(), self._send_chunk(text="", partial=True, meta=self._end_meta)
-            async with deadline(self._timeout, "no punctuation worker finished the stream"):
+            async with deadline(self._timeout, _KIND):
                 await asyncio.gather(*sent)
                 await self._all_answered.wait()
+                self._connection.listeners.raise_if_ended()
                 await self._connection.wait_for_refusals(self._session)
         finally:
             self._finish()
@@ -107,7 +108,7 @@ class ClientStream:
         """
         async with AsyncExitStack() as stack:
             stack.enter_context(self._connection.listeners.added(_KIND, self._session, self._take))
-            async with deadline(self._timeout, "no broker answered"):
+            async with deadline(self._timeout, _KIND):
                 await stack.enter_async_context(self._connection.reading(_KIND, self._session))
             try:
                 yield
@@ -122,18 +123,20 @@ class ClientStream:
             return
         if isinstance(reply, Exception):
             self._unread.append(reply)
+            self._needs_flush = False
             self._all_answered.set()
             self._finish()
             return
         fields, failure = reply
         if fields.get("meta") not in (self._meta, self._end_meta):
             return
-        if fields["meta"] == self._end_meta:
-            self._all_answered.set()
-        elif failure:
+        is_end = fields["meta"] == self._end_meta
+        if failure:
             self._unread.append(RefusedError(failure.code, failure.message))
-        else:
+        elif not is_end:
             self._unread.append(validate(PunctuatedNetwork, fields | {"meta": None}))
+        if is_end:
+            self._all_answered.set()
         self._changed.set()
 
     def _send_chunk(self, **fields: Any) -> "asyncio.Future[None]":
@@ -159,10 +162,11 @@ class ClientStream:
         return self._connection.send(_KIND, request, payload_of(request))
 
     async def _confirm(self, *sent: "asyncio.Future[None]") -> None:
-        async with deadline(self._timeout, "the speech was not delivered"):
+        async with deadline(self._timeout, _KIND):
             await asyncio.gather(*sent)
 
     def _check_open(self) -> None:
+        self._connection.listeners.raise_if_ended()
         if self._is_closed:
             raise InputError("the stream is closed; open another with `client.stream`")
 

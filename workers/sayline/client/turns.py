@@ -76,7 +76,7 @@ class AbstractClient(ABC):
 
         with connection.listeners.added("nlg", session, take):
             async with (
-                deadline(self._timeout if timeout is None else timeout, "no nlg worker answered"),
+                deadline(self._timeout if timeout is None else timeout, "nlg"),
                 connection.reading("nlg", session),
             ):
                 await connection.send("nlg", request, payload_of(request))

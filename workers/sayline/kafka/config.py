@@ -1,10 +1,11 @@
 """Connecting to a cluster: its address, the user's client settings, and what its errors mean."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
@@ -12,7 +13,7 @@ from kafka.errors import KafkaConfigurationError, KafkaError
 
 from sayline.kafka.patches import patch_kafka_python
 from sayline.kafka.probe import find_broker
-from sayline.kafka.security import Sasl, Tls, security_settings
+from sayline.kafka.security import MECHANISMS, MSK_IAM, Login, Sasl, Tls, security_settings
 from sayline.worker.transport import TransportError, UnreachableError
 from sayline_schemas.errors import InputError
 
@@ -113,6 +114,58 @@ class Cluster:
     def _refuse_cleartext_login(self, hosts: Iterable[str]) -> None:
         if self.sasl and not self.tls:
             self.sasl.check_without_tls(hosts)
+
+
+def cluster_of(
+    bootstrap_servers: str,
+    *,
+    tls: bool = False,
+    tls_ca: str | Path | None = None,
+    tls_cert: str | Path | None = None,
+    tls_key: str | Path | None = None,
+    tls_key_password_file: str | Path | None = None,
+    tls_lenient: bool = False,
+    sasl_mechanism: str | None = None,
+    sasl_username: str | None = None,
+    sasl_password_file: str | Path | None = None,
+    oauth_token_url: str | None = None,
+    oauth_scope: str | None = None,
+    oauth_token_file: str | Path | None = None,
+    oauth_extension: Sequence[str] | None = None,
+    aws_region: str | None = None,
+    allow_cleartext_login: bool = False,
+    client_setting: Sequence[str] | None = None,
+) -> Cluster:
+    """Return the cluster that the commands' Kafka flags describe. Each is an argument here."""
+    mechanism = sasl_mechanism.upper() if sasl_mechanism else None
+    if mechanism and mechanism not in MECHANISMS:
+        raise InputError(f"--sasl-mechanism: choose one of {', '.join(MECHANISMS).lower()}")
+    files = tls_ca, tls_cert, tls_key, tls_key_password_file
+    encryption = None
+    if tls or any(files) or tls_lenient or mechanism == MSK_IAM:
+        ca, certificate, key, key_password_file = map(_path, files)
+        encryption = Tls(ca, certificate, key, key_password_file, tls_lenient)
+    login = Login(
+        mechanism,
+        sasl_username,
+        _path(sasl_password_file),
+        _path(oauth_token_file),
+        oauth_token_url,
+        oauth_scope,
+        oauth_extension or (),
+        aws_region,
+        allow_cleartext_login,
+    )
+    return Cluster(
+        bootstrap_servers,
+        tls=encryption,
+        sasl=login.sasl(bootstrap_servers, encryption),
+        client_settings=parse_client_settings(client_setting or ()),
+    )
+
+
+def _path(file: str | Path | None) -> Path | None:
+    return Path(file) if file else None
 
 
 @contextmanager

@@ -23,9 +23,9 @@ from sayline.kafka.credentials import (
 from sayline_schemas.errors import InputError
 
 OAUTHBEARER = "OAUTHBEARER"
+MSK_IAM = "AWS-MSK-IAM"
+MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", OAUTHBEARER, MSK_IAM)
 
-
-_MSK_IAM = "AWS-MSK-IAM"
 _MSK_HOST = re.compile(r"\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com")
 
 
@@ -159,7 +159,7 @@ class Login:
         oauth = self.token_file, self.token_url, self.scope, *self.extensions
         if any(each is not None for each in oauth) and self.mechanism != OAUTHBEARER:
             raise InputError("an --oauth-* setting needs --sasl-mechanism oauthbearer; give it")
-        if self.mechanism == _MSK_IAM:
+        if self.mechanism == MSK_IAM:
             return Sasl(OAUTHBEARER, tokens=Tokens(MskIam(self._region(servers))))
         if self.mechanism == OAUTHBEARER:
             tokens = Tokens(self._token_source(tls), dict(map(_parse_extension, self.extensions)))
