@@ -1,10 +1,9 @@
 import json
 from itertools import pairwise
-from types import SimpleNamespace
 
 import pytest
 
-from sayline.nlg.generator import Generator, Utterance
+from sayline.nlg.generator import Generator
 from sayline.worker.handlers import NlgHandler, seed_of
 from sayline.worker.processor import Streams
 from sayline.worker.settings import HandlerSettings
@@ -25,8 +24,7 @@ def answer(**fields):
 
 
 def speaker_of(domain):
-    utterance = Utterance(domain, "model", domain)
-    return SimpleNamespace(id=domain, domain=domain, say=lambda act, seed: utterance)
+    return Generator(f"{domain}@1")
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
@@ -71,9 +69,9 @@ def test_the_domain_picks_the_model_and_none_means_the_first():
     handler = NlgHandler([speaker_of("hotel"), speaker_of("tv")])
     requests = [ActRequest(session="s", turn=0, act=ACT, domain=d) for d in ("tv", None, "hotel")]
     assert [each.model for [each] in handler.answer(requests, Streams(None))] == [
-        "tv",
-        "hotel",
-        "hotel",
+        "tv@1",
+        "hotel@1",
+        "hotel@1",
     ]
 
 
