@@ -24,6 +24,7 @@ from sayline_schemas.networks import EMPTY, Arc, Column
 
 MAX_BYTES = 50_000_000
 """The most JSON of sessions to keep in memory and put on the page."""
+_STYLES = ("theme.css", "page.css", "sausage.css")
 _SCRIPTS = ("elements.js", "sausage.js", "timeline.js", "summary.js", "page.js")
 
 
@@ -59,7 +60,7 @@ class Report:
         self._free -= len(data)
 
     def write(self, path: Path, summary: Summary) -> None:
-        style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+        style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
         page = Template(_asset("page.html")).substitute(
             style=style,
             style_hash=_hash(style),

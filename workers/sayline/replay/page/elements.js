@@ -1,4 +1,4 @@
-// Building the page. The scripts are joined into one, in the order that page.py lists.
+// Building a page: the report, which joins its scripts into one, or that of `sayline serve`.
 // Users' text enters only through `append`, as text nodes, and is never parsed as markup.
 
 const byId = (id) => document.getElementById(id);

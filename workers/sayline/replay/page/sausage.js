@@ -9,6 +9,8 @@ const RIVAL = 0.1; // an empty column is folded unless some word in it is this l
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = "600 13px system-ui, sans-serif"; // as `.sausage text` at its widest
 
+// A word column is `[arcs, how many more there are]`, and a punctuation column is `{marks: arcs}`
+// or `{a: arcs, b: arcs}`. An arc is `[word, probability]`, and the likeliest comes first.
 function sausage({ side, digits, columns }, unfold) {
   const label = `Confusion network of ${counted(columns.length, "column")}`;
   const box = html("div", { class: "sausage", role: "group", "aria-label": label });
