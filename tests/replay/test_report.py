@@ -1,8 +1,7 @@
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from sayline.replay.changes import Change
 from sayline.replay.compare import Session, Summary, Turn
@@ -11,25 +10,17 @@ from sayline.replay.turns import Answer, TurnId
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure
 from sayline_schemas.networks import Column
-from tests.support import ROOT, missing, run
+from tests.browser import chromium, texts
+from tests.support import ROOT, run
 
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 WORDS = ["<script>", "</script>", "<!--", "\"'`", "a\u2028b", "žluťoučký🐎", "$script", "&amp;"]
 MARKUP = " ".join(["</script><script>alert(1)</script><img src=x onerror=alert(1)>", *WORDS])
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or missing("chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -45,7 +36,6 @@ def page(browser, path):
     page.on("console", lambda message: events.append(message.text))
     page.on("pageerror", lambda error: events.append(error.message))
     page.on("dialog", lambda dialog: (events.append("a dialog"), dialog.dismiss()))
-    expect.set_options(timeout=60_000)
     yield page
     page.close()
     assert set(events) == {path.as_uri()}
@@ -80,11 +70,6 @@ def word(text):
 
 def gap(mark, probability):
     return Column(arcs=(("", 1 - probability), (mark, probability)), punctuation=True)
-
-
-def texts(page, selector):
-    page.wait_for_selector(selector, state="attached")
-    return page.locator(selector).all_text_contents()
 
 
 def test_users_text_shows_literally_and_nothing_runs(page, show):
