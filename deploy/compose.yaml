@@ -1,4 +1,5 @@
 # Kafka, the topics and both workers, for one machine. In this folder: docker compose up
+# The server needs no broker, and starts only when it is named: docker compose up server
 name: sayline
 
 x-sayline: &sayline
@@ -19,7 +20,7 @@ x-worker: &worker
   depends_on:
     topics:
       condition: service_completed_successfully
-  healthcheck:
+  healthcheck: &ready
     test:
       - CMD
       - python
@@ -77,6 +78,18 @@ services:
   punctuation:
     <<: *worker
     command: [worker, punctuation]
+
+  server:
+    <<: *sayline
+    profiles: [server]
+    # A published port arrives on the container's own address, and there the server needs a token.
+    command: [serve, --host, 0.0.0.0, --port, "8080"]
+    environment:
+      SAYLINE_TOKEN:  # from your shell
+    ports: ["127.0.0.1:8000:8080"]
+    healthcheck: *ready
+    restart: on-failure:3
+    stop_grace_period: 60s
 
 volumes:
   kafka:

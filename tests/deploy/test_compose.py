@@ -13,31 +13,49 @@ import pytest
 from deploy.broker.launcher import HOST, POM, MissingError, Node, free_ports, new_cluster_id
 from sayline.worker.handlers import KINDS
 from tests.brokers import patiently
+from tests.deploy.calls import generate
 from tests.support import BIN, ROOT, missing, run
 
 pytestmark = pytest.mark.deploy
 
 WORKERS = ["nlg", "punctuation"]
+TOKEN = "a-token-from-the-shell"
 REQUESTS = {
     "nlg": {"session": "call-1", "turn": 0, "act": "inform(name='Blue Door';food=thai)"},
     "punctuation": {"session": "call-1", "text": "is the blue door open"},
 }
 
 
-@pytest.fixture(scope="module")
-def services():
+def read_services(*flags, **variables):
+    """The services that Compose would start, given these flags and variables."""
     compose = shutil.which("docker-compose")
     if not compose:
         missing("docker-compose: run `make check-deploy`")
-    command = [compose, "config", "--format", "json"]
-    done = subprocess.run(command, cwd=ROOT / "deploy", capture_output=True, text=True, timeout=60)
+    done = subprocess.run(
+        [compose, *flags, "config", "--format", "json"],
+        cwd=ROOT / "deploy",
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)["services"]
 
 
+@pytest.fixture(scope="module")
+def services():
+    return read_services("--profile", "server", SAYLINE_TOKEN=TOKEN)
+
+
+def test_the_server_starts_only_when_asked_for_so_the_workers_need_no_token():
+    assert read_services().keys() == {"kafka", "topics", *WORKERS}
+
+
 def test_ports_are_published_on_loopback_only(services):
     ports = [port for service in services.values() for port in service.get("ports", [])]
-    assert [(port["host_ip"], port["published"]) for port in ports] == [(HOST, "9092")]
+    published = [(port["host_ip"], port["published"]) for port in ports]
+    assert published == [(HOST, "9092"), (HOST, "8000")]
 
 
 def test_the_broker_is_the_release_that_the_tests_run(services):
@@ -46,7 +64,7 @@ def test_the_broker_is_the_release_that_the_tests_run(services):
     assert f"<version>{version}</version>" in POM.read_text()
 
 
-@pytest.mark.parametrize("name", ["topics", *WORKERS])
+@pytest.mark.parametrize("name", ["topics", "server", *WORKERS])
 def test_our_services_run_the_dockerfile_on_a_read_only_root(services, name):
     build = services[name]["build"]
     assert Path(build["context"]) == ROOT
@@ -68,6 +86,7 @@ def test_the_broker_comes_first_then_the_topics_then_the_workers(services):
 def on_loopback(service, ports):
     """The service with each of its addresses, and a bare port, moved to this machine."""
     text = re.sub(r"(?<=://):|\bkafka:(?=\d)", f"{HOST}:", json.dumps(service))
+    text = text.replace("0.0.0.0", HOST)
     return json.loads(re.sub(r'(?<=[:"])\d+\b', lambda old: ports.get(old[0], old[0]), text))
 
 
@@ -97,6 +116,13 @@ def is_healthy(service):
     return run(program, *arguments).returncode == 0
 
 
+def wait_until_healthy(service, process):
+    for _ in patiently():
+        assert process.poll() is None
+        if is_healthy(service):
+            return
+
+
 def ask(kind, request, servers):
     flags = "--bootstrap-servers", servers
     run("sayline", "send", kind.input_topic, *flags, stdin=json.dumps(request), check=True)
@@ -114,9 +140,20 @@ def test_a_client_on_the_host_is_answered_by_both_workers(services, tmp_path):
             assert not is_healthy(service)
             worker = workers.enter_context(start(service))
             workers.callback(worker.terminate)
-            for _ in patiently():
-                assert worker.poll() is None
-                if is_healthy(service):
-                    break
+            wait_until_healthy(service, worker)
             answer = ask(KINDS[name], REQUESTS[name], f"{HOST}:{ports[published['published']]}")
             assert "blue door" in answer["text"].lower()
+
+
+def test_the_server_answers_on_its_published_port_with_the_shells_token_and_no_broker(services):
+    [published] = services["server"]["ports"]
+    [port] = free_ports(1)
+    service = on_loopback(services["server"], {str(published["target"]): str(port)})
+    assert "depends_on" not in service
+    with start(service) as server:
+        try:
+            wait_until_healthy(service, server)
+            assert generate(port, "another")[0] == 401
+            assert "area" in generate(port, TOKEN)[1]["text"]
+        finally:
+            server.terminate()

@@ -49,6 +49,24 @@ monitoring:
   labels: {}  # those by which your Prometheus selects PodMonitors and rules
   lateSeconds: 1  # SaylineLate fires when one message in twenty takes longer
 
+# `sayline serve`: HTTP and WebSocket, with no broker. It takes `image`, `modelSource`, `files`,
+# `serviceAccountName`, `podAnnotations`, `nodeSelector` and `tolerations` from `workerDefaults`,
+# unless you set them here.
+server:
+  enabled: false
+  token: {secret: "", key: token}  # required: the bearer token that callers send
+  replicas: 2  # 0 leaves the count to an autoscaler of yours
+  host: 0.0.0.0  # "::" in an IPv6 cluster
+  port: 8000  # of the pods and of the Service
+  models:  # shipped models' names, or paths under /models or /files; by default the shipped ones
+    nlg: []
+    punctuation: ""
+    translation: ""  # it needs an image built with EXTRAS=translation
+  settings: {}  # further flags, such as `lookahead: 2`; a list repeats its flag
+  resources:  # not measured under load. Raise the memory for a translation model
+    requests: {cpu: "1", memory: 384Mi}
+    limits: {memory: 768Mi}
+
 # One Deployment each. An entry may also set anything in `workerDefaults`.
 workers:
   nlg:

@@ -66,6 +66,10 @@ def nlg(**values):
     return {"workers": {"nlg": values}}
 
 
+def serving(**values):
+    return {"server": {"enabled": True, "token": {"secret": "sayline-token"}} | values}
+
+
 def of_kind(manifests, kind):
     return [each for each in manifests if each["kind"] == kind]
 

@@ -27,7 +27,7 @@ class Running:
         return {name: float(value) for name, value in samples}
 
     def passes(self, probe):
-        assert self.process.poll() is None, "the worker exited"
+        assert self.process.poll() is None, "the process exited"
         with suppress(ConnectionError):
             return self.get(self.container[probe]["httpGet"])[0] == 200
         return False
@@ -42,9 +42,10 @@ class Running:
 def running(pod, container, root, secrets):
     """It gets only the rendered variables, and finds what is mounted under `root`."""
     environment = {each["name"]: _value(each) for each in container["env"]}
+    command = [*container["command"], *container["args"]]
     for file in _mount_secrets(pod, container, root, secrets):
         environment |= {name: f"{root}{file}" for name, it in environment.items() if it == file}
-    command = [*container["command"], *container["args"]]
+        command = [each.replace(f"={file}", f"={root}{file}") for each in command]
     with subprocess.Popen(command, env=environment | {"PATH": str(BIN)}, cwd=root) as process:
         try:
             yield Running(container, process)

@@ -43,6 +43,12 @@ COMBINATIONS["files"] = {
         "modelSource": CLAIM,
     }
 }
+COMBINATIONS["server"] = chart.serving(
+    token={"secret": "123", "key": "true"},
+    host="::",
+    files={"inline": {"rows.csv": "hi(),Hi"}, "configMap": "007"},
+    modelSource=CLAIM | COPIER,
+)
 AWKWARD = {
     "image": {"pullSecrets": ["123"]},
     "topics": chart.STRIMZI["topics"] | {"deadLetters": "Dead_Letters." + "x" * 200},

@@ -36,3 +36,51 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 {{- end }}
+
+{{/* The labels and annotations of a worker's or the server's pods. */}}
+{{- define "sayline.podMetadata" -}}
+{{- /* A pod reads its files once, so a change to them must change the pod. */}}
+{{- $revisions := dict "sayline/model-revision" .modelSource.revision }}
+{{- with .files.inline }}{{ $_ := set $revisions "sayline/files-checksum" (toJson . | sha256sum) }}{{ end -}}
+labels: {{- toYaml .labels | nindent 2 }}
+annotations: {{- merge $revisions .podAnnotations | toYaml | nindent 2 }}
+{{- end }}
+
+{{/* The account of a worker's or the server's pods, and where they run. */}}
+{{- define "sayline.placement" -}}
+serviceAccountName: {{ quote .serviceAccountName }}
+nodeSelector: {{- toYaml .nodeSelector | nindent 2 }}
+tolerations: {{- toYaml .tolerations | nindent 2 }}
+topologySpreadConstraints:
+  {{- $labels := .labels }}
+  {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+  - topologyKey: {{ . }}
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    matchLabelKeys: [pod-template-hash]
+    labelSelector:
+      matchLabels: {{- toYaml $labels | nindent 8 }}
+  {{- end }}
+{{- end }}
+
+{{- define "sayline.oneThread" -}}
+# NumPy would start a thread for each of the node's cores.
+- {name: OMP_NUM_THREADS, value: "1"}
+- {name: OPENBLAS_NUM_THREADS, value: "1"}
+{{- end }}
+
+{{- define "sayline.probes" -}}
+startupProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 2
+  timeoutSeconds: 2
+  failureThreshold: 60
+livenessProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 10
+  timeoutSeconds: 5
+readinessProbe:
+  httpGet: {path: /readyz, port: http}
+  periodSeconds: 5
+  timeoutSeconds: 5
+{{- end }}

@@ -1,9 +1,9 @@
 {{/* The enabled workers' topics, as JSON: the `plain` ones, and the `compacted` ones for state. */}}
 {{- define "sayline.topics" -}}
-{{- $plain := list .Values.topics.deadLetters }}
+{{- $plain := list }}
 {{- $compacted := list }}
 {{- range include "sayline.workers" . | fromJson }}
-  {{- $plain = concat $plain (list .inputTopic .outputTopic) }}
+  {{- $plain = concat $plain (list $.Values.topics.deadLetters .inputTopic .outputTopic) }}
   {{- with .stateTopic }}{{ $compacted = append $compacted . }}{{ end }}
 {{- end }}
 {{- range $compacted }}

@@ -12,12 +12,12 @@
     {{- $_ = set $worker "maxReplicas" (min $partitions ($worker.maxReplicas | default $partitions)) }}
     {{- $_ = set $worker "labels" (dict "app.kubernetes.io/name" $.Chart.Name "app.kubernetes.io/instance" $.Release.Name "sayline/worker" $name) }}
     {{- include "sayline.checkWorker" $worker }}
-    {{- include "sayline.checkFiles" $worker }}
+    {{- include "sayline.checkFiles" (merge (dict "path" (printf "workers.%s" $name) "modelNames" $worker.models) $worker) }}
     {{- $_ = set $workers $name $worker }}
   {{- end }}
 {{- end }}
-{{- if not $workers }}
-  {{- fail "workers: none is enabled; enable one" }}
+{{- if not (or $workers .Values.server.enabled) }}
+  {{- fail "workers: none is enabled; enable one, or the server" }}
 {{- end }}
 {{- toJson $workers }}
 {{- end }}
@@ -29,9 +29,6 @@
 {{- end }}
 {{- if and (eq .kind "translation") (not .models) }}
   {{- fail (printf "workers.%s: no translation model is shipped; give one in models" .name) }}
-{{- end }}
-{{- if and .modelSource.volume (not .modelSource.revision) }}
-  {{- fail (printf "workers.%s: new files in a volume would not roll the pods; give modelSource.revision" .name) }}
 {{- end }}
 {{- /* KEDA puts 9 characters before the name, in a label of 63. */}}
 {{- if gt (len .fullName) 54 }}
@@ -45,7 +42,12 @@
 - {{ .kind }}
 {{- $flags := dict "group" .group "input-topic" .inputTopic "output-topic" .outputTopic "model" .models }}
 {{- with .stateTopic }}{{ $_ := set $flags "state-topic" . }}{{ end }}
-{{- range $flag, $values := merge $flags .settings }}
+{{- include "sayline.flags" (merge $flags .settings) }}
+{{- end }}
+
+{{/* Arguments from a map of flags. A list repeats its flag. */}}
+{{- define "sayline.flags" -}}
+{{- range $flag, $values := . }}
 {{- range kindIs "slice" $values | ternary $values (list $values) }}
 - {{ printf "--%s=%s" $flag (include "sayline.literal" .) | quote }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- range include "sayline.workers" . | fromJson }}
+{{- range include "sayline.deployments" . | fromJson }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

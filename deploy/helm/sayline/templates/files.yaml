@@ -1,4 +1,4 @@
-{{- range include "sayline.workers" . | fromJson }}
+{{- range include "sayline.deployments" . | fromJson }}
 {{- if .files.inline }}
 ---
 apiVersion: v1

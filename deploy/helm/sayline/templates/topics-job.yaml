@@ -1,4 +1,4 @@
-{{- if eq .Values.topics.createWith "job" }}
+{{- if and (eq .Values.topics.createWith "job") (include "sayline.workers" . | fromJson) }}
 apiVersion: batch/v1
 kind: Job
 metadata:
