@@ -32,6 +32,7 @@ from tables import Measurement, measurement_table
 
 SAMPLE = 400
 PASSES = 3
+ROUNDS = 20
 
 app = typer.Typer(add_completion=False)
 
@@ -81,12 +82,15 @@ def _slowest(acts: Sequence[str]) -> Measurement:
 
 
 def _seen_before(earlier: Sequence[str], acts: Sequence[str]) -> Measurement:
-    """Time the acts whose signature an earlier act had. Each pass has a new generator."""
+    """Time the acts whose signature an earlier act had. Each pass has a new generator.
+
+    A pass says the acts `ROUNDS` times, since one round is too short to time steadily.
+    """
     rates = []
     for _ in range(PASSES):
         generator = Generator.load("restaurant")
         seen = {_signature(generator, act) for act in earlier}
-        repeats = [act for act in acts if _signature(generator, act) in seen]
+        repeats = [act for act in acts if _signature(generator, act) in seen] * ROUNDS
         for act in earlier:
             generator.generate(act)
         start = time.process_time()

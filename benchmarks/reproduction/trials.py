@@ -25,7 +25,7 @@ from sayline.nlg.corpus import Row, read_rows
 from sayline.nlg.generator import Generator
 from sayline.nlg.meaning import DONTCARE, NO, YES, Meaning, Words, slot_of, special
 from sayline.nlg.model import Model, read_domain
-from sayline.nlg.realise import detokenise, fill
+from sayline.nlg.realise import detokenise, fill_raw
 from sayline_schemas.acts import Act, Item
 from sayline_schemas.manifest import ModelFolder, TrainingData
 from sayline_training.nlg.corpus import Corpus, find_part, read_corpus
@@ -151,10 +151,10 @@ def _unchecked(model: Model, ranking: Ranking) -> System:
     def say(acts: tuple[Act, ...]) -> list[str]:
         meaning, values = model.domain.delexicalise(acts)
         drafts = (
-            detokenise(words, meaning.mark, model.vocabulary).drafts(_with_surplus(values, words))
+            detokenise(words, meaning.mark, model.vocabulary).draft(_with_surplus(values, words))
             for words in wordings(_known_part(meaning, model))
         )
-        return [fill(raw).text for _, raw in drafts]
+        return [fill_raw(draft) for draft in drafts]
 
     return say
 

@@ -87,8 +87,8 @@ def _check_size(rows: Sequence[Any]) -> None:
 
 def _within_length(acts: tuple[Act, ...]) -> tuple[Act, ...]:
     """Refuse a turn whose slots and values are longer than the notation allows."""
-    items = (item for act in acts for item in act.items)
-    if sum(len(item.slot) + len(item.value or "") for item in items) > MAX_NOTATION_LENGTH:
+    lengths = [len(item.slot) + len(item.value or "") for act in acts for item in act.items]
+    if sum(lengths) > MAX_NOTATION_LENGTH:
         raise InputError(_TOO_LONG)
     return acts
 

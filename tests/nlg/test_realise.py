@@ -2,7 +2,7 @@ import pytest
 
 from sayline.nlg.english import article
 from sayline.nlg.networks import Vocabulary
-from sayline.nlg.realise import Draft, detokenise, fill, join, tokenised
+from sayline.nlg.realise import Draft, detokenise, fill, fill_raw, join
 from sayline_schemas.acts import Item
 
 VOCABULARY = Vocabulary(
@@ -10,9 +10,9 @@ VOCABULARY = Vocabulary(
 )
 
 
-def drafts(wording, value):
+def draft(wording, value):
     copied = {f"<{slot}>": [Item(slot=slot, value=value)] * 2 for slot in ("x", "name")}
-    return detokenise(tuple(wording.split()), ".", VOCABULARY).drafts(copied)
+    return detokenise(tuple(wording.split()), ".", VOCABULARY).draft(copied)
 
 
 @pytest.mark.parametrize(
@@ -40,19 +40,19 @@ def drafts(wording, value):
     ],
 )
 def test_a_text_is_ready_to_speak(wording, value, text):
-    sentence = fill(drafts(wording, value)[0])
-    assert sentence.text == text
-    assert {text[start:end] for _, start, end in sentence.spans} == {value}
+    said, spans = join([fill(draft(wording, value))])
+    assert said == text
+    assert {text[start:end] for _, start, end in spans} == {value}
 
 
 def test_raw_text_has_the_corpus_form_and_the_values_as_given():
-    assert fill(drafts("<x> has ports", "ports")[1]).text == "ports has port -s"
-    draft = Draft(["For ", ", it is open."], [Item(slot="x", value="A.B")])
-    assert fill(tokenised(draft)).text == "for A.B , it is open"
+    assert fill_raw(draft("<x> has ports", "ports")) == "ports has port -s"
+    written = Draft(["For ", ", it is open."], [Item(slot="x", value="A.B")])
+    assert fill_raw(written) == "for A.B , it is open"
 
 
 def test_values_keep_their_places_when_sentences_are_joined():
-    text, spans = join(fill(drafts("try the <x>", value)[0]) for value in ("The Elm", "Oak"))
+    text, spans = join(fill(draft("try the <x>", value)) for value in ("The Elm", "Oak"))
     assert [text[start:end] for _, start, end in spans] == ["The Elm", "Oak"]
 
 

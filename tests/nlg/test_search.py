@@ -1,5 +1,7 @@
 """The searches and the scoring of whole texts, on a shipped model."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from sayline.nlg.check import placeholder_faults
 from sayline.nlg.model import KIND, Model, read_domain, unusualness
 from sayline.nlg.networks import pad
 from sayline.nlg.phrases import phrases_in
+from sayline.nlg.search import beam_search
 from sayline_schemas.acts import parse_acts
 
 ACTS = ["inform(name=A;area=B;phone=C;kidsallowed=no)", "?request(food)", "goodbye()"]
@@ -66,6 +69,41 @@ def test_a_beam_says_each_value_once_and_only_in_listed_phrases(model, meaning, 
         assert placeholder_faults(words, meaning) == []
         assert set(found) <= model.check.phrases.keys()
         assert not any(model.check.bans.short_in(found, meaning))
+
+
+def test_the_generator_reads_no_prefix_that_has_no_way_on(model, meaning):
+    """After each step, every prefix that was read must be a parent of some option."""
+    graph, read, scored = model._graph, [], []
+
+    class Scores:
+        def __getitem__(self, options):
+            scored.append(len(set(options[0].tolist())))
+            return prefixes.scores[options]
+
+    def grow(parents, words):
+        read.append(len(words))
+        prefixes.grow(parents, words)
+
+    prefixes = model._forward.start(model.vocabulary.count_features(meaning))
+    watched = SimpleNamespace(scores=Scores(), grow=grow)
+    assert beam_search(watched, graph, graph.goal(meaning, ()), 30, 80).texts
+    assert scored == [1, *read]
+
+
+def test_a_meaning_has_no_goal_if_no_open_arc_proves_a_required_topic(model):
+    meaning, _ = model.domain.delexicalise(parse_acts("inform(name=A;kidsallowed=no)"))
+    assert model._graph.goal(meaning, {"kidsallowed=no"})
+    assert model._graph.goal(meaning, {"goodbye()"}) is None
+    assert model._graph.goal(meaning, {"parking"}) is None
+
+
+def test_a_model_remembers_only_a_few_meanings_and_only_those_that_training_saw(monkeypatch):
+    monkeypatch.setattr("sayline.nlg.model.CACHED_MEANINGS", 2)
+    model = load()
+    for act in [*ACTS, "inform(name=A;parking=yes)", *ACTS]:
+        meaning, _ = model.domain.delexicalise(parse_acts(act))
+        assert model.knows(meaning) == (act in ACTS) == (meaning in model._known)
+        assert len(model._known) <= 2
 
 
 def test_a_rare_phrase_is_unusual_and_saying_a_common_one_twice_earns_nothing():

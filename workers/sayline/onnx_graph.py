@@ -23,10 +23,11 @@ class Graph:
         options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         self._shapes = {each.name: each.shape for each in self._session.get_inputs()}
+        self._outputs = [each.name for each in self._session.get_outputs()]
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """Run the graph. The outputs come in the order that it declares them."""
-        outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+        outputs: list[NDArray[Any]] = self._session.run(self._outputs, inputs)
         return outputs
 
     def width(self, name: str) -> int:

@@ -47,11 +47,17 @@ class Check:
     def find_faults(self, words: Words, meaning: Meaning) -> Iterator[str]:
         """Yield the faults lazily. Long bans come first, since the search cannot avoid them."""
         yield from (f'"{ban}" is banned' for ban in self.bans.long_in(words, meaning))
-        yield from self.disagreements(words, meaning)
-        yield from self._form_faults(words, meaning)
+        found = phrases_in(words, meaning.mark, self.longest)
+        yield from self._disagreements(words, found, meaning)
+        yield from self._form_faults(words, [phrase for _, phrase in found], meaning)
 
     def disagreements(self, words: Words, meaning: Meaning) -> list[str]:
         """Return what a wording adds to its meaning or leaves out, checking each thing apart."""
+        return self._disagreements(words, phrases_in(words, meaning.mark, self.longest), meaning)
+
+    def _disagreements(
+        self, words: Words, found: list[tuple[int, Words]], meaning: Meaning
+    ) -> list[str]:
         things = meaning.things()
         subject = placeholder(self._domain.subject or "")
         names = [at for at, word in enumerate(words) if word == subject]
@@ -59,7 +65,6 @@ class Check:
             return ["it does not name each thing once"]
         switches = (_start_of_thing(words, *pair) for pair in pairwise(names[: len(things)]))
         starts = [0, *switches, len(words) + 1]
-        found = list(phrases_in(words, meaning.mark, self.longest))
         faults = []
         for thing, (start, end) in zip(things, pairwise(starts), strict=True):
             faults += placeholder_faults(words[start:end], thing)
@@ -78,10 +83,12 @@ class Check:
         topics, required = meaning.topics, required_evidence(meaning, self._domain)
         for phrase in found:
             stands_for, evidence_of, _ = self.phrases.get(phrase, _UNLISTED)
-            required -= evidence_of
-            for condition in filter(topics.isdisjoint, stands_for):
-                what = " or ".join(sorted(condition)) or "another slot or value"
-                yield f"{_quoted(phrase)} stands for {what}"
+            if evidence_of:
+                required -= evidence_of
+            for condition in stands_for:
+                if topics.isdisjoint(condition):
+                    what = " or ".join(sorted(condition)) or "another slot or value"
+                    yield f"{_quoted(phrase)} stands for {what}"
         for topic in sorted(required):
             yield (
                 f"nothing tells that it means {topic}"
@@ -89,9 +96,8 @@ class Check:
                 else f"it leaves out {topic}"
             )
 
-    def _form_faults(self, words: Words, meaning: Meaning) -> Iterator[str]:
+    def _form_faults(self, words: Words, found: list[Words], meaning: Meaning) -> Iterator[str]:
         """Report misplaced, repeated, unlisted and banned phrases."""
-        found = [phrase for _, phrase in phrases_in(words, meaning.mark, self.longest)]
         if "?" in words:
             yield "it goes on after a question"
         if "." in words:
@@ -123,9 +129,10 @@ class Check:
         for sentence in sentences(words, meaning.mark):
             slots = [slot if (slot := slot_of(word)) in copied else None for word in sentence]
             for at, word in enumerate(sentence):
-                if any(slots[at : at + self.longest]) or not any(slots[at:]):
+                stands_for = self.phrases.get((word,), _UNLISTED).stands_for
+                if not stands_for or any(slots[at : at + self.longest]) or not any(slots[at:]):
                     continue
-                for condition in self.phrases.get((word,), _UNLISTED).stands_for:
+                for condition in stands_for:
                     meant = {topic.partition("=")[0] for topic in condition & topics}
                     sides = (reversed(slots[:at]), slots[at:])
                     beside = {next(filter(None, side), None) for side in sides}
@@ -217,8 +224,11 @@ def required_evidence(meaning: Meaning, domain: Domain) -> set[str]:
 
 def placeholder_faults(words: Words, meaning: Meaning) -> list[str]:
     """Report the placeholders that a wording has too few or too many of."""
-    said = Counter(filter(slot_of, words))
-    required = Counter(fact.placeholder for fact in meaning.facts if fact.placeholder)
+    tokens = [*filter(slot_of, words)]
+    expected = [token for fact in meaning.facts if (token := fact.placeholder)]
+    if sorted(tokens) == sorted(expected):
+        return []
+    said, required = Counter(tokens), Counter(expected)
     missing = [f"it leaves out {token}" for token in required - said]
     return missing + [f"it adds {token}" for token in said - required]
 

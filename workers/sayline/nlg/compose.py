@@ -6,8 +6,7 @@ buses to York. No buses on Sunday."
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sayline.nlg import english
 from sayline.nlg.domain import Domain
@@ -26,18 +25,13 @@ _MIDDLE, _LAST = 2, 3
 _CLOSING_QUESTION = re.compile(r"(?<![.,，。])(?:[.,，。]) ?[^.,，。]*[?？؟]\s*$")
 
 
-@dataclass(frozen=True)
-class Part:
-    """Some of a turn's items, and the drafts that say them, best first.
-
-    For a part that the networks worded, `raw` has the same drafts in the corpus's token form.
-    """
+class Part(NamedTuple):
+    """Some of a turn's items, and the drafts that say them, best first."""
 
     acts: tuple[Act, ...]
     drafts: Sequence[Draft]
     origin: Origin
     in_english: bool = True
-    raw: Sequence[Draft] = ()
 
 
 def with_items(act: Act, items: Sequence[Item]) -> Act:
@@ -168,19 +162,15 @@ def keep_referring_back(part: Part) -> Part | None:
     """Keep a statement's drafts that open like "It is". Return None if there are none."""
     if function_of(part.acts[0].type) != Function.STATEMENT:
         return part
-    kept = [at for at, draft in enumerate(part.drafts) if english.refers_back(draft.text[0])]
-    return _with_drafts(part, kept) if kept else None
+    kept = [draft for draft in part.drafts if english.refers_back(draft.text[0])]
+    return part._replace(drafts=kept) if kept else None
 
 
 def keep_fewest_sentences(part: Part) -> Part:
     """Keep the drafts with the fewest sentences, since a turn in parts is long already."""
     stops = ["".join(draft.text).count(". ") for draft in part.drafts]
-    return _with_drafts(part, [at for at, count in enumerate(stops) if count == min(stops)])
-
-
-def _with_drafts(part: Part, numbers: Sequence[int]) -> Part:
-    drafts, raw = ([each[at] for at in numbers] for each in (part.drafts, part.raw))
-    return replace(part, drafts=drafts, raw=raw)
+    kept = [draft for draft, count in zip(part.drafts, stops, strict=True) if count == min(stops)]
+    return part._replace(drafts=kept)
 
 
 def confirms_twice(parts: Sequence[Part]) -> bool:
@@ -213,10 +203,10 @@ def _without_question(part: Part, last: Part) -> Part:
             _closing_question, last.drafts
         )
         if not is_redundant or (part.origin != "plain" and items != set(map(id, draft.items))):
-            return draft
+            return Draft(draft.text, draft.items)
         stop = "。" if draft.text[-1].endswith("？") else "."
         return Draft([*draft.text[:-1], _CLOSING_QUESTION.sub(stop, draft.text[-1])], draft.items)
 
     drafts = list(map(cut, part.drafts))
     statements = [draft for draft in drafts if not draft.text[-1].endswith(_QUESTION_MARKS)]
-    return replace(part, drafts=statements or drafts, raw=())
+    return part._replace(drafts=statements or drafts)

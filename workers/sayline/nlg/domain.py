@@ -22,6 +22,7 @@ from sayline.nlg.meaning import (
     Words,
     function_of,
     key,
+    placeholder,
     special,
     stance,
 )
@@ -114,40 +115,43 @@ class Domain(_Strict):
 
     def resolve(self, turn: Sequence[Act], is_yes_no: Callable[[str], bool]) -> tuple[Act, ...]:
         """Mark which values are special. A quoted yes or no is special only in a yes/no slot."""
-
-        def resolve_item(act: Act, item: Item) -> Item:
-            if key(act.type) == "informnoinfo" and special(item.value or UNKNOWN) == UNKNOWN:
-                return item.model_copy(update={"value": UNKNOWN, "special": True})
-            if not (spelled := special(item.value or "")):
-                return item
-            if key(item.slot) == self.subject and spelled != UNKNOWN:  # it may be called "No"
-                return item.model_copy(update={"special": False})
-            return item.model_copy(update={"special": item.special or is_yes_no(item.slot)})
-
         resolved = []
         for act in turn:
-            items = tuple(resolve_item(act, item) for item in act.items)
+            items = tuple([self._resolve_item(act, item, is_yes_no) for item in act.items])
             resolved.append(act if items == act.items else act.model_copy(update={"items": items}))
         return tuple(resolved)
 
+    def _resolve_item(self, act: Act, item: Item, is_yes_no: Callable[[str], bool]) -> Item:
+        if key(act.type) == "informnoinfo" and special(item.value or UNKNOWN) == UNKNOWN:
+            return item.model_copy(update={"value": UNKNOWN, "special": True})
+        if not (spelled := special(item.value or "")):
+            return item
+        if key(item.slot) == self.subject and spelled != UNKNOWN:  # it may be called "No"
+            is_special = False
+        else:
+            is_special = item.special or is_yes_no(item.slot)
+        return (
+            item if is_special == item.special else item.model_copy(update={"special": is_special})
+        )
+
     def delexicalise(self, acts: Sequence[Act]) -> tuple[Meaning, dict[str, list[Item]]]:
         """Split a turn into its meaning and, for each placeholder, the items to copy in order."""
-        facts, names = [], 0
+        types, facts, names = set(), [], 0
         copied: dict[str, list[Item]] = {}
         for act in acts:
+            types.add(act_type := key(act.type))
             for item in act.items:
                 slot, value = key(item.slot), self.blank(item)
-                names += slot == self.subject and value == COPIED
-                facts.append(Fact(max(names - 1, 0), key(act.type), slot, item.op, value))
-                if token := facts[-1].placeholder:
-                    copied.setdefault(token, []).append(item)
-        return self.meaning({key(act.type) for act in acts}, facts), copied
+                names += value == COPIED and slot == self.subject
+                facts.append(Fact(max(names - 1, 0), act_type, slot, item.op, value))
+                if value in (COPIED, ONE):
+                    copied.setdefault(placeholder(slot, value), []).append(item)
+        return self.meaning(types, facts), copied
 
     def meaning(self, types: set[str], facts: Sequence[Fact]) -> Meaning:
-        known = self.acts.get("|".join(sorted(types)))
-        return Meaning(
-            tuple(sorted(types)), tuple(sorted(facts)), "?" if known and known.asks else "."
-        )
+        acts = tuple(sorted(types))
+        known = self.acts.get("|".join(acts))
+        return Meaning(acts, tuple(sorted(facts)), "?" if known and known.asks else ".")
 
     def blank(self, item: Item) -> str:
         """Return what the networks see of an item's value."""

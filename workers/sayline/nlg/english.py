@@ -6,6 +6,7 @@ Nothing here decides whether a wording is true. The check does that, and it know
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 
 def _words(text: str) -> frozenset[str]:
@@ -147,19 +148,23 @@ def _without_s(word: str) -> str:
     )
 
 
-def agree(before: str, value: str, after: str, is_name: bool) -> tuple[str, str]:
-    """Return the text before and after a value, changed to agree with the value."""
-    before = _fit_article(before, value, after, is_name)
-    if _RELATIVE_DAY.match(value):
-        before = re.sub(r"(?<= )on $", "", before)
-    if _POSSESSIVE.match(after) and value.endswith(("'s", "’s", "s'")):
+def agree(before: str, value: str, after: str, slot: str) -> tuple[str, str]:
+    """Return the text before and after a slot's value, changed to agree with the value.
+
+    This runs for each value in each wording, so every rule starts with its cheapest test.
+    """
+    if before[-4:].lower().endswith(("a ", "an ", "the ")):
+        before = _fit_article(before, value, after, is_name=slot.lower().endswith("name"))
+    if before.endswith(" on ") and _RELATIVE_DAY.match(value):
+        before = before.removesuffix("on ")
+    if value.endswith(("'s", "’s", "s'")) and _POSSESSIVE.match(after):
         after = after[2:]
-    if re.match(r"-s\b", after):  # a corpus's plural ending: "lasts 4 hour-s"
+    if after.startswith("-s") and _WORD_EDGE.match(after, 2):  # a corpus's plural: "4 hour-s"
         after = after[1:] if _SINGULAR_UNIT.fullmatch(value) else after[2:]
-    _, space, last_word = value.lower().rpartition(" ")
-    repeats = after.startswith(f" {last_word}") and _WORD_EDGE.match(after, len(last_word) + 1)
-    if space and repeats:  # avoid "fast food food"
-        after = after[len(last_word) + 1 :]
+    if " " in value:  # avoid "fast food food"
+        last_word = value[value.rindex(" ") :].lower()
+        if after.startswith(last_word) and _WORD_EDGE.match(after, len(last_word)):
+            after = after[len(last_word) :]
     return _count_one(before, after) if is_one(value) else (before, after)
 
 
@@ -178,8 +183,10 @@ def _fit_article(before: str, value: str, after: str, is_name: bool) -> str:
 
 def _is_plural_object(value: str, after: str) -> bool:
     """Whether a value such as "3d glasses and a stand" is plural, and no noun follows it."""
+    if not after.startswith((".", ",", "?", " and ")):
+        return False
     first = re.split(r",| and | with ", value)[0].split()
-    return bool(first) and is_plural(first[-1]) and bool(re.match(r"[.,?]| and ", after))
+    return bool(first) and is_plural(first[-1])
 
 
 def _count_one(before: str, after: str) -> tuple[str, str]:
@@ -230,6 +237,7 @@ def is_question(words: Sequence[str]) -> bool:
     return opening or (len(words) > 1 and words[-1] in _QUESTION_TAGS)
 
 
+@lru_cache(4_096)
 def spaced(name: str) -> str:
     """Turn `priceRange` or `price_range` into `price range`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))

@@ -177,13 +177,16 @@ class Examples:
 
     def exactly(self, acts: Sequence[Act]) -> Part | None:
         """Return the rows that say exactly these acts, as one part, or None."""
+        if not self._by_type:
+            return None
         whole = frozenset(_positions(acts))
         drafts = self._wordings(acts).get(whole)
         return self._part(acts, whole, drafts) if drafts else None
 
     def cover(self, acts: Sequence[Act]) -> tuple[list[Part], list[Act]]:
         """Say as much as the rows can, in the fewest parts. Return them and the acts left."""
-        wordings = self._wordings(acts)
+        if not self._by_type or not (wordings := self._wordings(acts)):
+            return [], list(acts)
         chosen = _smallest_cover(list(wordings))
         said = frozenset().union(*chosen)
         parts = [self._part(acts, positions, wordings[positions]) for positions in chosen]

@@ -32,9 +32,17 @@ from sayline.nlg.corpus import Row, read_rows, read_templates
 from sayline.nlg.domain import Domain, Templates
 from sayline.nlg.examples import Examples
 from sayline.nlg.meaning import Meaning, key
-from sayline.nlg.model import EXAMPLES, FORWARD, KIND, Candidate, Model, read_domain
+from sayline.nlg.model import (
+    CACHED_MEANINGS,
+    EXAMPLES,
+    FORWARD,
+    KIND,
+    Candidate,
+    Model,
+    read_domain,
+)
 from sayline.nlg.plain import Plain
-from sayline.nlg.realise import Detokenised, Sentence, detokenise, fill, join, tokenised
+from sayline.nlg.realise import Detokenised, Draft, Sentence, detokenise, fill, fill_raw, join
 from sayline.nlg.speech import Span, speech, ssml
 from sayline_schemas.acts import Act, Item, format_acts
 from sayline_schemas.errors import InputError, describe
@@ -46,7 +54,6 @@ PLAIN = "plain"
 """The name of the model that has no examples, and says only plain sentences."""
 
 _UNTRAINED = Domain(subject="name")
-_CACHED_MEANINGS = 4_096
 
 
 @dataclass(frozen=True)
@@ -110,7 +117,7 @@ class Generator:
         self._plain = Plain(domain, own_templates)
         self._own_rows = Examples(own_rows, "owner", domain)
         self._model_rows = Examples(rows, "examples", domain)
-        self._wordings = lru_cache(_CACHED_MEANINGS)(self._run_networks)
+        self._wordings = lru_cache(CACHED_MEANINGS)(self._run_networks)
 
     @classmethod
     def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
@@ -239,12 +246,11 @@ class Generator:
             return None
         meaning, copied = self._domain.delexicalise(acts)  # `copied`: the items by placeholder
         counts = copied.get(f"<{self._domain.counter}>", ())
-        if any(english.is_one(item.value or "") for item in counts):
+        if counts and any(english.is_one(item.value or "") for item in counts):
             return None  # the networks would say "there are 1 hotels"
-        if self._model.unseen(meaning) or not (wordings := self._wordings(meaning)):
+        if not self._model.knows(meaning) or not (wordings := self._wordings(meaning)):
             return None  # training saw no such act, or no candidate passes the check
-        spoken, raw = zip(*(wording.drafts(copied) for wording in wordings), strict=True)
-        return Part(tuple(acts), spoken, "networks", raw=raw)
+        return Part(tuple(acts), [wording.draft(copied) for wording in wordings], "networks")
 
     def _run_networks(self, meaning: Meaning) -> list[Detokenised]:
         """Return the best candidates that pass the check. They suit any values, so are cached."""
@@ -295,24 +301,18 @@ class _FilledPart:
 
     def __init__(self, part: Part) -> None:
         self.part = part
-        distinct: dict[str, tuple[int, Sentence]] = {}
-        for number, draft in enumerate(part.drafts):
+        distinct: dict[str, tuple[Draft, Sentence]] = {}
+        for draft in part.drafts:
             sentence = fill(draft, part.in_english)
-            distinct.setdefault(sentence.text, (number, sentence))
-        self.sentences = list(distinct.values())
-
-    def pick(self, rank: int) -> tuple[Sentence, str]:
-        """Return the sentence at a rank and its raw form. Past the last, start again."""
-        number, sentence = self.sentences[rank % len(self.sentences)]
-        raw = self.part.raw[number] if self.part.raw else tokenised(self.part.drafts[number])
-        return sentence, fill(raw, self.part.in_english).text
+            distinct.setdefault(sentence.text, (draft, sentence))
+        self.ranked = list(distinct.values())
 
 
 class Choices:
     """A turn's utterances, best first. Each is put together when it is first picked."""
 
     def __init__(self, parts: Sequence[_FilledPart]) -> None:
-        self.count = max(len(part.sentences) for part in parts)
+        self.count = max([len(part.ranked) for part in parts])
         self._parts = parts
         self._picked: dict[int, Utterance] = {}
 
@@ -323,13 +323,17 @@ class Choices:
 
 
 def _utterance(parts: Sequence[_FilledPart], rank: int) -> Utterance:
-    """Join each part's sentence at this rank into one utterance."""
-    sentences, raws = zip(*(part.pick(rank) for part in parts), strict=True)
+    """Join each part's sentence at this rank into one utterance. Past its last, start again."""
+    sentences, raws, origins, in_english = [], [], [], True
+    for each in parts:
+        draft, sentence = each.ranked[rank % len(each.ranked)]
+        sentences.append(sentence)
+        raws.append(fill_raw(draft, each.part.in_english))
+        origins.append(each.part.origin)
+        in_english &= each.part.in_english
     text, spans = join(sentences)
-    origins = tuple(each.part.origin for each in parts)
     source: Source = "template" if "plain" in origins or "owner" in origins else "model"
-    in_english = all(each.part.in_english for each in parts)
-    return Utterance(text, source, " . ".join(raws), spans, origins, in_english)
+    return Utterance(text, source, " . ".join(raws), spans, tuple(origins), in_english)
 
 
 def is_examples(model: str | Path) -> bool:

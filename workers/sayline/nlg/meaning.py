@@ -144,19 +144,12 @@ class Meaning(NamedTuple):
     @property
     def features(self) -> tuple[str, ...]:
         """The networks' input: the act types, and each fact's slot and value."""
-        return (*self.acts, *(fact.feature for fact in self.facts))
+        return (*self.acts, *[fact.feature for fact in self.facts])
 
     @property
     def topics(self) -> frozenset[str]:
         """All that a phrase may stand for here: `confirm()`, `?`, `area`, `area=none`, `*=none`."""
-        topics = {self.mark, *(f"{act}()" for act in self.acts)}
-        for fact in self.facts:
-            topics |= {fact.slot, fact.feature}
-            if fact.value in (DONTCARE, UNKNOWN):
-                topics.add(f"*={fact.value}")
-            if self.offers_either(fact):
-                topics.add(EITHER)
-        return frozenset(topics)
+        return _topics(self)
 
     def offers_either(self, fact: Fact) -> bool:
         """Whether a fact is a yes or a no that the turn gives beside its opposite."""
@@ -165,7 +158,20 @@ class Meaning(NamedTuple):
 
     def things(self) -> list["Meaning"]:
         """Return a meaning for each thing of a comparison, or else only this meaning."""
-        numbers = sorted({fact.thing for fact in self.facts})
+        numbers = {fact.thing for fact in self.facts}
         if len(numbers) < 2:
             return [self]
-        return [self._replace(facts=tuple(f for f in self.facts if f.thing == n)) for n in numbers]
+        groups = (tuple(f for f in self.facts if f.thing == n) for n in sorted(numbers))
+        return [self._replace(facts=facts) for facts in groups]
+
+
+@lru_cache(16)  # the check asks for one meaning's topics many times in a row
+def _topics(meaning: Meaning) -> frozenset[str]:
+    topics = {meaning.mark, *(f"{act}()" for act in meaning.acts)}
+    for fact in meaning.facts:
+        topics |= {fact.slot, fact.feature}
+        if fact.value in (DONTCARE, UNKNOWN):
+            topics.add(f"*={fact.value}")
+        if meaning.offers_either(fact):
+            topics.add(EITHER)
+    return frozenset(topics)

@@ -6,7 +6,7 @@ pass the check are served.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
@@ -42,6 +42,7 @@ FORWARD = "forward.onnx"
 BACKWARD = "backward.onnx"
 READER = "reader.onnx"
 
+CACHED_MEANINGS = 4_096
 MAX_LENGTH = 80
 _MAX_WORDINGS = 5
 """The most wordings of the networks that a seed picks among."""
@@ -119,11 +120,23 @@ class Model:
         self._forward = RecurrentGenerator(folder.files[FORWARD], self._gate)
         self._backward = RecurrentGenerator(folder.files[BACKWARD], self._gate)
         self._reader = SentenceModel(folder.files[READER])
+        self._known: set[Meaning] = set()
 
     def unseen(self, meaning: Meaning) -> str | None:
         """Name something in a meaning that training never saw, or return None."""
         unknown = (f for f in meaning.features if f not in self.vocabulary.feature_ids)
         return self.domain.beyond_training(meaning) or next(unknown, None)
+
+    def knows(self, meaning: Meaning) -> bool:
+        """Whether training saw all of a meaning. Only a yes is cached: others can have any size."""
+        if meaning in self._known:
+            return True
+        if self.unseen(meaning):
+            return False
+        if len(self._known) >= CACHED_MEANINGS:
+            self._known.clear()
+        self._known.add(meaning)
+        return True
 
     def wordings(self, meaning: Meaning) -> list[Words]:
         """Return the best wordings that pass the check, best first."""
@@ -146,7 +159,7 @@ class Model:
                 faults = tuple(islice(found, max_faults))
                 if best_cost is None and not faults:
                     best_cost = cost
-                yield replace(candidate, faults=faults)
+                yield Candidate(candidate.words, candidate.total, candidate.costs, faults)
             if best_cost is not None:
                 return
 
@@ -159,12 +172,13 @@ class Model:
             yield from _rerank(wordings, self._score(found, features), weights)
 
     def _over_generate(self, meaning: Meaning, features: Floats, count: int) -> Found:
-        prefixes, max_length = self._forward.start(features), self.decoding.max_length
+        max_length = self.decoding.max_length
         if self.decoding.search == "sample":
             random = np.random.default_rng(features.astype(np.int64))  # same act, same draws
-            return sample(prefixes, count, max_length, random)
-        paths = self._graph.paths(meaning.topics, required_evidence(meaning, self.domain), features)
-        return beam_search(prefixes, self._graph, paths, count, max_length)
+            return sample(self._forward.start(features), count, max_length, random)
+        if goal := self._graph.goal(meaning, required_evidence(meaning, self.domain)):
+            return beam_search(self._forward.start(features), self._graph, goal, count, max_length)
+        return Found([], [], [])
 
     def _score(self, found: Found, features: Floats) -> _Costs:
         words = pad(found.texts)
@@ -174,7 +188,9 @@ class Model:
             backward=self._backward.cost(reverse(words), features),
             hamming=self._reader.hamming_loss(words, features),
             slot_errors=np.abs(said - features) @ self.vocabulary.copied,
-            unusual=unusualness(self._graph.usage, self._graph.phrases[pad(found.arcs)]),
+            unusual=unusualness(
+                self._graph.usage, self._graph.phrases.take(pad(found.arcs), axis=0)
+            ),
             length=predicted(words).sum(axis=0, dtype=np.float32),
         )
 
@@ -189,7 +205,8 @@ def unusualness(usage: Floats, phrases: Ints) -> Floats:
     size that ends on each step, or 0 for none.
     """
     ordered = np.sort(phrases, axis=0)
-    is_new = np.diff(ordered, axis=0, prepend=0) != 0  # saying a thing twice earns nothing
+    is_new = ordered != 0
+    is_new[1:] &= ordered[1:] != ordered[:-1]  # saying a thing twice earns nothing
     expected = (usage.take(ordered) * is_new).sum(axis=0) + _MIN_USAGE
     costs: Floats = -np.log(expected / np.maximum((phrases > 0).sum(axis=0), 1)).mean(axis=1)
     return costs.astype(np.float32)

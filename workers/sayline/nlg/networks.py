@@ -26,6 +26,7 @@ EDGE = 0
 """Opens a text, closes it and pads it."""
 RARE = 1
 """Stands for the words that training saw too seldom to learn. It is never generated."""
+_ZERO = np.zeros((), np.float32)
 
 
 class Vocabulary(BaseModel):
@@ -113,9 +114,6 @@ class Progress(NamedTuple):
     pending: Floats
     gated: Floats
 
-    def of(self, texts: Ints) -> "Progress":
-        return Progress(self.pending.take(texts, axis=0), self.gated.take(texts, axis=0))
-
 
 @dataclass(frozen=True)
 class Gate:
@@ -142,19 +140,22 @@ class Gate:
     def start(self, features: Floats) -> Progress:
         return Progress(features, features)
 
-    def advance(self, progress: Progress, words: Ints) -> Progress:
-        """Take one more word of each text into account."""
-        pending = np.maximum(progress.pending - self.says.take(words, axis=0), 0)
+    def advance(self, progress: Progress, parents: Ints, words: Ints) -> Progress:
+        """Keep the texts at the indexes `parents`, and take one more word of each into account."""
+        pending = progress.pending.take(parents, axis=0)
+        pending -= self.says.take(words, axis=0)
+        np.maximum(pending, _ZERO, out=pending)
         if not self.decay:
             return Progress(pending, pending)
-        return Progress(pending, pending + np.float32(self.decay) * (progress.gated - pending))
+        remains = progress.gated.take(parents, axis=0) - pending
+        return Progress(pending, pending + np.float32(self.decay) * remains)
 
     def along(self, features: Floats, words: Ints) -> Floats:
         """Return `f_t` at every step of whole texts, with the shape (steps, texts, features)."""
-        progress = self.start(features)
+        progress, texts = self.start(features), np.arange(words.shape[1])
         steps = []
         for step in words:
-            progress = self.advance(progress, step)
+            progress = self.advance(progress, texts, step)
             steps.append(progress.gated)
         return np.stack(steps)
 
@@ -162,8 +163,8 @@ class Gate:
 class Prefixes:
     """The beginnings of texts for one act, which a generator reads a word at a time.
 
-    For each there is its `progress` through the features, and the `scores` (log-probabilities)
-    of the word to come. At first there is one prefix, with no words.
+    `scores` has, for each, the log-probabilities of the word to come. At first there is one prefix,
+    with no words.
     """
 
     def __init__(self, graph: Graph, gate: Gate, features: Floats) -> None:
@@ -171,16 +172,16 @@ class Prefixes:
         self._gate = gate
         self._features = features
         self._state: Floats = np.zeros((1, graph.width("state")), np.float32)
-        self.progress = gate.start(features[None])
+        self._progress = gate.start(features[None])
         self.grow(np.array([0]), np.array([EDGE]))
 
     def grow(self, parents: Ints, words: Ints) -> None:
         """Keep the prefixes at the indexes `parents`, and add one of `words` to each."""
-        self.progress = self._gate.advance(self.progress.of(parents), words)
+        self._progress = self._gate.advance(self._progress, parents, words)
         self.scores, self._state = self._graph(
             words=words,
             features=self._features,
-            gated=self.progress.gated,
+            gated=self._progress.gated,
             state=self._state.take(parents, axis=0),
         )
 

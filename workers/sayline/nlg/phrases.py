@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -48,16 +48,24 @@ def sentences(words: Words, mark: str) -> Iterator[Words]:
     yield (*words[start:], mark)
 
 
-def phrases_in(words: Words, mark: str, longest: int = LONGEST) -> Iterator[tuple[int, Words]]:
-    """Yield each run of words within a sentence, with the position of its first word."""
-    offset = 0
+def phrases_in(words: Words, mark: str, longest: int = LONGEST) -> list[tuple[int, Words]]:
+    """Return each run of words within a sentence, with the position of its first word."""
+    found, offset = [], 0
     for sentence in sentences(words, mark):
         tokens = (START, *sentence)
-        for start in range(len(tokens)):
-            at = offset + max(start - 1, 0)
-            for end in range(max(start + 1, 2), min(start + longest, len(tokens)) + 1):
-                yield at, tokens[start:end]
+        found += [(offset + at, tokens[run]) for at, run in _runs(len(tokens), longest)]
         offset += len(sentence)
+    return found
+
+
+@lru_cache(128)
+def _runs(length: int, longest: int) -> list[tuple[int, slice]]:
+    """Return the runs of a sentence of `length` tokens. The first, `START`, is no run by itself."""
+    return [
+        (max(start - 1, 0), slice(start, end))
+        for start in range(length)
+        for end in range(max(start + 1, 2), min(start + longest, length) + 1)
+    ]
 
 
 class Bans:
@@ -81,16 +89,16 @@ class Bans:
 
     def short_in(self, found: Iterable[Words], meaning: Meaning) -> Iterator[str]:
         """Yield the short bans that a wording's phrases break."""
-        topics = meaning.topics
-        banned = (words for words in found if words in self.short)
-        return (" ".join(words) for words in banned if topics.isdisjoint(self.short[words]))
+        for words in filter(self.short.__contains__, found):
+            if meaning.topics.isdisjoint(self.short[words]):
+                yield " ".join(words)
 
     def long_in(self, words: Words, meaning: Meaning) -> Iterator[str]:
         """Yield the long bans that a wording breaks."""
-        topics = meaning.topics
         text = "".join(f" {START} {' '.join(each)} " for each in sentences(words, meaning.mark))
-        found = ((ban, unless) for ban, pattern, unless in self._long if pattern.search(text))
-        return (ban for ban, unless in found if topics.isdisjoint(unless))
+        for ban, pattern, unless in self._long:
+            if pattern.search(text) and meaning.topics.isdisjoint(unless):
+                yield ban
 
 
 def _matching_words(written: str, values: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sayline.nlg import english
@@ -13,20 +14,28 @@ from sayline.nlg.speech import Span
 from sayline_schemas.acts import Item
 
 _ATTACHED = STOPS | {",", ";", ":", "'s", "-s"}
+_MARK = re.compile(r"[,.?!:]")
+_CLOSING_MARK = re.compile(r" [.?!]$")
 
 
 class Draft(NamedTuple):
-    """A wording cut at its blanks, and the item for each blank. `text` has one piece more."""
+    """A wording cut at its blanks, and the item for each blank. `text` has one piece more.
+
+    If the networks worded it, `raw` has the same pieces in the corpus's token form.
+    """
 
     text: Sequence[str]
     items: Sequence[Item]
+    raw: Sequence[str] = ()
 
 
-class Sentence(NamedTuple):
-    """A finished text, and where its values stand."""
+@dataclass(slots=True)
+class Sentence:
+    """A finished text. It consists of the `pieces`, and every second one is an item's value."""
 
     text: str
-    spans: tuple[Span, ...]
+    pieces: Sequence[str]
+    items: Sequence[Item]
 
 
 class Detokenised(NamedTuple):
@@ -39,10 +48,9 @@ class Detokenised(NamedTuple):
     raw: tuple[str, ...]
     blanks: tuple[tuple[str, int], ...]
 
-    def drafts(self, copied: Mapping[str, Sequence[Item]]) -> tuple[Draft, Draft]:
-        """Give each blank its item, and return the spoken draft and the raw one."""
-        items = [copied[token][number] for token, number in self.blanks]
-        return Draft(self.spoken, items), Draft(self.raw, items)
+    def draft(self, copied: Mapping[str, Sequence[Item]]) -> Draft:
+        """Give each blank its item."""
+        return Draft(self.spoken, [copied[token][nth] for token, nth in self.blanks], self.raw)
 
 
 def detokenise(words: Words, mark: str, vocabulary: Vocabulary) -> Detokenised:
@@ -71,34 +79,46 @@ def detokenise(words: Words, mark: str, vocabulary: Vocabulary) -> Detokenised:
 
 def fill(draft: Draft, in_english: bool = True) -> Sentence:
     """Put the values into a draft."""
-    text, spans = "", []
-    before = draft.text[0]
-    for item, after in zip(draft.items, draft.text[1:], strict=True):
-        value = item.value or ""
+    pieces = _pieces(draft.text, draft.items, in_english)
+    return Sentence("".join(pieces), pieces, draft.items)
+
+
+def fill_raw(draft: Draft, in_english: bool = True) -> str:
+    """Put the values into a draft in a corpus's token form."""
+    return "".join(_pieces(draft.raw or _tokenised(draft.text), draft.items, in_english))
+
+
+def _pieces(text: Sequence[str], items: Sequence[Item], in_english: bool) -> list[str]:
+    """Return the pieces of a wording with the values between them, and make them agree."""
+    pieces = [text[0]]
+    for number, item in enumerate(items, 1):
+        value, after = item.value or "", text[number]
         if in_english:
-            is_name = item.slot.lower().endswith("name")
-            before, after = english.agree(before, value, after, is_name)
+            pieces[-1], after = english.agree(pieces[-1], value, after, item.slot)
         if value[-1] in STOPS and after[:1] in (".", value[-1]):  # "Acme Inc." closes a sentence
             after = after[1:]
-        text += before
-        spans.append(Span(item.slot, len(text), len(text) + len(value)))
-        text, before = text + value, after
-    return Sentence(text + before, tuple(spans))
+        pieces += value, after
+    return pieces
 
 
-def join(sentences: Iterable[Sentence]) -> Sentence:
-    """Join sentences with a space, except after a Chinese or Japanese closing mark."""
-    text = ""
-    spans: list[Span] = []
+def _tokenised(text: Sequence[str]) -> list[str]:
+    """Return pieces in a corpus's token form: lower case, marks apart, none at the end."""
+    pieces = [_MARK.sub(lambda mark: f" {mark[0]}", piece.lower()) for piece in text]
+    return [*pieces[:-1], _CLOSING_MARK.sub("", pieces[-1])]
+
+
+def join(sentences: Iterable[Sentence]) -> tuple[str, tuple[Span, ...]]:
+    """Join sentences, and return the text and where its values stand.
+
+    A space comes between two, except after a Chinese or Japanese closing mark.
+    """
+    text, spans = "", []
     for sentence in sentences:
         text += " " if text and text[-1] not in "。？！" else ""
-        offset = len(text)
-        spans += (Span(slot, start + offset, end + offset) for slot, start, end in sentence.spans)
-        text += sentence.text
-    return Sentence(text, tuple(spans))
-
-
-def tokenised(draft: Draft) -> Draft:
-    """Return a draft in a corpus's token form: lower case, marks apart, none at the end."""
-    text = [re.sub(r"[,.?!:]", r" \g<0>", piece.lower()) for piece in draft.text]
-    return Draft([*text[:-1], re.sub(r" [.?!]$", "", text[-1])], draft.items)
+        for number, item in enumerate(sentence.items):
+            text += sentence.pieces[2 * number]
+            value = sentence.pieces[2 * number + 1]
+            spans.append(Span(item.slot, len(text), len(text) + len(value)))
+            text += value
+        text += sentence.pieces[-1]
+    return text, tuple(spans)

@@ -3,14 +3,17 @@
 The beam search walks a graph of the listed phrases, so nearly all that it finds passes the check.
 """
 
-from collections.abc import Collection, Hashable
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from sayline.nlg.check import Check
-from sayline.nlg.meaning import Words
-from sayline.nlg.networks import EDGE, RARE, Floats, Ints, Prefixes, Vocabulary
+from sayline.nlg.meaning import Meaning, Words
+from sayline.nlg.networks import EDGE, RARE, Ints, Prefixes, Vocabulary
 from sayline.nlg.phrases import START, STOPS, Condition
 
 _Ids = tuple[int, ...]
@@ -19,8 +22,6 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 _OPENING = 0
 """The state in which a sentence starts."""
-_MAX_TOPICS = 62
-"""The search tracks this many topics, as bits of one integer. The check enforces any others."""
 _MAX_BEHIND = 12.0
 """In nats: a prefix this far behind a finished text will not end among the best."""
 _MAX_COST = 60.0
@@ -34,122 +35,182 @@ class Found(NamedTuple):
     arcs: list[_Ids]
 
 
-class Paths(NamedTuple):
-    """The arcs that one meaning may take, sorted by the state that they leave.
+@dataclass(frozen=True, order=True, slots=True)
+class Arc:
+    """A word that leads from one state to another.
 
-    `first[state]` is the index of a state's first arc. `proves` has one bit for each required topic
-    that an arc is evidence of, and `complete` has all those bits set.
+    `needs` has a bit for each condition that a turn must meet, and `proves` has one for each topic
+    that the arc is evidence of. `phrases` has the rows of the phrases that end on the word.
     """
 
-    arcs: Ints
-    first: Ints
-    proves: Ints
-    complete: int
+    source: int
+    target: int
+    word: int
+    is_placeholder: bool
+    needs: int
+    proves: int
+    phrases: _Ids
+
+
+class Goal(NamedTuple):
+    """What a text must do: need no `unmet` condition, give the `evidence`, and say the `values`.
+
+    The first two are bits, as in an arc. `values` has a placeholder for each copied value.
+    """
+
+    unmet: int
+    evidence: int
+    values: _Ids
 
 
 class PhraseGraph:
     """The phrase list as an automaton. A state is the last few words, and an arc adds one.
 
-    An arc carries the conditions and the evidence of every phrase that ends on its word. Arc 0 is
-    padding. The networks end a text without its closing mark, so that mark's arc has the word
-    `EDGE`.
+    An arc carries the conditions and the evidence of every phrase that ends on its word. The
+    networks end a text without its closing mark, so that mark's arc has the word `EDGE`.
+
+    `arcs`, `words` and `phrases` are indexed by an arc's number, and `usage` by a phrase's row.
+    Arc 0 and row 0 are padding.
     """
 
     def __init__(self, check: Check, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._conditions: dict[Condition, int] = {}
+        self._topics: dict[str, int] = {}
+        padding = Arc(-1, _OPENING, EDGE, False, 0, 0, (0,) * check.longest)
+        self.arcs = [padding, *sorted(self._read_arcs(check))]
+        self.words = np.array([arc.word for arc in self.arcs], np.int64)
+        self.phrases = np.array([arc.phrases for arc in self.arcs], np.int64)
+        self.usage = np.array([0, *(phrase.usage for phrase in check.phrases.values())], np.float32)
+
+        self._leaving: dict[int, list[tuple[int, Arc]]] = {}
+        self._needs_by_proof: defaultdict[int, set[int]] = defaultdict(set)
+        for number, arc in enumerate(self.arcs):
+            self._leaving.setdefault(arc.source, []).append((number, arc))
+            self._needs_by_proof[arc.proves].add(arc.needs)
+        self._conditions_met_by: defaultdict[str, int] = defaultdict(int)
+        for condition, bit in self._conditions.items():
+            for topic in condition:
+                self._conditions_met_by[topic] |= 1 << bit
+
+    def _read_arcs(self, check: Check) -> Iterator[Arc]:
+        """Yield the arcs, and number the conditions and the topics that they have."""
         listed = {words: row for row, words in enumerate(check.phrases, 1)}
         states: dict[Words, int] = {(START,): _OPENING}
-        conditions: dict[frozenset[Condition], int] = {frozenset([frozenset()]): 0}
-        evidence: dict[frozenset[str], int] = {frozenset(): 0}
-        arcs = [(-1, _OPENING, EDGE, 0, 0, *[0] * check.longest)]
+        placeholders, word_ids = (
+            {*self._vocabulary.placeholders.values()},
+            self._vocabulary.word_ids,
+        )
         for words in check.phrases:
             if len(words) < check.longest and words[0] != START:
                 continue
             ends = [words[-size:] for size in range(1, len(words) + 1)]
             if not all(end in listed for end in ends):
                 continue
-            needs = {c for end in ends for c in check.phrases[end].stands_for}
-            needs.update(check.bans.short[end] for end in ends if end in check.bans.short)
-            proves = frozenset().union(*(check.phrases[end].evidence_of for end in ends))
+            conditions = [c for end in ends for c in check.phrases[end].stands_for]
+            conditions += (check.bans.short[end] for end in ends if end in check.bans.short)
+            needs = _bits(self._conditions, conditions)
+            proves = _bits(self._topics, (t for e in ends for t in check.phrases[e].evidence_of))
+            rows = (*(listed[end] for end in ends), *[0] * (check.longest - len(ends)))
             source, last = _number(states, words[:-1]), words[-1]
             target = _OPENING if last in STOPS else _number(states, words[1 - check.longest :])
-            rest = _number(evidence, proves), *map(listed.__getitem__, ends)
-            rest += (0,) * (check.longest - len(ends))
             if last in STOPS:
-                closing = _number(conditions, frozenset([*needs, frozenset([last])]))
-                arcs.append((source, target, EDGE, closing, *rest))
-            if last != "?" and last in vocabulary.word_ids:
-                condition = _number(conditions, frozenset(needs))
-                arcs.append((source, target, vocabulary.word_ids[last], condition, *rest))
-        table = np.array(sorted(arcs), np.int64)
-        self._sources, self.targets, self.words, self._needs, self._proves = table.T[:5].copy()
-        self.phrases = table[:, 5:].copy()
-        self.usage = np.array([0, *(phrase.usage for phrase in check.phrases.values())], np.float32)
-        self._states = len(states)
-        self._evidence = list(evidence)
-        self._conditions = list({condition for needs in conditions for condition in needs})
-        self._has_condition = np.array([[c in n for c in self._conditions] for n in conditions]).T
-        self.feature_of = np.full(len(vocabulary.words), -1)
-        """For each word, the feature that it is the placeholder of, or -1."""
-        for feature, token in vocabulary.placeholders.items():
-            self.feature_of[vocabulary.encode([token])] = vocabulary.feature_ids[feature]
-        self.copied = vocabulary.copied
+                has_this_mark = _bits(self._conditions, [frozenset([last])])
+                yield Arc(source, target, EDGE, False, needs | has_this_mark, proves, rows)
+            if last != "?" and last in word_ids:
+                yield Arc(source, target, word_ids[last], last in placeholders, needs, proves, rows)
 
-    def paths(self, topics: frozenset[str], required: Collection[str], features: Floats) -> Paths:
-        """Keep the arcs that a turn with these topics and features may take."""
-        unmet = [topics.isdisjoint(condition) for condition in self._conditions]
-        is_open = ~self._has_condition[unmet].any(axis=0)
-        has_value = (self.feature_of < 0) | (features.take(self.feature_of) > 0)
-        (arcs,) = (is_open.take(self._needs) & has_value.take(self.words)).nonzero()
-        bits = {topic: 1 << index for index, topic in enumerate(sorted(required)[:_MAX_TOPICS])}
-        proves = np.array([sum(bits.get(topic, 0) for topic in some) for some in self._evidence])
-        sizes = np.bincount(self._sources.take(arcs), minlength=self._states)
-        first = np.concatenate([[0], sizes.cumsum()])
-        return Paths(arcs, first, proves.take(self._proves.take(arcs)), sum(bits.values()))
+    def goal(self, meaning: Meaning, required: Collection[str]) -> Goal | None:
+        """Return a meaning's goal, or None if its arcs cannot prove all the `required` topics."""
+        if not all(topic in self._topics for topic in required):
+            return None
+        unmet = (1 << len(self._conditions)) - 1
+        for topic in meaning.topics:
+            unmet &= ~self._conditions_met_by.get(topic, 0)
+        lacking = evidence = sum(1 << self._topics[topic] for topic in required)
+        for proves, alternatives in self._needs_by_proof.items():
+            if proves & lacking and not all(needs & unmet for needs in alternatives):
+                lacking &= ~proves
+        tokens = self._vocabulary.placeholders
+        values = self._vocabulary.encode([tokens[f] for f in meaning.features if f in tokens])
+        return None if lacking else Goal(unmet, evidence, tuple(values))
+
+    def exits(self, unmet: int, state: int, evidence: int, values: _Ids) -> list[int]:
+        """Return the arcs open to a prefix in `state` that still owes `evidence` and `values`."""
+        numbers = []
+        for number, arc in self._leaving.get(state, ()):
+            if arc.needs & unmet or (arc.is_placeholder and arc.word not in values):
+                continue
+            if arc.word != EDGE or not (values or evidence & ~arc.proves):
+                numbers.append(number)
+        return numbers
 
 
 def _number(numbers: dict[_Key, int], key: _Key) -> int:
     return numbers.setdefault(key, len(numbers))
 
 
+def _bits(numbers: dict[_Key, int], keys: Iterable[_Key]) -> int:
+    """Return a set of keys as the bits of one integer."""
+    return sum({1 << _number(numbers, key) for key in keys})
+
+
 def beam_search(
-    prefixes: Prefixes, graph: PhraseGraph, paths: Paths, width: int, max_length: int
+    prefixes: Prefixes, graph: PhraseGraph, goal: Goal, width: int, max_length: int
 ) -> Found:
-    """Find about `width` likely texts that say each value once and give all the evidence."""
-    found = Found([], [], [])
-    if np.bitwise_or.reduce(paths.proves) != paths.complete:
-        return found
-    taken: list[_Ids] = [()]
-    states, proved, cost = np.array([_OPENING]), np.zeros(1, np.int64), np.zeros(1, np.float32)
+    """Find about `width` likely texts that say each value once and give all the evidence.
+
+    Few arcs leave a state, so a plain loop follows them more quickly than arrays do.
+    """
+    found, limit = Found([], [], []), _MAX_COST
+    exits = cache(partial(graph.exits, goal.unmet))
+    # For each prefix: the arcs that it took, and the evidence and the values that it still owes.
+    beam: list[tuple[_Ids, int, _Ids]] = [((), goal.evidence, goal.values)]
+    cost = np.zeros(1, np.float32)
+    # The arcs that the prefixes may take next, and how many of them each prefix has.
+    options = exits(_OPENING, goal.evidence, goal.values)
+    counts = [len(options)]
     for _ in range(max_length + 1):
-        parents, exits = _exits(paths.first, states)
-        arcs, proved = paths.arcs.take(exits), proved.take(parents) | paths.proves.take(exits)
-        words, pending = graph.words.take(arcs), prefixes.progress.pending
-        features = graph.feature_of.take(words)
-        is_whole = (proved == paths.complete) & (pending.dot(graph.copied) == 0).take(parents)
-        fits = np.where(words == EDGE, is_whole, (features < 0) | (pending[parents, features] > 0))
+        # 1. Find the cheapest options.
+        parents, words = np.arange(len(beam)).repeat(counts), graph.words.take(options)
         costs = cost.take(parents) - prefixes.scores[parents, words]
-        limit = min(found.costs) + _MAX_BEHIND if found.costs else _MAX_COST
-        (best,) = (fits & (costs < limit)).nonzero()
-        best = best[costs[best].argsort(kind="stable")[:width]]
-        ends, best = best[words[best] == EDGE], best[words[best] != EDGE]
-        for path, end in zip(_extended(taken, parents[ends], arcs[ends]), ends, strict=True):
-            found.texts.append(tuple(graph.words.take(path[:-1]).tolist()))
-            found.costs.append(costs[end])
-            found.arcs.append(path)
-        if len(found.texts) >= width or not len(best):
+        best = costs.argsort(kind="stable")[:width]
+        best = best[costs.take(best) < limit]
+
+        # 2. Take them. A prefix with no exit is dropped here, which saves the generator's time.
+        kept, next_beam, next_options, counts = [], [], [], []
+        for index, parent in zip(best.tolist(), parents.take(best).tolist(), strict=True):
+            path, evidence, values = beam[parent]
+            arc = graph.arcs[number := options[index]]
+            if arc.word == EDGE:
+                found.texts.append(tuple([graph.arcs[each].word for each in path]))
+                found.costs.append(costs[index])
+                found.arcs.append((*path, number))
+                continue
+            evidence &= ~arc.proves
+            if arc.is_placeholder:
+                values = _without(values, arc.word)
+            if onward := exits(arc.target, evidence, values):
+                kept.append(index)
+                next_beam.append(((*path, number), evidence, values))
+                next_options += onward
+                counts.append(len(onward))
+        if len(found.texts) >= width or not kept:
             break
-        taken = _extended(taken, parents[best], arcs[best])
-        states, proved, cost = graph.targets.take(arcs[best]), proved[best], costs[best]
-        prefixes.grow(parents[best], words[best])
+        if found.costs:
+            limit = min(found.costs) + _MAX_BEHIND
+
+        # 3. Have the generator read the new words.
+        chosen = np.array(kept)
+        beam, options, cost = next_beam, next_options, costs.take(chosen)
+        prefixes.grow(parents.take(chosen), words.take(chosen))
     return found
 
 
-def _exits(first: Ints, states: Ints) -> tuple[Ints, Ints]:
-    """List the arcs that leave `states`: the index of each one's state, and its own index."""
-    starts, ends = first.take(states), first.take(states + 1)
-    sizes = ends - starts
-    parents = np.arange(len(states)).repeat(sizes)
-    return parents, np.arange(len(parents)) + (ends - sizes.cumsum()).take(parents)
+def _without(values: _Ids, value: int) -> _Ids:
+    """Remove one occurrence of a value."""
+    at = values.index(value)
+    return values[:at] + values[at + 1 :]
 
 
 def sample(prefixes: Prefixes, count: int, max_length: int, random: np.random.Generator) -> Found:

@@ -24,7 +24,6 @@ from sayline_schemas.messages import (
     Message,
     PunctuatedNetwork,
     Response,
-    Span,
     Translation,
     TurnMessage,
 )
@@ -79,17 +78,18 @@ class NlgHandler:
     def _respond(self, request: ActRequest) -> Response:
         generator = self._generator_for(request.domain)
         utterance = self._choices(generator, request.act).pick(seed_of(request))
-        return Response(
-            session=request.session,
-            turn=request.turn,
-            meta=request.meta,
-            source=utterance.source,
-            model=generator.id,
-            text=utterance.text,
-            speech=utterance.speech,
-            ssml=utterance.ssml,
-            spans=tuple(Span(slot=s.slot, start=s.start, end=s.end) for s in utterance.spans),
-        )
+        fields = {
+            "session": request.session,
+            "turn": request.turn,
+            "meta": request.meta,
+            "source": utterance.source,
+            "model": generator.id,
+            "text": utterance.text,
+            "speech": utterance.speech,
+            "ssml": utterance.ssml,
+            "spans": utterance.spans,
+        }
+        return Response.model_validate(fields, from_attributes=True)  # it converts the spans
 
     def _generator_for(self, domain: str | None) -> Generator:
         if domain is None:
