@@ -25,6 +25,8 @@ MAX_ITEMS = 64
 MAX_NAME_LENGTH = 100
 MAX_VALUE_LENGTH = 1_000
 MAX_NOTATION_LENGTH = 10_000
+MAX_CACHED_LENGTH = 200
+"""No longer turn is cached. The longest can take a megabyte, so a count alone is no bound."""
 
 _SPECIAL = re.compile("yes|no|true|false|none", re.IGNORECASE)
 _ASKING_TYPE = re.compile(r"^\?|^ask|req", re.IGNORECASE)
@@ -141,9 +143,12 @@ _UNQUOTED_AMONG_SEMICOLONS = _unquoted(rf"{_SLOT}\s*!?=")
 _UNQUOTED_AMONG_COMMAS = _unquoted(rf"{_SLOT}\s*!?=|[a-z]\w*\s*[,)]|\)")
 
 
-@lru_cache(256)  # a dialogue manager repeats its prompts
 def parse_acts(notation: str) -> tuple[Act, ...]:
     """Read one turn: an act, or several joined by `|`. Errors name a column, never the words."""
+    return _parse_cached(notation) if len(notation) <= MAX_CACHED_LENGTH else _parse(notation)
+
+
+def _parse(notation: str) -> tuple[Act, ...]:
     if len(notation) > MAX_NOTATION_LENGTH:
         raise InputError(f"the act is longer than {MAX_NOTATION_LENGTH} characters; split the turn")
     acts: list[Act] = []
@@ -157,6 +162,14 @@ def parse_acts(notation: str) -> tuple[Act, ...]:
             raise InputError(f"not a dialogue act: {describe(error)}") from None
         acts.append(act)
     return tuple(acts)
+
+
+_parse_cached = lru_cache(256)(_parse)  # a dialogue manager repeats its prompts
+
+
+def length_of(acts: tuple[Act, ...]) -> int:
+    """Count the characters of a turn's slots and values."""
+    return sum([len(item.slot) + len(item.value or "") for act in acts for item in act.items])
 
 
 def format_acts(acts: tuple[Act, ...]) -> str:

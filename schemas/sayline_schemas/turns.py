@@ -28,6 +28,7 @@ from sayline_schemas.acts import (
     Item,
     Name,
     Value,
+    length_of,
     parse_acts,
 )
 from sayline_schemas.errors import InputError, describe
@@ -87,8 +88,7 @@ def _check_size(rows: Sequence[Any]) -> None:
 
 def _within_length(acts: tuple[Act, ...]) -> tuple[Act, ...]:
     """Refuse a turn whose slots and values are longer than the notation allows."""
-    lengths = [len(item.slot) + len(item.value or "") for act in acts for item in act.items]
-    if sum(lengths) > MAX_NOTATION_LENGTH:
+    if length_of(acts) > MAX_NOTATION_LENGTH:
         raise InputError(_TOO_LONG)
     return acts
 

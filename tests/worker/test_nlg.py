@@ -8,6 +8,7 @@ from sayline.worker.handlers import NlgHandler, seed_of
 from sayline.worker.processor import Streams
 from sayline.worker.settings import HandlerSettings
 from sayline.worker.transport import Record
+from sayline_schemas.acts import parse_acts
 from sayline_schemas.codec import unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import ActRequest
@@ -108,3 +109,14 @@ def test_each_domain_gets_its_own_model_and_templates(tmp_path):
     ]
     with pytest.raises(InputError, match="one templates file for all"):
         NlgHandler.load(HandlerSettings(("restaurant",), templates=files))
+
+
+@pytest.mark.parametrize(("size", "cached"), [(10, 1), (1_000, 0)])
+def test_a_repeated_turn_is_cached_only_if_it_is_short(size, cached):
+    generator = speaker_of("shop")
+    handler, act = NlgHandler([generator]), f"inform(code={'A' * size})"
+    requests = [ActRequest(session="call", turn=turn, act=act) for turn in range(2)]
+    texts = [response.text for [response] in handler.answer(requests, Streams(None))]
+    assert texts == [generator.generate(act).text] * 2
+    assert handler._cached_choices.cache_info().currsize == cached
+    assert (parse_acts(act) is parse_acts(act)) == bool(cached)

@@ -11,11 +11,12 @@ from functools import lru_cache
 from itertools import cycle
 from typing import Any, Self
 
-from sayline.nlg.generator import Generator
+from sayline.nlg.generator import Choices, Generator
 from sayline.translation.translator import Translated, Translator
 from sayline.worker.processor import Handler, RefusedError, Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import DEFAULT_MAX_BATCH, HandlerSettings
+from sayline_schemas.acts import MAX_CACHED_LENGTH, Act, length_of
 from sayline_schemas.codec import validate
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import (
@@ -44,7 +45,7 @@ class NlgHandler:
         self.models = [generator.id for generator in generators]
         self._default = generators[0]
         self._by_domain = {generator.domain: generator for generator in generators}
-        self._choices = lru_cache(CACHED_TURNS)(Generator.choices)
+        self._cached_choices = lru_cache(CACHED_TURNS)(Generator.choices)
         if len(self._by_domain) < len(generators):
             raise InputError(f"{', '.join(self.models)}: two share a domain; give one for each")
 
@@ -90,6 +91,11 @@ class NlgHandler:
             "spans": utterance.spans,
         }
         return Response.model_validate(fields, from_attributes=True)  # it converts the spans
+
+    def _choices(self, generator: Generator, turn: tuple[Act, ...]) -> Choices:
+        if length_of(turn) <= MAX_CACHED_LENGTH:
+            return self._cached_choices(generator, turn)
+        return generator.choices(turn)
 
     def _generator_for(self, domain: str | None) -> Generator:
         if domain is None:
