@@ -102,7 +102,7 @@ async def test_calls_go_on_when_the_broker_restarts(broker, on_own_broker):
 async def test_a_long_outage_fails_turns_and_then_the_client_recovers(
     broker, on_own_broker, monkeypatch
 ):
-    monkeypatch.setattr(kafka_client, "MAX_UNCONFIRMED", 2)
+    monkeypatch.setattr(kafka_client, "MAX_QUEUED", 2)
     node, workers = broker[0], on_own_broker
     worker = workers.start("nlg")
     settings = ["request_timeout_ms=3000", "delivery_timeout_ms=4000"]

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import closing
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from kafka import KafkaConsumer
@@ -10,15 +11,16 @@ from kafka import KafkaConsumer
 from deploy.broker.launcher import HOST, free_ports
 from sayline import Client, InputError, RefusedError
 from sayline.client import partitions, remote
-from sayline.kafka.client import partition_of
+from sayline.kafka.client import EndFinder, partition_of
 from sayline.kafka.exactly_once import transactional_producer
 from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.reader import open_consumer_at_end, poll
 from sayline.worker.dead_letters import dead_letter
 from sayline_schemas.codec import pack, unpack
 from sayline_schemas.messages import Failure
-from tests.brokers import patiently
+from tests.brokers import PATIENCE_SECONDS, patiently
 from tests.client.workers import PARTITIONS, in_loop, texts
+from tests.test_docs import DOCS, blocks, section
 
 ACTS, RESPONSES = "dialogue.acts", "dialogue.responses"
 
@@ -189,3 +191,19 @@ async def test_an_absent_broker_is_an_error_at_the_start():
     nowhere = f"{HOST}:{free_ports(1)[0]}"
     with pytest.raises(ConnectionError, match=nowhere):
         await Client(nowhere, client_setting=["bootstrap_timeout_ms=200"]).__aenter__()
+
+
+def test_the_manuals_program_runs(running, capsys):
+    [(_, program)] = blocks(section(DOCS / "client.md", "Through Kafka"), "python")
+    ours = f"{running.cluster.bootstrap_servers!r}, topic_prefix={running.prefix!r}"
+    exec(program.replace('"127.0.0.1:9092"', ours), {})
+    assert "area" in capsys.readouterr().out
+
+
+@in_loop
+async def test_first_turns_at_the_same_time_share_one_look_up(running, monkeypatch):
+    monkeypatch.setattr(remote, "REFRESH_SECONDS", PATIENCE_SECONDS)
+    with patch.object(EndFinder, "ends", autospec=True, side_effect=EndFinder.ends) as ends:
+        async with running.client() as client:
+            await asyncio.gather(*(saying(client, f"s{n}") for n in range(10)))
+    assert ends.call_count == 1

@@ -26,11 +26,6 @@ class LivePartitions:
         # After a topic has grown, a worker may go on using its old size for some minutes.
         self._sizes: defaultdict[str, set[int]] = defaultdict(set)
 
-    @property
-    def topics(self) -> list[str]:
-        """The topics whose ends are known."""
-        return [*self._ends]
-
     @contextmanager
     def holding(self, topic: str, key: bytes) -> Iterator[None]:
         """Read what is written with this key from now on, at least until the block ends."""

@@ -1,6 +1,8 @@
 """`Client`: requests go to the workers through Kafka, and the replies come back the same way."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
@@ -69,6 +71,7 @@ class _KafkaConnection:
         self._reader_thread = ThreadPoolExecutor(1, "sayline-reader")
         self._finder_thread = ThreadPoolExecutor(1, "sayline-finder")
         self._refreshing = asyncio.Lock()
+        self._refreshed_at: dict[str, float] = {}  # by topic, when its last look-up began
         self._has_partitions = asyncio.Event()
         self._must_reconnect = False
         self._tasks: list[asyncio.Task[None]] = []
@@ -99,8 +102,9 @@ class _KafkaConnection:
         # A refused turn has an error answer, but a refused chunk has only its dead letter.
         replies = [self._names[KINDS[kind].output_topic]]
         replies += [self._names[DEAD_LETTER_TOPIC]] if KINDS[kind].streams else []
-        if not {*replies} <= {*self._partitions.topics}:
-            await self._refresh([self._names[KINDS[kind].input_topic], *replies])
+        topics = [self._names[KINDS[kind].input_topic], *replies]  # each must exist
+        if not self._is_fresh(topics):
+            await self._refresh(topics)
         with ExitStack() as stack:
             for topic in replies:
                 stack.enter_context(self._partitions.holding(topic, session.encode()))
@@ -114,7 +118,7 @@ class _KafkaConnection:
     async def wait_for_refusals(self, session: str) -> None:
         """Read the session's dead letters to their end. They may trail the later answers."""
         topic = self._names[DEAD_LETTER_TOPIC]
-        await self._refresh([topic])
+        await self._refresh([topic], since=time.monotonic())
         ends = self._partitions.ends_for(topic, session.encode())
         while True:
             self.listeners.raise_if_ended()
@@ -142,18 +146,27 @@ class _KafkaConnection:
     async def _keep_refreshing(self) -> None:
         while True:
             await asyncio.sleep(REFRESH_SECONDS)
-            if topics := self._partitions.topics:
-                with suppress(InputError):  # a broker that is starting may not know a topic yet
-                    await self._refresh(topics)
+            with suppress(InputError):  # a broker that is starting may not know a topic yet
+                await self._refresh([*self._refreshed_at], since=time.monotonic())
 
-    async def _refresh(self, topics: Sequence[str]) -> None:
-        """Look up where the topics end. Keep trying while no broker answers."""
+    def _is_fresh(self, topics: Sequence[str], since: float = -math.inf) -> bool:
+        return all(self._refreshed_at.get(topic, -math.inf) > since for topic in topics)
+
+    async def _refresh(self, topics: Sequence[str], since: float = -math.inf) -> None:
+        """Look up where the topics end, unless another call has done so after `since`.
+
+        So many callers share one look-up. It keeps trying while no broker answers.
+        """
         while True:
             async with self._refreshing:
                 self.listeners.raise_if_ended()
+                if self._is_fresh(topics, since):
+                    return
                 with suppress(ConnectionError):
+                    began = time.monotonic()
                     ends = await _call(self._finder_thread, self._finder.ends, topics)
                     self._partitions.update(ends)
+                    self._refreshed_at |= dict.fromkeys(topics, began)
                     return
             self._must_reconnect = True  # a consumer with an old password would only fall silent
             await asyncio.sleep(RETRY_SECONDS)

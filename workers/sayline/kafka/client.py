@@ -16,7 +16,6 @@ from kafka.errors import KafkaError
 from kafka.partitioner import murmur2
 
 from sayline.kafka.admin import high_watermarks, partitions_of
-from sayline.kafka.clients import MAX_UNCONFIRMED
 from sayline.kafka.config import Cluster, failure_to, trying_to
 from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.patches import within
@@ -27,6 +26,7 @@ from sayline.worker.transport import Received, TransportError
 Partition = tuple[str, int]
 Offsets = Mapping[Partition, int]
 
+MAX_QUEUED = 20_000  # records: enough for a burst from thousands of calls, and a bound in an outage
 METADATA_MS = 1_000  # so that all senders soon agree on a key's partition in a topic that grew
 FETCH_WAIT_MS = 50  # a partition that is added to the reader waits for the fetch that is under way
 
@@ -43,7 +43,7 @@ class Writer:
         self._connect = partial(KafkaPythonProducer, cluster, metadata_max_age_ms=METADATA_MS)
         self._producer = self._connect()
         self._failed: KafkaPythonProducer | None = None
-        self._room = threading.Semaphore(MAX_UNCONFIRMED)
+        self._room = threading.Semaphore(MAX_QUEUED)
         self._thread = ThreadPoolExecutor(1, "sayline-writer")
         self._is_closed = False
 
@@ -58,9 +58,7 @@ class Writer:
             stored.add_done_callback(lambda _: self._room.release())
             self._thread.submit(self._send, topic, key, value, stored)
         else:
-            stored.set_exception(
-                ConnectionError(f"{MAX_UNCONFIRMED:,} messages wait for the broker")
-            )
+            stored.set_exception(ConnectionError(f"{MAX_QUEUED:,} messages wait for the broker"))
         return stored
 
     def close(self) -> None:
