@@ -30,7 +30,7 @@ _SHIPPED_EXAMPLES = {
     ),
     "hotel": (
         "inform(name='Harbour Inn';pricerange=moderate;hasinternet=yes)",
-        "?confirm(dogsallowed=yes)",
+        "?request(area)",
     ),
     "laptop": ("recommend(name='Aster 14';type=laptop;batteryrating=good;weightrange=light)",),
     "tv": ("inform(name='Vista 55';type=television;resolution=1080p;hasusbport=true)",),
