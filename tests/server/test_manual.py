@@ -23,7 +23,8 @@ def on_our_port(tmp_path_factory):
 
 @pytest.mark.parametrize("page", [MANUAL, README], ids=["manual", "readme"])
 def test_curl_prints_what_the_page_shows(page, on_our_port):
-    assert (sessions := blocks(page, "ShellSession"))
+    sessions = blocks(page, "ShellSession")
+    assert sessions
     for _, session in sessions:
         run_console(on_our_port(session))
 

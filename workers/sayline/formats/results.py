@@ -6,7 +6,7 @@ Each vendor's module maps its JSON documents to `Result`s, and `ResultReader` do
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
@@ -60,7 +60,9 @@ class ResultReader:
         shape: type[_Document],
         results_of: Callable[[_Document], Iterable[Result]],
     ) -> None:
-        self._results_of = lambda document: results_of(_validated(document, vendor, shape))
+        self._vendor = vendor
+        self._shape: type[BaseModel] = shape
+        self._results_of: Callable[[Any], Iterable[Result]] = results_of
         self._channels: dict[str, _Channel] = {}
 
     @property
@@ -81,7 +83,7 @@ class ResultReader:
 
     def take(self, document: object, recording: str) -> Iterator[NetworkRequest]:
         """Yield a document's segments. Their sessions are named after the `recording`."""
-        for result in self._results_of(document):
+        for result in self._results_of(_validated(document, self._vendor, self._shape)):
             name = result.recording or recording
             session = f"{name}/{result.channel}" if result.channel else name
             yield from self._channels.setdefault(session, _Channel(session)).take(result)

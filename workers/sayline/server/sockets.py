@@ -273,7 +273,8 @@ class _Socket:
 
     async def _answer(self, session: str, payload: bytes) -> None:
         before = self._streams.pop(session, None)
-        outcome, state = await self._dispatcher.advance(session, payload, before and before.state)
+        state = before.state if before else None
+        outcome, state = await self._dispatcher.advance(session, payload, state)
         await self._client.tell(outcome)
         for answer, encoded in zip(outcome.answers, outcome.encoded, strict=True):
             is_final = isinstance(answer, PunctuatedNetwork) and not answer.partial
