@@ -31,7 +31,7 @@ def test_requests_and_their_failures_replay_to_no_difference(models, tmp_path):
         server.post("/v1/punctuate", {"text": "good night"})
         server.post("/v1/punctuate", {"text": "good night", "nbest": []})
         server.post("/v1/punctuate", {"text": "not for this route", "more": True})
-    assert len(replayed(path, models.handlers)) == 8
+    assert len(replayed(path, models.handlers)) == 7
 
 
 def test_streams_replay_to_no_difference_however_they_end(models, shouting, tmp_path):

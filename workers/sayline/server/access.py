@@ -12,13 +12,12 @@ import re
 import traceback
 
 import structlog
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sayline.server.messages import failure_response
 from sayline.worker.processor import RefusedError, failure_of
 
-_LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
+_LOOPBACK = re.compile(rb"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _PUBLIC = re.compile(r"/(|healthz|readyz|metrics|openapi\.json|(page|drawing)/[^/]+)")
 
 log = structlog.get_logger()
@@ -44,9 +43,9 @@ class Guard:
                 await failure_response(failure_of(error))(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> RefusedError | None:
-        headers = Headers(scope=scope)
-        host, origin = headers.get("host", ""), headers.get("origin")
-        if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        headers: dict[bytes, bytes] = dict(scope["headers"])
+        host, origin = headers.get(b"host", b""), headers.get(b"origin")
+        if origin is not None and origin.partition(b"://")[2].lower() != host.lower():
             return RefusedError("forbidden", "pages from other origins may not call this server")
         if not self._token:
             if _LOOPBACK.fullmatch(host):
@@ -54,16 +53,16 @@ class Guard:
             return RefusedError(
                 "forbidden", "Host: without a token, call this server as localhost or 127.0.0.1"
             )
-        if _PUBLIC.fullmatch(scope["path"]) or self._has_token(self._token, scope, headers):
+        if _PUBLIC.fullmatch(scope["path"]) or _has_token(self._token, scope, headers):
             return None
         return RefusedError("unauthorized", "send the header Authorization: Bearer TOKEN")
 
-    @staticmethod
-    def _has_token(token: bytes, scope: Scope, headers: Headers) -> bool:
-        """Compare in constant time. A browser's WebSocket has no headers, only subprotocols."""
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return hmac.compare_digest(given.strip().encode("latin-1"), token)
-        wanted = b"bearer." + base64.urlsafe_b64encode(token).rstrip(b"=")
-        offered = (each.rstrip("=").encode() for each in scope.get("subprotocols", ()))
-        return any(hmac.compare_digest(each, wanted) for each in offered)
+
+def _has_token(token: bytes, scope: Scope, headers: dict[bytes, bytes]) -> bool:
+    """Compare in constant time. A browser's WebSocket has no headers, only subprotocols."""
+    scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
+    if scheme.lower() == b"bearer":
+        return hmac.compare_digest(given.strip(), token)
+    wanted = b"bearer." + base64.urlsafe_b64encode(token).rstrip(b"=")
+    offered = (each.rstrip("=").encode() for each in scope.get("subprotocols", ()))
+    return any(hmac.compare_digest(each, wanted) for each in offered)

@@ -27,7 +27,7 @@ MAX_RASA_BYTES = 10 * MAX_RECORD_BYTES
 """Rasa sends the whole conversation with each request."""
 
 BODY_SECONDS = 10
-"""The longest wait for the next part of a body."""
+"""The longest wait for the next part of a body. An unfinished one holds memory."""
 
 _FOLDERS = {
     "page": Path(__file__).with_name("page"),
@@ -143,22 +143,20 @@ def _add_page(app: FastAPI) -> None:
 
 async def _body(request: Request, limit: int = MAX_RECORD_BYTES) -> bytes:
     """Return a request's body, and refuse it as soon as it is too large or too slow."""
-    body, has_more = bytearray(), True
-    while has_more:
-        try:
-            async with asyncio.timeout(BODY_SECONDS):
-                event = await request.receive()
-        except TimeoutError:
-            raise RefusedError("timeout", f"no more of the body came in {BODY_SECONDS} s") from None
-        if event["type"] == "http.disconnect":
-            raise InputError("the body was cut short")
+    body, event = bytearray(), await request.receive()  # most bodies are one part
+    while event["type"] == "http.request":
         body += event.get("body", b"")
-        has_more = event.get("more_body", False)
         if len(body) > limit:
             raise RefusedError(
                 "too_large", f"the body is over {limit:,} bytes; send less at a time"
             )
-    return bytes(body)
+        if not event.get("more_body"):
+            return bytes(body)
+        try:
+            event = await asyncio.wait_for(request.receive(), BODY_SECONDS)
+        except TimeoutError:
+            raise RefusedError("timeout", f"no more of the body came in {BODY_SECONDS} s") from None
+    raise InputError("the body was cut short")
 
 
 def _response(outcome: Outcome) -> Response:
