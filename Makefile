@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$$PATH"
 
-.PHONY: demo serve test test-all check-deploy lint schemas broker soak bench
+.PHONY: demo serve test test-all test-agents check-deploy lint schemas broker soak bench
 
 demo: .venv/.workers  ## A call and a speech through both workers, in process
 	@$(BIN)/sayline demo
@@ -16,8 +16,11 @@ broker:  ## Apache Kafka on 127.0.0.1:9092, until Ctrl-C; needs Java 17 and Mave
 test: .venv/.everything
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not slow and not deploy'
 
-test-all: .venv/.bench
+test-all: .venv/.bench test-agents
 	$(WITH_TOOLS) $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+test-agents: build/agents/.installed  ## The adapters, with the real Pipecat and LiveKit Agents
+	build/agents/bin/pytest tests/agents/frameworks
 
 check-deploy: .venv/.everything  ## The image, Compose and the chart; docs/kubernetes.md lists its tools
 	$(WITH_TOOLS) $(BIN)/pytest -n 2 --dist loadfile -m deploy tests/deploy
@@ -57,4 +60,10 @@ $(BIN)/pip:
 build/peers/.installed: pyproject.toml benchmarks/loops/peers.txt
 	$(PYTHON) -m venv build/peers
 	build/peers/bin/pip install --quiet --editable . --requirement benchmarks/loops/peers.txt
+	@touch $@
+
+# The frameworks are large, and hold back packages that .venv has, so they get their own environment.
+build/agents/.installed: pyproject.toml
+	$(PYTHON) -m venv build/agents
+	build/agents/bin/pip install --quiet --editable '.[librdkafka,livekit,pipecat]' hypothesis pytest
 	@touch $@

@@ -1,8 +1,9 @@
 """The language layer of a live speech system: generation, punctuation and translation.
 
-The public library is `__all__` here and in `sayline.formats`, and what `sayline_schemas` names. For
-`Generator`, `Punctuator` and `Translator`, only `load`, `id` and the methods in the manual are
-public, and the constructors are not. Every other module may change in any release.
+The public library is `__all__` here, in `sayline.formats` and in the modules of `sayline.agents`,
+and what `sayline_schemas` names. For `Generator`, `Punctuator` and `Translator`, only `load`, `id`
+and the methods in the manual are public, and the constructors are not. Every other module may
+change in any release.
 """
 
 from importlib import import_module
