@@ -16,12 +16,14 @@ from tests.client.workers import in_loop, texts
 @in_loop
 async def test_it_takes_several_domains_and_the_punctuators_settings(tmp_path):
     (tmp_path / "buses.csv").write_text("act,text\ngoodbye(),Mind the step.\n")
-    async with LocalClient(["hotel", tmp_path / "buses.csv"], max_words=2) as client:
+    (names := tmp_path / "names.txt").write_text("TaBle\n")
+    models = ["hotel", tmp_path / "buses.csv"]
+    async with LocalClient(models, max_words=2, spellings=str(names)) as client:
         assert (await client.say("a", "goodbye()")).model.startswith("hotel@")
         assert (await client.say("a", "goodbye()", "buses")).text == "Mind the step."
         async with client.stream("a") as stream:
             await stream.feed("i would like a table")
-        assert [len(each.split()) for each in await texts(stream)] == [2, 2, 1]
+        assert await texts(stream) == ["I would", "like a", "TaBle."]
 
 
 @in_loop

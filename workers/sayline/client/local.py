@@ -26,8 +26,8 @@ Paths = str | Path | Sequence[str | Path]
 class LocalClient(AbstractClient):
     """Answers as the workers do, with models that it loads at the start of `async with`.
 
-    The arguments are the flags of `sayline replay`. `settings` are those for punctuation, such as
-    `lookahead` or `repunctuate`.
+    The arguments are named after the workers' flags. `settings` are the other flags for
+    punctuation, such as `lookahead` or `repunctuate`.
     """
 
     def __init__(
@@ -36,12 +36,18 @@ class LocalClient(AbstractClient):
         punctuation_model: str | Path = KINDS["punctuation"].model,
         *,
         templates: Paths = (),
+        spellings: str | Path | None = None,
         flush_after: float = DEFAULT_FLUSH_AFTER,
         timeout: float = DEFAULT_TIMEOUT,
         **settings: Any,
     ) -> None:
         super().__init__(timeout)
-        shared = HandlerSettings((), templates=tuple(map(Path, _listed(templates))), **settings)
+        shared = HandlerSettings(
+            (),
+            templates=tuple(map(Path, _listed(templates))),
+            spellings=Path(spellings) if spellings else None,
+            **settings,
+        )
         self._settings = {
             "nlg": replace(shared, models=_listed(nlg_model)),
             "punctuation": replace(shared, models=_listed(punctuation_model)),
