@@ -85,7 +85,8 @@ class Curve:
         """Return the cores that a worker uses at this rate, by straight lines between trials."""
         points = {0: self.idle_cpu, self.capacity: 1.0}
         points |= {at: trial.cpu_seconds / SECONDS for at, trial in self.paced.items()}
-        return float(np.interp(rate, *zip(*sorted(points.items()), strict=True)))
+        rates = sorted(points)
+        return float(np.interp(rate, rates, [points[each] for each in rates]))
 
     def replicas_needed(self, load: float) -> int:
         """Return the replicas by the sizing method, which plans for half of each core."""

@@ -105,9 +105,9 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Measurement:
     generator = Generator.load("restaurant")
     asked = missed = 0
     for turn in turns:
-        before = generator._wordings.cache_info()
+        before = generator._cached_wordings.cache_info()
         generator.generate(turn)
-        after = generator._wordings.cache_info()
+        after = generator._cached_wordings.cache_info()
         asked += after != before
         missed += after.misses > before.misses
     signatures = len({_signature(generator, turn) for turn in turns})
@@ -118,7 +118,7 @@ def _hit_rate(name: str, turns: Sequence[str]) -> Measurement:
 
 
 def _uncached_ms(generator: Generator, act: str) -> float:
-    generator._wordings.cache_clear()
+    generator._cached_wordings.cache_clear()
     start = time.process_time()
     generator.generate(act)
     return 1e3 * (time.process_time() - start)

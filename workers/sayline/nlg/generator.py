@@ -3,11 +3,12 @@
 `Generator.parts` words a turn in the first of four ways that can say it:
 
 1. The owner's wording: a row of the `templates` file that has exactly these facts.
-2. The model's wording: one of its example rows, or else a candidate from its networks. The
-   networks see placeholders instead of values, as in "<name> serves <food> food". They propose
-   and rank candidates, and a check rejects each one that adds a fact or leaves one out.
+2. The model's wording: one of its example rows, or else a candidate from its neural networks.
+   They see placeholders instead of values, as in "<name> serves <food> food". They propose and
+   rank candidates, and a check rejects each one that adds a fact or leaves one out.
 3. In parts: the turn is split into smaller acts that rows or the networks can say.
 4. A plain sentence for whatever is left, built from the slot's name: "The food is thai."
+   The `templates` file may also hold the owner's own template for a slot, which is used instead.
 
 Each part has one or more drafts, best first. A draft is a wording with blanks for the values.
 `Generator.say` picks one draft of each part by the seed, fills in the values, and joins the
@@ -110,14 +111,14 @@ class Generator:
         templates: Path | None = None,
     ) -> None:
         self.id = model_id
-        self.domain = model_id.rpartition("@")[0]
+        self.domain = model_id.rpartition("@")[0]  # its name, by which a request asks for it
         self._domain = domain
         self._model = model
         own_rows, own_templates = _read_own(templates) if templates else ([], {})
         self._plain = Plain(domain, own_templates)
         self._own_rows = Examples(own_rows, "owner", domain)
         self._model_rows = Examples(rows, "examples", domain)
-        self._wordings = lru_cache(CACHED_MEANINGS)(self._run_networks)
+        self._cached_wordings = lru_cache(CACHED_MEANINGS)(self._run_networks)
 
     @classmethod
     def load(cls, model: str | Path, *, templates: str | Path | None = None) -> "Generator":
@@ -174,6 +175,7 @@ class Generator:
         parts, rest = self._own_rows.cover(acts)
         owner_has_a_part = bool(parts) or any(map(self._plain.has_own_template, merged))
         if not owner_has_a_part:
+            # Rows are matched by their facts. The networks get the acts as written, as in training.
             whole = self._model_rows.exactly(merged) or self._by_networks(turn)
             if whole:
                 return [whole]
@@ -187,8 +189,10 @@ class Generator:
             if len(group) > 1 and (together := self._by_networks(group)):
                 parts.append(together)
             else:
-                act = group[-1]  # of a request and its options, the options alone ask enough
-                parts += self._in_parts(act, continues=act not in acts)
+                # A group is one act, or a request and its options. The options imply the request.
+                act = group[-1]
+                is_remainder = act not in acts  # a row has said some of its items
+                parts += self._in_parts(act, continues=is_remainder)
 
         # A failure is said first, and a question last.
         return compose.arrange(parts, acts, self._domain)
@@ -244,13 +248,15 @@ class Generator:
         """Return the networks' wordings of some acts, or None if they have none to trust."""
         if not self._model or any(map(self._plain.has_own_template, acts)):
             return None
-        meaning, copied = self._domain.delexicalise(acts)  # `copied`: the items by placeholder
-        counts = copied.get(f"<{self._domain.counter}>", ())
+        meaning, by_placeholder = self._domain.delexicalise(acts)
+        counts = by_placeholder.get(f"<{self._domain.counter}>", ())
         if counts and any(english.is_one(item.value or "") for item in counts):
             return None  # the networks would say "there are 1 hotels"
-        if not self._model.knows(meaning) or not (wordings := self._wordings(meaning)):
+        if not self._model.knows(meaning) or not (wordings := self._cached_wordings(meaning)):
             return None  # training saw no such act, or no candidate passes the check
-        return Part(tuple(acts), [wording.draft(copied) for wording in wordings], "networks")
+        return Part(
+            tuple(acts), [wording.draft(by_placeholder) for wording in wordings], "networks"
+        )
 
     def _run_networks(self, meaning: Meaning) -> list[Detokenised]:
         """Return the best candidates that pass the check. They suit any values, so are cached."""
@@ -269,6 +275,7 @@ class Generator:
         alone = compose.with_items(act, [item])
         meaning, _ = self._domain.delexicalise([alone])
         act_type = self._domain.acts.get(meaning.type)
+        # `most` has each slot that training saw in this type of act, with its highest count.
         is_trained = act_type and key(item.slot) in act_type.most and item.op == "="
         has_features = all(f in self._model.vocabulary.feature_ids for f in meaning.features)
         return bool(is_trained and has_features) and not self._plain.has_own_template(alone)
