@@ -438,6 +438,23 @@ components:
         input_mid_sentence:
           default: false
           type: boolean
+        position:
+          default: 0
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+        may_end:
+          default: []
+          items:
+            items:
+            - exclusiveMaximum: 9223372036854775808
+              minimum: 0
+              type: integer
+            - type: boolean
+            maxItems: 2
+            minItems: 2
+            type: array
+          type: array
       title: Held
       type: object
     Hypothesis:

@@ -1,4 +1,4 @@
-"""What is stored of an open stream. It holds no score, so it outlives a change of model."""
+"""What is stored of an open stream. It holds no mark or score, so it outlives a change of model."""
 
 from pydantic import BaseModel, ConfigDict
 
@@ -23,6 +23,8 @@ class Held(BaseModel):
     trust: Count = 0  # for how many more words the input is left to place its own marks
     capitals_only: bool = False  # nothing published has come with lower case
     input_mid_sentence: bool = False  # by the marks that were dropped from it, to be replaced
+    position: Count = 0  # how many words were published, which places the model's windows
+    may_end: tuple[tuple[Count, bool], ...] = ()  # by a window, after the held word numbered
 
 
 class Retried(NetworkRequest):

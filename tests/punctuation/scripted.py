@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sayline.punctuation.model import Scores
+from sayline.punctuation.model import Scores, WindowShape
 from sayline.punctuation.punctuator import Punctuator
 
 STOP, COMMA = (0, 0, 1.0, 0), (0, 1.0, 0, 0)
@@ -13,18 +13,20 @@ class Scripted:
 
     marks = (",", ".", "?")
     context = 3
+    window = WindowShape(context=2, gaps=2)
     as_written = ()
 
     def __init__(self, cases=None, **gaps):
         self.cases, self.gaps = cases or {}, gaps
 
     def score(self, segments):
-        return [self.score_stream(words, range(len(words))) for words in segments]
+        return [self.score_stretch(words, 0, True, True) for words in segments]
+
+    def score_windows(self, windows, lookahead, gaps):
+        return np.array([each.marks[-1 - lookahead :][:gaps] for each in self.score(windows)])
 
     def score_stretch(self, words, first, opens, closes):
-        return self.score_stream(words, range(first, len(words)))
-
-    def score_stream(self, words, gaps, lookahead=0, opens=True):
+        gaps = range(first, len(words))
         return Scores(
             np.array([self.gaps.get(words[gap].text, (1.0, 0, 0, 0)) for gap in gaps]),
             np.array([self.cases.get(words[gap].text, 0) for gap in gaps]),

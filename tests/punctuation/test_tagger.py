@@ -39,17 +39,12 @@ def test_a_batch_gives_the_bytes_that_its_members_give_alone(tagger):
     assert list(map(as_bytes, tagger.score(segments))) == alone
 
 
-@pytest.mark.parametrize("lookahead", [0, 4, 40])
-def test_a_gap_in_a_stream_depends_to_the_byte_on_its_window_alone(tagger, lookahead):
+@pytest.mark.parametrize(("lookahead", "gaps"), [(1, 1), (4, 4), (40, 4)])
+def test_a_batch_of_windows_gives_the_bytes_that_each_gives_alone(tagger, lookahead, gaps):
     words = [word._replace(pause=index % 7 / 10) for index, word in enumerate(WORDS * 3)]
-    together = tagger.score_stream(words, range(len(words) - lookahead), lookahead, opens=True)
-    for gap, row in enumerate(together.marks):
-        start = gap + 1 - tagger.context
-        place = gap - max(start, 0)
-        *window, last = words[gap - place : gap + 1 + lookahead]
-        window.append(Token(last.text) if lookahead else last)
-        alone = tagger.score_stream(window, range(place, place + 1), lookahead, opens=start < 0)
-        assert alone.marks.tobytes() == row.tobytes()
+    windows = [words[max(0, end - tagger.window.context) : end + lookahead] for end in range(1, 60)]
+    alone = [tagger.score_windows([window], lookahead, gaps).tobytes() for window in windows]
+    assert [each.tobytes() for each in tagger.score_windows(windows, lookahead, gaps)] == alone
 
 
 def test_a_stretch_with_both_edges_is_a_whole_text(tagger):

@@ -318,8 +318,9 @@ def test_a_stream_remembers_that_its_language_is_not_the_models():
     finder = SentenceFinder(replace(scripted(you=STOP), language="en"))
     handler = PunctuationHandler(finder, warnings.append)
     first = NetworkRequest(session="a", text="guten tag", more=True, language="de-AT")
-    answers = handler.answer([first, NetworkRequest(session="a", flush=0)], streams)
-    assert [each.text for its in answers for each in its] == ["guten tag"]
+    assert handler.answer([first], streams) == [[]]
+    [[answer]] = handler.answer([NetworkRequest(session="a", flush=0)], streams)
+    assert answer.text == "guten tag"
     assert ["'de-AT'" in warning for warning in warnings] == [True]
 
 
@@ -361,5 +362,6 @@ def test_a_state_is_plain_data_with_a_format_version():
     [stored] = states(served([chunk(4, "thank you and so")])).values()
     columns = [{"arcs": [["and", 1.0]]}, {"arcs": [["so", 1.0]]}]
     held = {"columns": columns, "origins": [[4, 2], [4, 3]], "last_words": ["thank", "you"]}
+    held["position"] = 2
     assert unpack(stored) == {"v": 1, "session": "a", "seq": 4, "held": held, "recent": [ANY]}
     assert decode(StreamState, stored).flush().flush == 4

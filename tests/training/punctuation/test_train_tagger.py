@@ -70,9 +70,10 @@ def test_onnx_agrees_with_pytorch_on_a_whole_text_and_on_a_stream():
     [whole], (marks, cases) = tagger.score([words]), expected(speech, 64)
     assert whole.marks == pytest.approx(marks[1:-1], abs=0.01)
     assert np.mean(whole.cases == cases[1:-1]) > 0.95
-    stream = tagger.score_stream(words, range(40, 41), 4, opens=True)
-    marks, _ = expected(speech[42 - tagger.context : 42 + 4], tagger.context + 4)
-    assert stream.marks[0] == pytest.approx(marks[tagger.context - 1], abs=0.01)
+    context = tagger.window.context
+    [window] = tagger.score_windows([words[41 - context : 45]], lookahead=4, gaps=4)
+    marks, _ = expected(speech[42 - context : 42 + 4], context + 4)
+    assert window == pytest.approx(marks[context - 1 : -1], abs=0.01)
 
 
 def test_in_training_no_word_sees_past_the_end_of_its_span():

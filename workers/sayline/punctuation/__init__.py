@@ -8,5 +8,6 @@ Begin with `punctuator`, which has the method's four steps. The other modules ar
     hidden_events      the paper's model, built on `ngrams`, which `arpa` can read from a file
     text               step 4: the readable text
     stream             continuous speech; `sentences` finds where to cut it, within `limits`
+    windows            where a stream's sentences may end, found cheaply
     spelling, english  rules about written words and their marks
 """

@@ -7,7 +7,6 @@ input gave it.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from sayline.formats.text import is_sound_label
@@ -169,15 +168,18 @@ def is_written_as_sentence(speech: Consensus) -> bool:
 
 def tokens_of(words: Sequence[Word]) -> list[Token]:
     """Return the words as a model reads them, each with its pause and any change of speaker."""
-    tokens = []
-    for index, (word, following) in enumerate(pairwise(words)):
-        ends_turn = None if word.speaker is None else following.speaker != word.speaker
-        pause = None if word.end is None else _timed_pause(words, index)
-        if pause is None and word.pause:
-            tokens.append(Token(word.text, word.pause, ends_turn, pause_goes_on=True))
-        else:
-            tokens.append(Token(word.text, pause, ends_turn))
+    tokens = [token_of(words, index) for index in range(len(words) - 1)]
     return tokens + [Token(word.text) for word in words[-1:]]
+
+
+def token_of(words: Sequence[Word], index: int) -> Token:
+    """Return a word that is not the last. Its token depends on the words on both sides of it."""
+    word = words[index]
+    ends_turn = None if word.speaker is None else words[index + 1].speaker != word.speaker
+    pause = None if word.end is None else _timed_pause(words, index)
+    if pause is None and word.pause:
+        return Token(word.text, word.pause, ends_turn, pause_goes_on=True)
+    return Token(word.text, pause, ends_turn)
 
 
 def _timed_pause(words: Sequence[Word], index: int) -> float | None:

@@ -19,7 +19,7 @@ from typing import Self
 
 import numpy as np
 
-from sayline.punctuation.model import Case, Floats, Ids, Scores, Token
+from sayline.punctuation.model import Case, Floats, Ids, Scores, Token, WindowShape
 from sayline.punctuation.ngrams import (
     END,
     RESERVED,
@@ -69,6 +69,7 @@ class HiddenEventModel:
     """A `GapModel` that sums over every way to punctuate the words, as SRILM's `hidden-ngram`."""
 
     context = 8  # earlier words have almost no effect on a gap
+    window = WindowShape(context, gaps=1)  # it would miss ends that lack their lookahead
 
     def __init__(
         self, ngrams: Ngrams, capitals: Capitals | None = None, hypotheses: int | None = None
@@ -106,18 +107,14 @@ class HiddenEventModel:
         posteriors = self._posteriors(list(map(self._encode, texts)))
         return list(map(Scores, posteriors, map(self._capitals.cases, texts)))
 
-    def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
-    ) -> Scores:
-        """Score each gap's window as a text of its own."""
-        texts, windows, indices = [word.text for word in words], [], []
-        for gap in gaps:
-            start, end = gap + 1 - self.context, gap + 1 + lookahead
-            windows.append(self._encode(texts[max(start, 0) : end], opens and start < 0, False))
-            indices.append(gap - max(start, 0))
-        rows = [each[index] for each, index in zip(self._posteriors(windows), indices, strict=True)]
-        cases = self._capitals.cases([texts[gap] for gap in gaps])
-        return Scores(np.reshape(rows, (len(gaps), 1 + len(self.marks))), cases)
+    def score_windows(
+        self, windows: Sequence[Sequence[Token]], lookahead: int, gaps: int
+    ) -> Floats:
+        """Score each window as a text of its own."""
+        length = self.window.context + lookahead
+        texts = ([word.text for word in window] for window in windows)
+        posteriors = self._posteriors([self._encode(it, len(it) < length, False) for it in texts])
+        return np.array([each[-1 - lookahead :][:gaps] for each in posteriors])
 
     def score_stretch(
         self, words: Sequence[Token], first: int, opens: bool, closes: bool

@@ -7,7 +7,7 @@ DEFAULT_LOOKAHEAD = 4
 """How many words a stream waits for after a gap. Fewer lose accuracy, and more gain little."""
 
 MAX_LOOKAHEAD = 100
-"""The largest lookahead. Each gap has its own window, so a word's cost grows with it."""
+"""The largest lookahead. Its words are read with each sentence, so the cost grows with it."""
 
 LAST_WORDS = 20
 """A stream keeps at least this many published words, as context for any model that takes over."""

@@ -45,6 +45,13 @@ class Scores:
     cases: Ids
 
 
+class WindowShape(NamedTuple):
+    """The windows in which a stream looks for the ends of sentences."""
+
+    context: int  # the words up to and including that of the first gap
+    gaps: int  # how many gaps may share a window; the later ones have less lookahead
+
+
 class GapModel(Protocol):
     """Scores the gaps between words."""
 
@@ -58,20 +65,22 @@ class GapModel(Protocol):
 
     @property
     def context(self) -> int:
-        """How many words, up to and including a gap's own, `score_stream` reads."""
+        """How many words a stretch should have, up to and including the word of its first gap."""
+
+    @property
+    def window(self) -> WindowShape:
+        """The shape of the windows that `score_windows` reads."""
 
     def score(self, segments: Sequence[Sequence[Token]]) -> list[Scores]:
         """Score each segment as a whole text. No bit of a result depends on the other segments."""
 
-    def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
-    ) -> Scores:
-        """Score the gap after `words[i]` for each i of `gaps`, each from a window of its own.
+    def score_windows(
+        self, windows: Sequence[Sequence[Token]], lookahead: int, gaps: int
+    ) -> Floats:
+        """Score a few `gaps` of each window: [window, gap, event].
 
-        A window is the `context` words up to word i, or all since the speech began, and the
-        `lookahead` words after it. A row depends on nothing else, not even on the pause after the
-        window's last word, which a stream does not know yet. `opens` says that `words[0]` begins
-        the speech.
+        A window has `window.context` words before its first gap, or fewer if they begin the speech,
+        and `lookahead` words after it. No bit of its result depends on the other windows.
         """
 
     def score_stretch(

@@ -4,19 +4,23 @@ Every decision is made when a word arrives, from the words up to it, or when the
 a pause. None is made at the end of a message, so it does not matter how the speech was cut into
 messages.
 
-A short window around each gap shows when a sentence seems to end. The model then reads the whole
-sentence again, so that its commas get as much lookahead as they would in a whole text.
+A short window shows whether a sentence may end at a gap. If so, the model reads the whole sentence,
+so that its commas get as much lookahead as they would in a whole text. That reading alone decides.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 from sayline.punctuation.consensus import (
-    Consensus,
     Word,
     changes_speaker,
     has_sentence_mark,
     is_written_as_sentence,
+    token_of,
     tokens_of,
 )
 from sayline.punctuation.english import NUMBER_CONTEXT, number_may_go_on
@@ -25,7 +29,8 @@ from sayline.punctuation.model import LONG_PAUSES, Token
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import FULL_STOP, ends_sentence
 from sayline.punctuation.text import AS_GIVEN, Prediction
-from sayline_schemas.networks import EMPTY
+from sayline.punctuation.windows import Windows, read_windows
+from sayline_schemas.streams import Held
 
 _SURE_AT_A_PAUSE = 0.6
 """How likely a sentence's end must be for it to be published without its full lookahead."""
@@ -44,31 +49,41 @@ class Cut(NamedTuple):
 class SentenceSearch:
     """Goes through the held words in order, and collects the `cuts` among them.
 
-    `published` are the last words before the held ones. While the input brings its own marks, the
+    The first `seen` of the held columns were searched earlier. `speech` is the consensus of them
+    all, and `published` are the last words before it. While the input brings its own marks, the
     model is not asked: `trust` counts down the words until the model takes over again.
     """
 
     def __init__(
-        self,
-        punctuator: Punctuator,
-        lookahead: int,
-        max_words: int,
-        published: Sequence[Word],
-        speech: Consensus,
-        trust: int,
+        self, punctuator: Punctuator, lookahead: int, max_words: int, held: Held, seen: int
     ) -> None:
+        self.held, self.published = held, _last_published(held)
+        speaker = self.published[-1].speaker if self.published else None
+        self.speech = punctuator.consensus(held.columns, speaker)
+        self._words = words = self.speech.words
+        for index, pause in held.pauses:
+            words[index] = words[index]._replace(pause=pause)
         self.cuts: list[Cut] = []
-        self.trust = MAX_UNMARKED if punctuator.leaves_alone else trust
-        self._punctuator, self._lookahead, self._max_words = punctuator, lookahead, max_words
-        self._speech, self._words, self._published_count = speech, speech.words, len(published)
-        self._tokens = tokens_of([*published, *speech.words])
+        self.trust = MAX_UNMARKED if punctuator.leaves_alone else held.trust
+        self._punctuator, self._max_words = punctuator, max_words
+        self._lookahead = max(1, lookahead)  # a gap always waits for the word after it
+        self._published_count, self._all_words = len(self.published), [*self.published, *words]
+        self._first_new = max(1, bisect_left(words, seen, key=attrgetter("column")))
         self._first = 0  # the first word that no cut has yet
-        self._endings: dict[int, bool] = {}  # for each gap, what its window says
         self._opening_length = self._words_to_wait()
+        self._windows = Windows(
+            punctuator.model, self._lookahead, self._all_words, self._published_count, held
+        )
 
-    def take_words(self, seen: int) -> None:
-        """Decide what to publish at each word after the first `seen`, which came earlier."""
-        for index in range(max(1, seen), len(self._words)):
+    @staticmethod
+    def prepare(searches: Iterable["SentenceSearch"]) -> None:
+        """Read the windows that these searches will need, in one batch. No result changes."""
+        asking = (each for each in searches if not (each.trust or each._opening_length))
+        read_windows([(it._windows, max(0, it._first_new - it._lookahead)) for it in asking])
+
+    def take_words(self) -> None:
+        """Decide what to publish at each new word."""
+        for index in range(self._first_new, len(self._words)):
             last = self._words[index - 1]
             if self._input_ends_sentence(index - 1):
                 self._cut_as_given(index, trusted=True)
@@ -106,7 +121,7 @@ class SentenceSearch:
         end = len(self._words)
         if end == self._first:
             return
-        is_written = end <= self._opening_length and is_written_as_sentence(self._speech)
+        is_written = end <= self._opening_length and is_written_as_sentence(self.speech)
         if self.trust or is_written or self._input_ends_sentence(end - 1):
             self._cut_as_given(end)
             return
@@ -117,9 +132,14 @@ class SentenceSearch:
     def guess(self) -> list[Prediction]:
         """Return the predictions for all the words as they read so far."""
         gaps = range(len(self._words))
-        if self.trust or any(has_sentence_mark(self._speech, index) for index in gaps):
+        if self.trust or any(has_sentence_mark(self.speech, index) for index in gaps):
             return [AS_GIVEN] * len(gaps)
         return self._predict(self._tokens_at(len(gaps) - 1)) if gaps else []
+
+    def pending_gaps(self) -> tuple[tuple[int, bool], ...]:
+        """Return what windows said of the gaps that still lack their lookahead, for `Held`."""
+        start, known = max(self._first, len(self._words) - self._lookahead), self._windows.known
+        return tuple((gap - self._first, may) for gap, may in known.items() if gap >= start)
 
     def _words_to_wait(self) -> int:
         """Return how many words the model waits at the start, in case the input has its own marks.
@@ -128,7 +148,7 @@ class SentenceSearch:
         """
         if self._published_count or not self._words or self._punctuator.repunctuate:
             return 0
-        if self._speech.entries[self._words[0].column].islower():
+        if self.speech.entries[self._words[0].column].islower():
             return 0
         has_signs = any(word.mark for word in self._words[:MAX_OPENING])
         return self._max_words if has_signs else min(self._max_words, MAX_OPENING)
@@ -138,10 +158,10 @@ class SentenceSearch:
 
         If the input's sentences begin with capitals, a dot before lower case is an abbreviation's.
         """
-        if not has_sentence_mark(self._speech, index, self._first):
+        if not has_sentence_mark(self.speech, index, self._first):
             return False
         words = [self._words[self._first], *self._words[index : index + 2]]
-        first, last, *following = (self._speech.entries[word.column] for word in words)
+        first, last, *following = (self.speech.entries[word.column] for word in words)
         is_lower = bool(following) and following[0].islower()
         return not (self.trust and is_lower and first[0].isupper() and last.endswith(FULL_STOP))
 
@@ -170,13 +190,13 @@ class SentenceSearch:
         """
         if index <= self._first:
             return
-        last = self._tokens[self._published_count + index - 1]
+        last = token_of(self._all_words, self._published_count + index - 1)
         if last.ends_turn:
             self._cut(self._predict(self._tokens_at(index))[:-1], is_whole=True)
             return
-        gap = index - max(1, self._lookahead)  # a gap always waits for the word after it
+        gap = index - self._lookahead
         is_full = gap + 1 - self._first >= self._max_words
-        if is_full or (gap >= self._first and self._window_ends_sentence(gap)):
+        if is_full or (gap >= self._first and self._windows.may_end(gap)):
             predictions = self._predict(self._tokens_at(index))[: gap + 1 - self._first]
             ends = [
                 count
@@ -230,18 +250,10 @@ class SentenceSearch:
         before = heard[: self._published_count + gap + 1][-NUMBER_CONTEXT:]
         return ending >= _SURE_AT_A_PAUSE and not number_may_go_on(before)
 
-    def _window_ends_sentence(self, gap: int) -> bool:
-        """Tell whether a sentence seems to end at a gap, judging by the gap's window alone."""
-        if gap not in self._endings:  # score the later gaps too, since a batch is faster
-            model, ahead = self._punctuator.model, self._lookahead
-            gaps = range(self._published_count + gap, len(self._tokens) - max(1, ahead))
-            scores = model.score_stream(
-                self._tokens, gaps, ahead, self._published_count < model.context
-            )
-            marks = (EMPTY, *model.marks)
-            endings = (ends_sentence(marks[event]) for event in scores.marks.argmax(axis=1))
-            self._endings.update(enumerate(endings, gap))
-        return self._endings[gap]
+    @cached_property
+    def _tokens(self) -> list[Token]:
+        """The tokens of the published and the held words. Most chunks never need them."""
+        return tokens_of(self._all_words)
 
     def _tokens_at(self, index: int, pause: float | None = None) -> list[Token]:
         """Return the tokens as they were just after word `index` came, or after its `pause`."""
@@ -255,3 +267,8 @@ class SentenceSearch:
         tokens = heard[first - before :]
         scores = model.score_stretch(tokens, before, first < model.context, closes)
         return self._punctuator.predictions_of(scores, tokens, before)
+
+
+def _last_published(held: Held) -> list[Word]:
+    words = zip_longest(held.last_words, held.last_cues[: len(held.last_words)])
+    return [Word(0, text, *cues or ()) for text, cues in words]

@@ -5,14 +5,12 @@ functions of what is held and what arrives, so that a worker can store the state
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
-from operator import attrgetter
+from itertools import pairwise
 
 from sayline.formats.requests import spoken_by
-from sayline.punctuation.consensus import Consensus, Word, changes_speaker, unpunctuated
+from sayline.punctuation.consensus import Consensus, best_entry, changes_speaker, unpunctuated
 from sayline.punctuation.limits import (
     DEFAULT_LOOKAHEAD,
     DEFAULT_MAX_WORDS,
@@ -100,32 +98,41 @@ class SentenceFinder:
         self, held: Held, seq: int, columns: Sequence[Column], pause: float | None = None
     ) -> tuple[list[Sentence], Held]:
         """Take a chunk. Return the sentences that it confirms, and what is held after it."""
-        sentences: list[Sentence] = []
-        seen = len(held.columns)
-        for chunk, is_last in self._split_at_silences(self._extend(held, seq, columns)):
-            published, speech, search = self._search(chunk, seen)
-            if not is_last:
-                search.take_end()
-            elif pause and (words := speech.words or published):
-                before = words[-1].pause or 0
-                words[-1] = words[-1]._replace(pause=max(before, pause))
-                search.take_pause(before, pause)
-            found, held = self._publish(chunk, published, speech, search, closes=not is_last)
-            sentences, seen = sentences + found, 0
-        return sentences, held
+        return self.conclude(self.begin(held, seq, columns), pause)
+
+    def begin(self, held: Held, seq: int, columns: Sequence[Column]) -> list[SentenceSearch]:
+        """Do the first half of `advance`: return a search for each speech, and ask no model.
+
+        Before the second half, `SentenceSearch.prepare` can serve many streams at once.
+        """
+        first, *later = self._split_at_silences(self._extend(held, seq, columns))
+        return [self._search(first, len(held.columns)), *(self._search(it, 0) for it in later)]
+
+    def conclude(
+        self, searches: Sequence[SentenceSearch], pause: float | None
+    ) -> tuple[list[Sentence], Held]:
+        """Do the second half of `advance`. Every speech but the last has ended."""
+        *ended, search = searches
+        earlier = [sentence for each in ended for sentence in self._end(each)]
+        search.take_words()
+        if pause and (words := search.speech.words or search.published):
+            before = words[-1].pause or 0
+            words[-1] = words[-1]._replace(pause=max(before, pause))
+            search.take_pause(before, pause)
+        sentences, column = self._write(search.held, search.speech, search.cuts, closes=False)
+        return earlier + sentences, self._still_held(search, column)
 
     def finish(self, held: Held) -> list[Sentence]:
         """Return all that is held, because the speech has ended."""
-        published, speech, search = self._search(held, len(held.columns))
-        search.take_end()
-        return self._publish(held, published, speech, search, closes=True)[0]
+        return self._end(self._search(held, len(held.columns)))
 
     def preview(self, held: Held, seq: int, columns: Sequence[Column]) -> list[Sentence]:
         """Return how the held words and a hypothesis read so far, in a part for each speaker."""
         held = self._extend(held, seq, columns)
         if not held.columns:
             return [Sentence("", (), seq, 0)]
-        _, speech, search = self._search(held, len(held.columns))
+        search = self._search(held, len(held.columns))
+        speech = search.speech
         predictions, pairs = search.guess(), enumerate(pairwise(speech.words), 1)
         turns = [0, *(index for index, pair in pairs if changes_speaker(*pair)), len(predictions)]
         cuts = [Cut(predictions[start:end]) for start, end in pairwise(turns)]
@@ -143,56 +150,39 @@ class SentenceFinder:
         }
         return held.model_copy(update=update)
 
-    def _search(self, held: Held, seen: int) -> tuple[list[Word], Consensus, SentenceSearch]:
-        """Search the held columns for sentences. The first `seen` were searched earlier.
+    def _search(self, held: Held, seen: int) -> SentenceSearch:
+        return SentenceSearch(self.punctuator, self.lookahead, self.max_words, held, seen)
 
-        Return the last published words, the consensus of the held columns, and the search.
-        """
-        published = [
-            Word(0, text, *cues or ())
-            for text, cues in zip_longest(held.last_words, held.last_cues[: len(held.last_words)])
-        ]
-        speech = self.punctuator.consensus(
-            held.columns, published[-1].speaker if published else None
-        )
-        for index, pause in held.pauses:
-            speech.words[index] = speech.words[index]._replace(pause=pause)
-        search = SentenceSearch(
-            self.punctuator, self.lookahead, self.max_words, published, speech, held.trust
-        )
-        search.take_words(bisect_left(speech.words, seen, key=attrgetter("column")))
-        return published, speech, search
+    def _end(self, search: SentenceSearch) -> list[Sentence]:
+        """Return all the sentences of a speech that has ended."""
+        search.take_words()
+        search.take_end()
+        cuts = search.cuts or ([Cut([])] if search.held.columns else [])
+        return self._write(search.held, search.speech, cuts, closes=True)[0]
 
-    def _publish(
-        self,
-        held: Held,
-        published: Sequence[Word],
-        speech: Consensus,
-        search: SentenceSearch,
-        closes: bool,
-    ) -> tuple[list[Sentence], Held]:
-        """Return the sentences that the search found, and what is held without them."""
-        cuts = search.cuts or ([Cut([])] if closes and held.columns else [])
-        sentences, column = self._write(held, speech, cuts, closes)
+    def _still_held(self, search: SentenceSearch, column: int) -> Held:
+        """Return what is held without the search's cuts, which end before `column`."""
+        held, speech, cuts = search.held, search.speech, search.cuts
         count = sum(len(cut.predictions) for cut in cuts)
+        pauses = ((i, word.pause) for i, word in enumerate(speech.words[count:]) if word.pause)
+        update = {"pauses": tuple(pauses), "trust": search.trust, "may_end": search.pending_gaps()}
+        if not cuts and speech.words:  # the usual case, in which the published words are the same
+            return held.model_copy(update=update)
         new = speech._replace(words=speech.words[:count])
         # This keeps the word before the model's context too, as its times affect the next pause.
         kept = max(LAST_WORDS, self.punctuator.model.context)
-        published = [*published, *speech.words[:count]][-kept:]
+        published = [*search.published, *new.words][-kept:]
         cues = tuple((word.start, word.end, word.speaker, word.pause) for word in published)
-        return sentences, Held(
-            columns=held.columns[column:],
-            origins=held.origins[column:],
-            pauses=tuple(
-                (i, word.pause) for i, word in enumerate(speech.words[count:]) if word.pause
-            ),
-            last_words=tuple(word.text for word in published),
-            last_cues=cues if any(each != (None,) * 4 for each in cues) else (),
-            mid_sentence=not cuts[-1].is_whole if cuts else held.mid_sentence,
-            trust=search.trust,
-            capitals_only=bool(published) and _capitals_only(held) and not new.has_lower_case(),
-            input_mid_sentence=held.input_mid_sentence,
-        )
+        update |= {
+            "columns": held.columns[column:],
+            "origins": held.origins[column:],
+            "last_words": tuple(word.text for word in published),
+            "last_cues": cues if any(each != (None,) * 4 for each in cues) else (),
+            "mid_sentence": not cuts[-1].is_whole if cuts else held.mid_sentence,
+            "capitals_only": bool(published) and _capitals_only(held) and not new.has_lower_case(),
+            "position": held.position + count,
+        }
+        return held.model_copy(update=update)
 
     def _write(
         self, held: Held, speech: Consensus, cuts: Sequence[Cut], closes: bool
@@ -213,20 +203,33 @@ class SentenceFinder:
             first, start, opens = last, end, is_whole
         return sentences, start
 
-    def _split_at_silences(self, held: Held) -> Iterator[tuple[Held, bool]]:
-        """Yield each speech in the held columns, and whether it is the last, which goes on.
+    def _split_at_silences(self, held: Held) -> Iterator[Held]:
+        """Yield each speech in the held columns. The last one goes on.
 
         A long run of columns with no word ends a speech. Otherwise they could pile up for ever.
         """
+        if len(held.columns) < MAX_SILENCE:
+            yield held
+            return
         ends: list[int] = []
-        if len(held.columns) >= MAX_SILENCE:
-            words = self.punctuator.consensus(held.columns).words
-            for before, after in pairwise([-1, *(it.column for it in words), len(held.columns)]):
-                ends += range(before + 1 + MAX_SILENCE, after + 1, MAX_SILENCE)
+        words = self.punctuator.consensus(held.columns).words
+        for before, after in pairwise([-1, *(it.column for it in words), len(held.columns)]):
+            ends += range(before + 1 + MAX_SILENCE, after + 1, MAX_SILENCE)
         for start, end in zip([0, *ends], [*ends, None], strict=True):
             part = {"columns": held.columns[start:end], "origins": held.origins[start:end]}
             earlier = Held(input_mid_sentence=held.input_mid_sentence) if start else held
-            yield earlier.model_copy(update=part), end is None
+            yield earlier.model_copy(update=part)
+
+
+def may_catch_up(held: Held) -> bool:
+    """Tell whether the model may yet have to go over all the held words, which can be slow.
+
+    It skips them while the input brings its own marks, or begins as if it might.
+    """
+    if held.trust or held.last_words:
+        return held.trust > 0
+    opening = next(filter(None, map(best_entry, held.columns)), "")
+    return bool(opening) and not (opening.islower() and opening[0].isalpha())
 
 
 def _capitals_only(held: Held) -> bool:

@@ -9,14 +9,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 
 from sayline.onnx_graph import Graph
-from sayline.punctuation.model import LONG_PAUSES, Case, Floats, Ids, Scores, Token
+from sayline.punctuation.model import LONG_PAUSES, Case, Floats, Ids, Scores, Token, WindowShape
 from sayline_schemas.errors import InputError
 from sayline_schemas.manifest import ModelFolder
 
@@ -65,6 +65,7 @@ class Tagger:
     """A `GapModel` that also predicts letter case. It reads each edge of the speech as a word."""
 
     context = 20
+    window = WindowShape(context=4, gaps=4)
     as_written = ()
 
     def __init__(self, graph: bytes, vocabulary: Sequence[str], marks: Sequence[str]) -> None:
@@ -94,20 +95,19 @@ class Tagger:
         marks, cases = self._decode(self._logits(speech, blocks))
         return [Scores(marks[start + 1 : end], cases[start + 1 : end]) for start, end in edges]
 
-    def score_stream(
-        self, words: Sequence[Token], gaps: range, lookahead: int, opens: bool
-    ) -> Scores:
-        """Score each gap from a window of its own."""
-        before, length = self.context - 1, self.context + lookahead
-        # Blanks fill the first windows up, so that they share a batch with the rest.
-        padded = [*[Token("")] * (before - opens), *[None] * opens, *words]
-        speech = self._features(padded[gaps.start : before + gaps.stop + lookahead])
-        windows = speech[np.arange(length)[:, None] + np.arange(len(gaps))]  # [step, window, row]
-        if lookahead:
-            self._features.cut_off(windows)
-        batches = (windows[:, start : start + _BATCH] for start in range(0, len(gaps), _BATCH))
-        logits = np.concatenate([self._run(batch, before)[0] for batch in batches])
-        return Scores(*self._decode(logits))
+    def score_windows(
+        self, windows: Sequence[Sequence[Token]], lookahead: int, gaps: int
+    ) -> Floats:
+        """Score the windows side by side. Blanks fill the short ones up, before their edge."""
+        length, events = self.window.context + lookahead, 1 + len(self.marks)
+        padding = [*[Token("")] * length, None]
+        logits = []
+        for start in range(0, len(windows), _BATCH):
+            batch = [[*padding, *window][-length:] for window in windows[start : start + _BATCH]]
+            words = self._features(chain(*batch)).reshape(len(batch), length, -1).swapaxes(0, 1)
+            logits.append(self._run(words, self.window.context - 1)[:gaps].swapaxes(0, 1))
+        marks = softmax(np.concatenate(logits).reshape(-1, self._width)[:, :events])
+        return marks.reshape(-1, gaps, events)
 
     def score_stretch(
         self, words: Sequence[Token], first: int, opens: bool, closes: bool
@@ -187,10 +187,6 @@ class Features:
             if self._reads_cues:
                 rows += self.row_of[_pause_cue(token)], self.row_of[_speaker_cue(token)]
         return np.array(rows, np.int64).reshape(-1, self.width)
-
-    def cut_off(self, windows: Ids) -> None:
-        """Hide the pause and the speaker after each window's last token: [token, window, width]."""
-        windows[-1, :, _SPELLING_ROWS:] = self.row_of.get(NO_CUE, UNKNOWN)
 
 
 def form(word: str) -> str:

@@ -14,6 +14,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sayline.worker.settings import MAX_ANSWER_BYTES, MAX_RECORD_BYTES, MAX_STATE_BYTES
@@ -23,6 +24,8 @@ from sayline_schemas.messages import Failure, Message
 from sayline_schemas.streams import StreamState, is_open
 
 MAX_REASON_LENGTH = 1_000
+
+_SMALL_STATE_BYTES = 10_000  # a long sentence, with its times and a few arcs a word
 
 Request = TypeVar("Request", bound=Message)
 
@@ -57,10 +60,20 @@ class Streams:
     def __iter__(self) -> Iterator[StreamState]:
         return filter(None, map(self.get, [*{**self._stored, **self.changes}]))
 
+    def __contains__(self, session: str) -> bool:
+        """Tell whether the session has a state, whether open or ended."""
+        return bool(self._value(session))
+
     def get(self, session: str) -> StreamState | None:
         """Return the session's stream, if one is open."""
         value = self._value(session)
-        return decode(StreamState, value) if value and is_open(value) else None
+        if not value or not is_open(value):
+            return None
+        return _decode_small(value) if self.is_small(session) else decode(StreamState, value)
+
+    def is_small(self, session: str) -> bool:
+        """Tell whether the session's state, if it has one, costs little to read and to keep."""
+        return len(self._value(session) or b"") <= _SMALL_STATE_BYTES
 
     def get_ended(self, session: str) -> StreamState | None:
         """Return what is left of the session's stream, if it was lately ended for being idle."""
@@ -105,6 +118,11 @@ class Streams:
         return self.changes.get(session, self._stored.get(session))
 
 
+@lru_cache(maxsize=128)  # a state is read to check a message, and again to answer its batch
+def _decode_small(value: bytes) -> StreamState:
+    return decode(StreamState, value)
+
+
 class Handler(Protocol[Request]):
     """An adapter from messages to an engine."""
 
@@ -119,8 +137,8 @@ class Handler(Protocol[Request]):
     def check(self, request: Request, streams: Streams) -> bool:
         """Raise if the request is over a limit, and return whether it is light. Do no work.
 
-        Light requests reach `answer` together, so a hundred must cost little, and none may change
-        a stream. Any other request comes by itself.
+        Light requests reach `answer` together, so a hundred must cost little. A stream's request
+        is the last of its session among them. Any other request comes by itself.
         """
 
     def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Sequence[Message]]:
@@ -190,19 +208,26 @@ class Processor:
         any list, and the messages that are left have not been answered.
         """
         light: list[tuple[Incoming, Message]] = []
+        streaming: set[str] = set()  # the sessions whose streams the light messages may change
         for incoming in messages:
             try:
                 request = self._decode(incoming)
+                if request.session in streaming:  # it must find its stream up to date
+                    yield self._try(light, streams)
+                    light, streaming = [], set()
+                request = incoming.admit(request) if incoming.admit else request
                 is_light = self.handler.check(request, streams)
             except Exception as error:
                 yield [*self._try(light, streams), self._fail(incoming, error)]
-                light = []
+                light, streaming = [], set()
                 continue
             if is_light:
                 light.append((incoming, request))
+                if request.needs_stream or request.session in streams:
+                    streaming.add(request.session)
             else:
                 yield [*self._try(light, streams), *self._try([(incoming, request)], streams)]
-                light = []
+                light, streaming = [], set()
         if light:
             yield self._try(light, streams)
 
@@ -219,7 +244,7 @@ class Processor:
         if len(incoming.payload) > MAX_RECORD_BYTES:  # a broker limits only the compressed size
             raise _too_large(f"the message is over {MAX_RECORD_BYTES:,} bytes, uncompressed")
         request: Message = decode(self.handler.request_type, incoming.payload)
-        return incoming.admit(request) if incoming.admit else request
+        return request
 
     def _try(self, group: Sequence[tuple[Incoming, Message]], streams: Streams) -> list[Outcome]:
         """Answer the messages together. If that fails, answer each by itself to find the cause."""

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import structlog
 
 from sayline.files import read_lines
 from sayline.formats.requests import count_words, network_of
 from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spaces
-from sayline.punctuation.stream import Sentence, SentenceFinder
+from sayline.punctuation.sentences import SentenceSearch
+from sayline.punctuation.stream import Sentence, SentenceFinder, may_catch_up
 from sayline.worker.processor import RefusedError, Streams
 from sayline.worker.settings import HandlerSettings
 from sayline_schemas.codec import encode, pack
@@ -33,9 +34,19 @@ MAX_META_BYTES = 4_000_000
 """The size of all the copies of a message's `meta`. Each of its answers has one."""
 
 _LIGHT_WORDS = 50
-
+_LIGHT_CHUNK_WORDS = MAX_CHUNK_WORDS // 100  # so a hundred cost no more than one at the limit
+_LIGHT_META_BYTES = MAX_META_BYTES // 100
 
 _REMEMBERED = 128  # of a stream's messages, to know a repeat: Kafka's clients resend for 2 minutes
+
+
+class _Chunk(NamedTuple):
+    """A stream's message, on its way through the finder for its language."""
+
+    request: NetworkRequest
+    state: StreamState | None
+    finder: SentenceFinder
+    searches: Sequence[SentenceSearch]
 
 
 class PunctuationHandler:
@@ -63,19 +74,20 @@ class PunctuationHandler:
         return cls(SentenceFinder(punctuator, settings.lookahead, settings.max_words), warn)
 
     def check(self, request: NetworkRequest, streams: Streams) -> bool:
-        """Refuse a message that is over a limit. Only short lone messages are light."""
+        """Refuse a message that is over a limit. Short lone messages and chunks are light."""
         in_stream = request.needs_stream or streams.get(request.session)
         if in_stream and not isinstance(request, Retried):
-            _check_chunk(request, self._finder.max_words)
-            return False
+            is_light = _check_chunk(request, self._finder.max_words)
+            return is_light and _is_light_stream(request.session, streams)
         return _check_lone(request)
 
     def answer(
         self, requests: Sequence[NetworkRequest], streams: Streams
     ) -> list[list[PunctuatedNetwork]]:
-        """Answer streams' messages as they come, then the lone ones in one pass of the model."""
+        """Answer the requests. The chunks share passes of the model, and so do the lone ones."""
         answers: dict[int, list[PunctuatedNetwork]] = {}
         lone: dict[int, Sequence[NetworkRequest]] = {}
+        chunks: dict[int, _Chunk] = {}
         for index, request in enumerate(requests):
             if isinstance(request, Retried):  # too late for its stream, but its words still count
                 answers[index] = []
@@ -87,10 +99,15 @@ class PunctuationHandler:
                 _after_the_end(request, ended, streams)
             if ended and request.more and _is_only_a_pause(request):
                 answers[index] = []  # to open a stream for it would forget the ended one
-            elif state or request.needs_stream:
-                answers[index] = list(self._in_stream(request, state, streams))
+            elif request.flush is not None or request.partial:
+                answers[index] = self._flush_or_preview(request, state, streams)
+            elif state or request.more:
+                chunks[index] = self._begin_chunk(request, state)
             else:
                 lone[index] = [request]
+        SentenceSearch.prepare(search for chunk in chunks.values() for search in chunk.searches)
+        for index, chunk in chunks.items():
+            answers[index] = self._messages(chunk.request, _add_chunk(chunk, streams))
         for index, [its] in zip(lone, self.answer_speeches(list(lone.values())), strict=True):
             answers[index] = its
         return [answers[index] for index in range(len(requests))]
@@ -127,30 +144,37 @@ class PunctuationHandler:
             )
         return punctuator
 
-    def _in_stream(
+    def _finder_for(self, request: NetworkRequest, state: StreamState | None) -> SentenceFinder:
+        language = _language(request, state)
+        punctuator = self._punctuator(language) if language else self._finder.punctuator
+        if punctuator is self._finder.punctuator:
+            return self._finder
+        return replace(self._finder, punctuator=punctuator)
+
+    def _flush_or_preview(
         self, request: NetworkRequest, state: StreamState | None, streams: Streams
-    ) -> Iterator[PunctuatedNetwork]:
-        """Answer a stream's flush, partial or chunk."""
-        held = state.held if state else Held()
-        cause: Message = request
-        finder, sentences = self._finder, []
-        if language := request.language or (state.language if state else None):
-            finder = replace(finder, punctuator=self._punctuator(language))
-        if request.flush is not None:
-            if state and state.last_spoken <= request.flush <= state.seq:
-                _end(state, streams, remember=isinstance(request, IdleFlush))
-                cause, sentences = state if request.meta is None else request, finder.finish(held)
-        elif state and request.seq <= state.seq:
-            raise RefusedError(
-                "out_of_order", f"seq: {request.seq} follows {state.seq}; it must rise in a stream"
-            )
-        elif request.partial:
-            held = Held() if state and state.input_lost else held
-            sentences = finder.preview(held, request.seq, network_of(request))
-        else:
-            sentences = _add_chunk(finder, request, state, language, streams)
-        partial = request.partial and request.flush is None
-        return (self._message(cause, each, each.seq, each.column, partial) for each in sentences)
+    ) -> list[PunctuatedNetwork]:
+        """Answer a stream's flush or partial."""
+        finder = self._finder_for(request, state)
+        if request.flush is None:
+            _check_order(request, state)
+            sentences = finder.preview(_held_before(state), request.seq, network_of(request))
+            return self._messages(request, sentences, partial=True)
+        if not state or not state.last_spoken <= request.flush <= state.seq:
+            return []
+        _end(state, streams, remember=isinstance(request, IdleFlush))
+        return self._messages(state if request.meta is None else request, finder.finish(state.held))
+
+    def _begin_chunk(self, request: NetworkRequest, state: StreamState | None) -> _Chunk:
+        finder = self._finder_for(request, state)
+        _check_order(request, state)
+        searches = finder.begin(_held_before(state), request.seq, network_of(request))
+        return _Chunk(request, state, finder, searches)
+
+    def _messages(
+        self, cause: Message, sentences: Sequence[Sentence], partial: bool = False
+    ) -> list[PunctuatedNetwork]:
+        return [self._message(cause, each, each.seq, each.column, partial) for each in sentences]
 
     def _message(
         self, cause: Message, result: Punctuated, seq: int, column: int, partial: bool = False
@@ -171,21 +195,29 @@ class PunctuationHandler:
         return answer if cause.meta is None else answer.model_copy(update={"meta": cause.meta})
 
 
-def _add_chunk(
-    finder: SentenceFinder,
-    request: NetworkRequest,
-    state: StreamState | None,
-    language: str | None,
-    streams: Streams,
-) -> list[Sentence]:
+def _language(request: NetworkRequest, state: StreamState | None) -> str | None:
+    return request.language or (state.language if state else None)
+
+
+def _held_before(state: StreamState | None) -> Held:
+    """Return what new words follow. To join them across lost input could change their meaning."""
+    return state.held if state and not state.input_lost else Held()
+
+
+def _check_order(request: NetworkRequest, state: StreamState | None) -> None:
+    if state and request.seq <= state.seq:
+        raise RefusedError(
+            "out_of_order", f"seq: {request.seq} follows {state.seq}; it must rise in a stream"
+        )
+
+
+def _add_chunk(chunk: _Chunk, streams: Streams) -> list[Sentence]:
     """Add a chunk to its stream, and return the sentences that it completes."""
+    request, state, finder, searches = chunk
     pause = request.pause if request.more else None  # the end of speech says more than a pause
-    held = state.held if state else Held()
-    earlier: list[Sentence] = []
-    if state and state.input_lost:  # to join the words on both sides could change their meaning
-        earlier, held = finder.finish(held), Held()
-    sentences, held = finder.advance(held, request.seq, network_of(request), pause)
-    sentences = earlier + sentences
+    sentences, held = finder.conclude(searches, pause)
+    if state and state.input_lost:
+        sentences = finder.finish(state.held) + sentences
     if not request.more:
         streams.end(request.session)
         return sentences + finder.finish(held)
@@ -198,7 +230,7 @@ def _add_chunk(
             meta=request.meta,
             seq=request.seq,
             held=held,
-            language=language,
+            language=_language(request, state),
             # A recogniser that reports silence often would otherwise overtake every flush.
             spoke_at=state.last_spoken if state and not request.has_speech else None,
             recent=recent,
@@ -248,10 +280,22 @@ def _check_lone(request: NetworkRequest) -> bool:
     return max(words, 1) * len(request.nbest or [None]) <= _LIGHT_WORDS
 
 
-def _check_chunk(request: NetworkRequest, most_held: int) -> None:
-    """Refuse a stream's message that is over a limit. Each word, new or held, may be a sentence."""
+def _check_chunk(request: NetworkRequest, most_held: int) -> bool:
+    """Refuse a stream's message that is over a limit. Return whether it is a short chunk."""
     words = _checked_words(request, MAX_CHUNK_WORDS, "a stream's message")
-    _check_meta(request, answers=words + most_held)
+    meta_bytes = _check_meta(request, answers=words + most_held)  # each word may be a sentence
+    if request.partial or request.flush is not None or request.nbest:
+        return False
+    is_short = words <= _LIGHT_CHUNK_WORDS and len(request.columns or ()) <= _LIGHT_WORDS
+    return is_short and meta_bytes <= _LIGHT_META_BYTES
+
+
+def _is_light_stream(session: str, streams: Streams) -> bool:
+    """Tell whether a short chunk is sure to be little work for the session's stream."""
+    if not streams.is_small(session):
+        return False
+    state = streams.get(session)
+    return not state or not (state.input_lost or may_catch_up(state.held))
 
 
 def _checked_words(request: NetworkRequest, limit: int, what: str) -> int:
@@ -262,10 +306,13 @@ def _checked_words(request: NetworkRequest, limit: int, what: str) -> int:
     return words
 
 
-def _check_meta(request: NetworkRequest, answers: int) -> None:
-    if request.meta and answers > 1 and answers * len(pack(request.meta, "json")) > MAX_META_BYTES:
+def _check_meta(request: NetworkRequest, answers: int) -> int:
+    """Refuse a `meta` whose copies on several answers are too large. Return their size."""
+    size = answers * len(pack(request.meta, "json")) if request.meta and answers > 1 else 0
+    if size > MAX_META_BYTES:
         raise RefusedError(
             "too_large",
             f"meta: on each of up to {answers:,} answers, it would come to over "
             f"{MAX_META_BYTES:,} bytes; cut it down",
         )
+    return size
