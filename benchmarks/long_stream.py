@@ -31,7 +31,6 @@ def long_stream(
     hours: int = 10,
 ) -> None:
     words = spoken_words(text, hours * WORDS_AN_HOUR)
-    # Repeating a short text would flatter the tagger, which remembers the windows it has read.
     if len(words) < hours * WORDS_AN_HOUR:
         raise InputError(f"{text}: too short for {hours} hours; give more text or fewer --hours")
     handler = PunctuationHandler.load(HandlerSettings((model,)))

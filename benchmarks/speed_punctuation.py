@@ -1,8 +1,7 @@
 """The speed of the punctuation models on one core.
 
 Each figure is the process's CPU time, with the model loaded and warm, in the median of several
-passes (for the networks, in their sum). Each pass of the stream has new words, since the tagger
-remembers the windows that it has seen.
+passes (for the networks, in their sum).
 """
 
 import time
@@ -23,7 +22,7 @@ from sayline.punctuation.hidden_events import HiddenEventModel
 from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.punctuator import Punctuator
 from sayline.punctuation.spelling import split_mark
-from sayline.punctuation.stream import SentenceFinder
+from sayline.punctuation.stream import SentenceFinder, Stream
 from sayline.worker.processor import Streams
 from sayline.worker.punctuation import PunctuationHandler
 from sayline.worker.settings import HandlerSettings
@@ -51,6 +50,7 @@ def rows(data: Path) -> Iterator[Measurement]:
     punctuator = Punctuator.load("english")
     handler = PunctuationHandler.load(HandlerSettings(("english",)))
     yield _texts(punctuator, _cut(words, SEGMENT))
+    yield _stream_against_text(punctuator, words)
     yield _stream(handler, _cut(words, CHUNK))
     networks = list(islice(read(data / "dstc2/dev.jsonl.xz", "dstc2"), 500))
     yield _networks(punctuator, networks)
@@ -79,6 +79,20 @@ def _texts(punctuator: Punctuator, segments: Sequence[Sequence[str]]) -> Measure
     model = 1e3 * _seconds_each(punctuator.model.score, _cut(_tokens(segments), 1))
     measure = f"Tagger, a text of {SEGMENT} words to its network and readable text"
     return measure, f"{whole:.2f} ms ({model:.2f} in the model)"
+
+
+def _stream_against_text(punctuator: Punctuator, words: Sequence[str]) -> Measurement:
+    """Time the same words both ways, in turn, so that a busy machine slows both alike."""
+    stream, ratios = Stream(punctuator), []
+    for part in _cut(words, 10 * SEGMENT):
+        chunks, texts = ([*map(" ".join, _cut(part, size))] for size in (CHUNK, SEGMENT))
+        streamed = len(chunks) * _one_pass(stream.feed, chunks)
+        ratios.append(streamed / (len(texts) * _one_pass(punctuator.punctuate, texts)))
+    measure = (
+        f"Tagger, a word in a stream of {CHUNK} words a chunk, "
+        f"against a word in a text of {SEGMENT} words"
+    )
+    return measure, f"{median(ratios):.1f} times the CPU"
 
 
 def _stream(handler: PunctuationHandler, chunks: Sequence[Sequence[str]]) -> Measurement:
