@@ -44,8 +44,14 @@ _PAGE_HEADERS = {
 
 
 def create_app(service: Service, token: str | None = None) -> FastAPI:
-    # FastAPI's own pages for the schema would load scripts from the network.
-    app = FastAPI(title="Sayline", version=version("sayline"), docs_url=None, redoc_url=None)
+    """Return the app. With a `token`, callers must give it."""
+    app = FastAPI(
+        title="Sayline",
+        version=version("sayline"),
+        generate_unique_id_function=lambda route: route.name,
+        docs_url=None,  # FastAPI's pages for the schema would load scripts from the network
+        redoc_url=None,
+    )
     app.add_middleware(Guard, token=token)
     app.add_exception_handler(InputError, _refuse)
     app.add_exception_handler(HTTPException, _no_such_route)
@@ -95,7 +101,7 @@ def _add_messages(app: FastAPI, service: Service) -> None:
             text = decode(messages.Response, outcome.encoded[0]).text or ""
         return Response(rasa.RasaResponse(text=text).model_dump_json(), media_type=JSON)
 
-    @app.get("/v1/models", operation_id="models")
+    @app.get("/v1/models")
     async def models() -> ModelList:
         """List the models that answer."""
         return service.models.describe()
