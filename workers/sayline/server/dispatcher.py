@@ -91,7 +91,8 @@ class Dispatcher:
         if act in seen and len(posted.payload) <= _SHORT_BYTES:
             began = time.monotonic()
             [outcome] = _process(self._handlers["nlg"], [posted.payload], Streams(None))
-            self._report("nlg", posted.payload, outcome, began)
+            after_the_reply = asyncio.get_running_loop().call_soon
+            after_the_reply(self._report, "nlg", posted.payload, outcome, began)
         else:
             outcome = await self.answer("nlg", posted.payload)
         if not outcome.failure:

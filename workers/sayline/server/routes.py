@@ -1,13 +1,17 @@
 """The routes. Those that take a message pass on its bytes, and send back the processor's bytes."""
 
 import asyncio
+from collections.abc import Callable, Coroutine
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response, WebSocket
 from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from sayline import replay
@@ -62,10 +66,21 @@ def create_app(service: Service, token: str | None = None) -> FastAPI:
     return app
 
 
+class _DirectRoute(APIRoute):
+    """A route from a request straight to a response. It skips FastAPI's search for parameters."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
 def _add_messages(app: FastAPI, service: Service) -> None:
     dispatcher = service.dispatcher
 
-    @app.post("/v1/generate", **documented(messages.ActRequest, messages.Response))
+    def post(path: str, takes: type[BaseModel], gives: type[BaseModel]) -> Callable[..., None]:
+        route = partial(app.router.add_api_route, path, route_class_override=_DirectRoute)
+        return partial(route, methods=["POST"], **documented(takes, gives))
+
+    @post("/v1/generate", messages.ActRequest, messages.Response)
     async def generate(request: Request) -> Response:
         """Say a dialogue act. With no `session`, `turn` or `seed`, it gets its best wording."""
         posted = Posted.read(await _body(request))
@@ -73,7 +88,7 @@ def _add_messages(app: FastAPI, service: Service) -> None:
         posted = posted.with_defaults({"session": LONE_SESSION, "turn": 0, **best})
         return _response(await dispatcher.say(posted))
 
-    @app.post("/v1/punctuate", **documented(messages.NetworkRequest, messages.PunctuatedNetwork))
+    @post("/v1/punctuate", messages.NetworkRequest, messages.PunctuatedNetwork)
     async def punctuate(request: Request) -> Response:
         """Punctuate a whole speech. With several speakers, each turn is a line of the answer."""
         payload, fields = Posted.read(await _body(request)).with_defaults({"session": LONE_SESSION})
@@ -89,7 +104,7 @@ def _add_messages(app: FastAPI, service: Service) -> None:
     ) -> None:
         await service.sockets.serve(websocket, source, session)
 
-    @app.post("/rasa", **documented(rasa.RasaRequest, rasa.RasaResponse))
+    @post("/rasa", rasa.RasaRequest, rasa.RasaResponse)
     async def answer_rasa(request: Request) -> Response:
         """Word one of Rasa's responses."""
         body, acts = await _body(request, MAX_RASA_BYTES), service.models.rasa_acts
