@@ -125,7 +125,9 @@ def test_names_have_their_own_spelling(written):
 
 
 def test_listed_words_are_written_as_listed(written):
-    punctuator = replace(meddling("kubectl", COMMA), listed=Spellings(["kubectl", "Acme uPVC", ""]))
+    punctuator = replace(
+        meddling("kubectl", COMMA), user_spellings=Spellings(["kubectl", "Acme uPVC", ""])
+    )
     assert written(punctuator, "ask acme upvc's kubectl team") == "Ask Acme uPVC's kubectl, team."
 
 

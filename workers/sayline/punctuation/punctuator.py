@@ -16,7 +16,8 @@ A plain text is a network with one certain word in each column.
     merged      [ready .7, reading .3] ["?" .8, empty .2] [yes 1] ["." .9, empty .1]
     text        Ready? Yes.
 
-`Punctuator.in_parts` runs the steps. Text that already has its sentence marks is left as it is.
+`Punctuator.in_parts` runs the steps. Text that already has its sentence marks is left as it is,
+except for long runs of words that have none.
 """
 
 import hashlib
@@ -26,7 +27,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from operator import itemgetter
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from sayline.formats.requests import end_of, same_language, speaker_of, start_of
 from sayline.formats.text import columns_of
@@ -81,6 +82,14 @@ class Punctuated:
         return end_of(self.columns)
 
 
+class Part(NamedTuple):
+    """A part of a punctuated speech, and the segment and the column in it where it begins."""
+
+    segment: int
+    first_column: int
+    result: Punctuated
+
+
 @dataclass(frozen=True)
 class Punctuator:
     """Punctuates texts and confusion networks, by the four steps of this module."""
@@ -90,8 +99,8 @@ class Punctuator:
     min_probability: float = 0.01  # a less likely mark gets no arc
     repunctuate: bool = False  # remove the input's own marks first
     language: str | None = None  # the model's
-    names: Spellings = field(default_factory=Spellings)  # from the model folder
-    listed: Spellings = field(default_factory=Spellings)  # from the user
+    model_spellings: Spellings = field(default_factory=Spellings)
+    user_spellings: Spellings = field(default_factory=Spellings)
     leaves_alone: bool = False  # add nothing, since the speech is in another language
 
     def __post_init__(self) -> None:
@@ -154,29 +163,26 @@ class Punctuator:
         """Punctuate several at once. It is faster than one by one, and gives the same results."""
         results = []
         for given, parts in zip(batch, self.in_parts([[each] for each in batch]), strict=True):
-            text = " ".join(part.text for _, _, part in parts)
-            columns = tuple(chain.from_iterable(part.columns for _, _, part in parts))
+            text = " ".join(part.result.text for part in parts)
+            columns = tuple(chain.from_iterable(part.result.columns for part in parts))
             results.append(Punctuated(with_own_spaces(text, given), columns))
         return results
 
-    def in_parts(
-        self, batch: Sequence[Sequence[str | Sequence[Column]]]
-    ) -> list[list[tuple[int, int, Punctuated]]]:
+    def in_parts(self, batch: Sequence[Sequence[str | Sequence[Column]]]) -> list[list[Part]]:
         """Punctuate a batch of speeches, each given as a list of segments.
 
         A speech is scored as a whole, because a segment's end is not a sentence's end. Its result
-        is then cut into parts, at each new segment and each change of speaker. A part is returned
-        as (its segment's index, its first column's index in that segment, its result).
+        is then cut into parts, at each new segment and each change of speaker.
         """
         networks = [list(map(as_network, segments)) for segments in batch]
         wholes = [list(chain(*segments)) for segments in networks]
         if self.repunctuate:
-            wholes = [unpunctuated(columns)[0] for columns in wholes]
-        speeches = [self.consensus(columns) for columns in wholes]  # step 1
-        predicted = self._predict(speeches)  # step 2
+            wholes = [without_marks for without_marks, _ in map(unpunctuated, wholes)]
+        consensuses = [self.consensus(columns) for columns in wholes]  # step 1
+        predicted = self._predict(consensuses)  # step 2
         return [
             list(self._assemble_parts(speech, predictions, segments))  # steps 3 and 4
-            for speech, predictions, segments in zip(speeches, predicted, networks, strict=True)
+            for speech, predictions, segments in zip(consensuses, predicted, networks, strict=True)
         ]
 
     def consensus(self, columns: Sequence[Column], speaker: str | None = None) -> Consensus:
@@ -197,11 +203,11 @@ class Punctuator:
             tokens: self.predictions_of(scores, tokens)
             for tokens, scores in zip(distinct, self.model.score(distinct), strict=True)
         }
-        batch = [[AS_GIVEN] * len(tokens) for tokens in tokenised]
-        for predictions, tokens, runs in zip(batch, tokenised, unmarked, strict=True):
+        by_speech = [[AS_GIVEN] * len(tokens) for tokens in tokenised]
+        for predictions, tokens, runs in zip(by_speech, tokenised, unmarked, strict=True):
             for run in runs:
                 predictions[run] = predicted[tokens][run]
-        return batch
+        return by_speech
 
     def predictions_of(
         self, scores: Scores, tokens: Sequence[Token], first: int = 0
@@ -218,23 +224,28 @@ class Punctuator:
                 continue
             column = _punctuation_column(posteriors, self.min_probability)
             mark = column.arcs[0][0] if column else EMPTY
-            if tokens[index].text[-1] == FULL_STOP:  # the dot of `p.m.` serves as a full stop too
+            # The dot of `p.m.` serves as a full stop too. The sentence still ends here, as `mark`
+            # says, but the column must not add a second dot.
+            if tokens[index].text[-1] == FULL_STOP:
                 column = _punctuation_column(posteriors, self.min_probability, without=FULL_STOP)
             predictions.append(Prediction(posteriors, column, mark, case))
         return predictions
 
     def _assemble_parts(
         self, speech: Consensus, predictions: Sequence[Prediction], segments: Sequence[Sized]
-    ) -> Iterator[tuple[int, int, Punctuated]]:
+    ) -> Iterator[Part]:
         """Cut a speech at each segment and each change of speaker, and assemble each part."""
         words, recases = speech.words, not speech.has_lower_case()
         word_columns = [word.column for word in words]
         turns = {i for i in range(1, len(words)) if changes_speaker(words[i - 1], words[i])}
         turn_columns = sorted(map(speech.cut_before, turns))
         borders = accumulate(map(len, segments), initial=0)
-        for segment, (begins, ends) in enumerate(pairwise(borders)):
-            inside = slice(bisect_left(turn_columns, begins + 1), bisect_left(turn_columns, ends))
-            for start, end in pairwise([begins, *turn_columns[inside], ends]):
+        for segment, (segment_start, segment_end) in enumerate(pairwise(borders)):
+            inside = slice(
+                bisect_left(turn_columns, segment_start + 1), bisect_left(turn_columns, segment_end)
+            )
+            for start, end in pairwise([segment_start, *turn_columns[inside], segment_end]):
+                # `start` and `end` count columns. `first` and `last` count words.
                 first, last = bisect_left(word_columns, start), bisect_left(word_columns, end)
                 opens = (
                     first == 0
@@ -248,7 +259,7 @@ class Punctuator:
                     closes=last == len(words),
                     recases=recases,
                 )
-                yield segment, start - begins, result
+                yield Part(segment, start - segment_start, result)
 
     def assemble(
         self,
@@ -268,8 +279,8 @@ class Punctuator:
         text = readable(
             speech,
             predictions,
-            names=self.names,
-            listed=self.listed,
+            names=self.model_spellings,
+            listed=self.user_spellings,
             opens=opens,
             closes=closes,
             recases=recases,
