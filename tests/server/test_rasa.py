@@ -49,6 +49,10 @@ def acts(tmp_path):
             "inform(name=Zuni;area=north)|request(time)",
         ),
         (
+            asking("utter_offer", {"venue": "Zuni", "cuisine": None}, slots={"cuisine": "thai"}),
+            "inform(name=Zuni;area=north)|request(time)",
+        ),
+        (
             asking("utter_offer", {"cuisine": "thai"}, slots={"venue": "a)|b(", "cuisine": "x"}),
             'inform(name="a)|b(";food=thai;area=north)|request(time)',
         ),
@@ -57,6 +61,13 @@ def acts(tmp_path):
 def test_a_response_becomes_an_act(acts, request_, expected):
     fields = act_request_of(json.dumps(request_).encode(), acts)
     assert format_acts(read_turn(fields["act"])) == expected
+
+
+@pytest.mark.parametrize("response", ["utter_offer", "utter_inform"])
+def test_two_lists_in_one_act_are_refused(acts, response):
+    request = asking(response, {"venue": ["Zuni", "Kokkari"], "cuisine": ["thai", "greek"]})
+    with pytest.raises(InputError, match="two lists"):
+        act_request_of(json.dumps(request).encode(), acts)
 
 
 def test_rasa_gets_the_text_that_a_worker_gives_for_that_turn(models, acts):

@@ -10,7 +10,7 @@ The act is the first of these that applies:
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -102,19 +102,16 @@ def act_request_of(body: bytes, acts: Acts) -> dict[str, Any] | None:
 
 def _act_of(request: RasaRequest, acts: Acts) -> list[dict[str, Any]]:
     """Return the act as JSON. Values never pass through the notation, so they stay values."""
-    arguments = {
-        name: value
-        for name, value in request.arguments.items()
-        if name not in _NOT_FACTS and value is not None
-    }
+    arguments = {name: value for name, value in request.arguments.items() if name not in _NOT_FACTS}
     if request.response in acts:
-        values = request.tracker.slots | arguments
+        values = request.tracker.slots | arguments  # even a null argument hides an older slot
         return [_filled(act, values, request.response) for act in acts[request.response]]
     name = request.response.removeprefix("utter_")
     if name.startswith("ask_"):
         form = request.tracker.active_loop and request.tracker.active_loop.name
         slot = name.removeprefix("ask_").removeprefix(f"{form}_" if form else "")
         return [{"type": "request", "items": [{"slot": slot}]}]
+    _check_lists(arguments.values(), request.response)
     items = [item for slot, value in arguments.items() for item in _items(slot, "=", value)]
     return [{"type": name, "items": items}]
 
@@ -122,14 +119,26 @@ def _act_of(request: RasaRequest, acts: Acts) -> list[dict[str, Any]]:
 def _filled(act: Act, values: Mapping[str, Any], response: str) -> dict[str, Any]:
     """Fill in each item whose value is a `{name}`, and leave out those whose slot is not set."""
     items: list[dict[str, Any]] = []
+    used = []
     for item in act.items:
         if not (blank := _BLANK.fullmatch(item.value or "")):
             items.append(item.model_dump(exclude_defaults=True))
         elif blank[1] in values:
             items += _items(item.slot, item.op, values[blank[1]])
+            used.append(values[blank[1]])
         else:
             raise InputError(f"{response}: its act has {item.value}, which is no slot or argument")
+    _check_lists(used, response)
     return {"type": act.type, "items": items}
+
+
+def _check_lists(values: Iterable[object], response: str) -> None:
+    """Refuse two lists in one act. One venue's name could be said with another's food."""
+    if sum(isinstance(value, list) and len(value) > 1 for value in values) > 1:
+        raise InputError(
+            f"{response}: an act cannot tell which values of two lists belong together; "
+            "send a response for each"
+        )
 
 
 def _items(slot: str, op: str, value: object) -> list[dict[str, Any]]:
