@@ -38,6 +38,10 @@ class Reply(NamedTuple):
 class Caller:
     port: int
 
+    @property
+    def url(self):
+        return f"http://{HOST}:{self.port}/"
+
     def request(self, method, path, body=None, **headers):
         with closing(HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)) as connection:
             connection.request(method, path, body, headers)

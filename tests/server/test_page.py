@@ -1,17 +1,12 @@
 """The page at `/`, in Chromium, against `sayline serve` itself."""
 
 import json
-import os
-import subprocess
-from contextlib import contextmanager, suppress
 
 import pytest
 from playwright.sync_api import expect
 
-from deploy.broker.launcher import HOST, free_ports
-from tests.brokers import patiently
 from tests.browser import chromium, texts
-from tests.support import BIN, get
+from tests.server.servers import command
 
 TOKEN = "a~token?with>signs/and+padding="  # its plain base64 is no subprotocol
 MARKUP = "🐎<img src=x onerror=alert(1)></script>&amp;"
@@ -23,23 +18,6 @@ offer(port={{port}};time={{time}}),At {{time}} you can sail from {{port}}.
 SPEECH = "good morning everybody thank you all for coming last year we opened two new schools"
 
 
-@contextmanager
-def serving(*flags, **variables):
-    """Yield the address of a server's page, and its process."""
-    [port] = free_ports(1)
-    command = [BIN / "sayline", "serve", f"--port={port}", *flags]
-    with subprocess.Popen(command, env=os.environ | variables) as process:
-        try:
-            for _ in patiently():
-                assert process.poll() is None
-                with suppress(ConnectionError):
-                    if get(port, "/readyz")[0] == 200:
-                        break
-            yield f"http://{HOST}:{port}/", process
-        finally:
-            process.kill()
-
-
 @pytest.fixture(scope="module")
 def ferries(tmp_path_factory):
     path = tmp_path_factory.mktemp("examples") / "ferries.csv"
@@ -49,8 +27,8 @@ def ferries(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(ferries):
-    with serving("--nlg-model=restaurant", ferries, "--flush-after=600") as (address, _):
-        yield address
+    with command("--nlg-model=restaurant", ferries, "--flush-after=600") as (server, _):
+        yield server.url
 
 
 @pytest.fixture(scope="module")
@@ -257,8 +235,8 @@ def test_it_fits_a_phone(page):
 
 @pytest.mark.slow
 def test_speech_that_is_left_alone_comes_out_with_its_last_word(tab, ferries):
-    with serving(ferries, "--flush-after=2") as (address, _):
-        tab.goto(address)
+    with command(ferries, "--flush-after=2") as (server, _):
+        tab.goto(server.url)
         speech(tab).fill("thank you very much")
         expect(tab.locator("#sentences .said").last).to_contain_text("much", ignore_case=True)
         assert words_of(texts(tab, "#sentences .said")) == ["thank", "you", "very", "much"]
@@ -266,8 +244,8 @@ def test_speech_that_is_left_alone_comes_out_with_its_last_word(tab, ferries):
 
 @pytest.mark.slow
 def test_it_asks_for_a_token_keeps_it_nowhere_and_says_when_the_server_has_gone(tab, ferries):
-    with serving(ferries, SAYLINE_TOKEN=TOKEN) as (address, process):
-        tab.goto(address)
+    with command(ferries, SAYLINE_TOKEN=TOKEN) as (server, process):
+        tab.goto(server.url)
         expect(tab.get_by_label("Token")).to_be_focused()
         expect(speech(tab)).to_be_hidden()
         tab.keyboard.type("wrong\n")
@@ -276,7 +254,7 @@ def test_it_asks_for_a_token_keeps_it_nowhere_and_says_when_the_server_has_gone(
         assert texts(tab, "#wordings .said")
         speech(tab).fill("thank you")
         assert end_speech(tab, "you") == ["Thank you."]
-        assert tab.url == address
+        assert tab.url == server.url
         assert tab.context.storage_state() == {"cookies": [], "origins": []}
 
         process.terminate()
