@@ -23,7 +23,7 @@ class LivePartitions:
         self._needed_at: dict[Partition, float] = {}
         self._live = Counter[tuple[str, bytes]]()
         self._ends: dict[str, Sequence[int]] = {}
-        # After a topic has grown, a worker may go on using its old size for some minutes.
+        # After a topic has grown, a worker may go on using its old size for a few seconds.
         self._sizes: defaultdict[str, set[int]] = defaultdict(set)
 
     @contextmanager
