@@ -64,6 +64,7 @@ def test_a_socket_goes_on_after_the_end_of_a_speech(server, end):
         ({"text": 7}, "invalid"),
         ({"text": "no", "session": "another"}, "invalid"),
         ({"text": "no", "seq": 0}, "out_of_order"),
+        ({"text": "no", "seq": 2**70}, "invalid"),
         ({"text": "no " * 501}, "too_large"),
     ],
     ids=lambda value: str(value)[:30],
@@ -100,6 +101,26 @@ def test_a_recognisers_last_partial_is_not_lost(server):
     assert "not Vosk's JSON" in error
     assert json.loads(partial)["partial"]
     assert texts([final]) == ["Thank you."]
+
+
+@pytest.mark.parametrize("kind", ["text", "partial"])
+def test_a_recognisers_refused_result_does_not_replace_its_partial(server, kind):
+    frames = server.stream([{"partial": "thank you"}, {kind: "no " * 501}], "?from=vosk")
+    _, error, final = map(json.loads, frames)
+    assert (error["error"]["code"], final["text"]) == ("too_large", "Thank you.")
+
+
+def test_a_partial_that_the_recogniser_takes_back_is_not_said(server):
+    [only] = server.stream([{"partial": "thank you"}, {"text": ""}], "?from=vosk")
+    assert json.loads(only)["partial"]
+
+
+def test_a_flush_takes_no_number(server):
+    with server.socket() as socket:
+        for seq in range(2):
+            say(socket, "thank you")
+            socket.send(json.dumps({"flush": seq}))
+            assert hear(socket)["seq"] == seq
 
 
 def test_a_socket_with_too_many_channels_is_closed(server):

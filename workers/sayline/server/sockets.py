@@ -9,7 +9,6 @@ import asyncio
 import math
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -143,9 +142,14 @@ class _MessageFrames:
         if self._session not in (None, session):
             raise InputError("session: a socket has one session; open another socket for this one")
         self._session = session
-        if type(seq := fields["seq"]) is int and seq >= self._seq and not fields.get("partial"):
-            self._seq = seq + 1
+        if not fields.get("partial") and fields.get("flush") is None:
+            self._seq += 1
         return [(session, payload)]
+
+    def note_taken(self, request: NetworkRequest) -> None:
+        """Count on from a chunk's own `seq`. A refused one may be no use to count from."""
+        if not request.partial:
+            self._seq = max(self._seq, request.seq + 1)
 
     def finish(self) -> Iterable[tuple[str, bytes]]:
         return []
@@ -160,20 +164,37 @@ class _RecogniserFrames:
             raise InputError(f"from: no such recogniser; give one of {', '.join(readers)}")
         self._reader: ResultReader = readers[source]()
         self._session = session or _new_session()
+        # The reader's own last partial may have been refused, or replaced by a refused result.
+        self._partials: dict[str, NetworkRequest] = {}
 
     def read(self, frame: bytes) -> Iterable[tuple[str, bytes]]:
         """Yield the document's messages, each with its session."""
+        unheard = self._sessions_with_partials()
         try:
             for request in self._reader.take(Posted.read(frame).fields, self._session):
                 self._check_channels()
+                unheard.discard(request.session)
                 yield _as_chunk(request)
         except ValidationError as error:
             raise InputError(describe(error)) from None
         self._check_channels()  # a channel counts even if it has said nothing
+        for session in unheard - self._sessions_with_partials():  # an empty result took it back
+            self._partials.pop(session, None)
+
+    def note_taken(self, request: NetworkRequest) -> None:
+        """Keep a channel's partial until its next chunk is taken."""
+        if request.partial:
+            self._partials[request.session] = request
+        else:
+            self._partials.pop(request.session, None)
 
     def finish(self) -> Iterable[tuple[str, bytes]]:
         """Return the partials that were never replaced, as final."""
-        return map(_as_chunk, self._reader.finish())
+        partials = self._partials.values()
+        return [_as_chunk(each.model_copy(update={"partial": False})) for each in partials]
+
+    def _sessions_with_partials(self) -> set[str]:
+        return {request.session for request in self._reader.finish()}
 
     def _check_channels(self) -> None:
         if len(self._reader.sessions) > MAX_CHANNELS:
@@ -221,9 +242,8 @@ class _Socket:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._translate())
             code = await self._answer_frames()
-            with suppress(InputError):
-                for session, payload in self._frames.finish():
-                    await self._answer(session, payload)
+            for session, payload in self._frames.finish():
+                await self._answer(session, payload)
             await self._flush(idle_by=math.inf)
             await self._untranslated.put(None)
         await self._client.close(code)
@@ -275,6 +295,9 @@ class _Socket:
         before = self._streams.pop(session, None)
         state = before.state if before else None
         outcome, state = await self._dispatcher.advance(session, payload, state)
+        taken = None if outcome.failure else outcome.request
+        if isinstance(taken, NetworkRequest) and taken.flush is None:
+            self._frames.note_taken(taken)
         await self._client.tell(outcome)
         for answer, encoded in zip(outcome.answers, outcome.encoded, strict=True):
             is_final = isinstance(answer, PunctuatedNetwork) and not answer.partial
@@ -282,7 +305,7 @@ class _Socket:
                 await self._untranslated.put(encoded)
         if state:
             # Failed and wordless messages do not count, or they could hold words back for ever.
-            spoke = outcome.request and outcome.request.has_speech
+            spoke = taken and taken.has_speech
             idle_at = before.idle_at if before and not spoke else self._now() + self._flush_after
             self._streams[session] = _Stream(state, idle_at)
 
