@@ -80,6 +80,11 @@ def test_a_caller_that_stops_leaves_the_next_chunk_of_a_session_unanswered():
     assert (len(step), streams.get("a").seq) == (2, 0)
 
 
+def test_a_caller_may_stop_after_each_hundred_light_messages():
+    messages = [chunk(f"call-{number}", 0, "so") for number in range(250)]
+    assert list(map(len, steps(messages, Streams({})))) == [100, 100, 50]
+
+
 @pytest.mark.parametrize(
     ("earlier", "fields"),
     [

@@ -28,7 +28,7 @@ from sayline.server.recorder import Recorder
 from sayline.worker.handlers import CACHED_TURNS
 from sayline.worker.monitoring import MessageCounts
 from sayline.worker.processor import Handler, Incoming, Outcome, Processor, Streams
-from sayline.worker.settings import DEFAULT_MAX_BATCH
+from sayline.worker.settings import MAX_TOGETHER
 from sayline_schemas.codec import decode
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import NetworkRequest
@@ -133,7 +133,7 @@ class Dispatcher:
             waiting, self._waiting = self._waiting, []
             for chunk in waiting:
                 # Two sockets may name the same session, and must not see each other's words.
-                if chunk.session in batch or len(batch) == DEFAULT_MAX_BATCH:
+                if chunk.session in batch or len(batch) == MAX_TOGETHER:
                     self._waiting.append(chunk)
                 else:
                     batch[chunk.session] = chunk

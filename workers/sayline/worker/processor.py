@@ -17,7 +17,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from sayline.worker.settings import MAX_ANSWER_BYTES, MAX_RECORD_BYTES, MAX_STATE_BYTES
+from sayline.worker.settings import (
+    MAX_ANSWER_BYTES,
+    MAX_RECORD_BYTES,
+    MAX_STATE_BYTES,
+    MAX_TOGETHER,
+)
 from sayline_schemas.codec import Encoding, decode, encode, unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message
@@ -137,8 +142,8 @@ class Handler(Protocol[Request]):
     def check(self, request: Request, streams: Streams) -> bool:
         """Raise if the request is over a limit, and return whether it is light. Do no work.
 
-        Light requests reach `answer` together, so a hundred must cost little. A stream's request
-        is the last of its session among them. Any other request comes by itself.
+        Light requests reach `answer` together, up to a hundred, so each must cost little. A
+        stream's request is the last of its session among them. Any other request comes by itself.
         """
 
     def answer(self, requests: Sequence[Request], streams: Streams) -> Iterable[Sequence[Message]]:
@@ -212,7 +217,8 @@ class Processor:
         for incoming in messages:
             try:
                 request = self._decode(incoming)
-                if request.session in streaming:  # it must find its stream up to date
+                # A stream's message must find its stream up to date.
+                if request.session in streaming or len(light) == MAX_TOGETHER:
                     yield self._try(light, streams)
                     light, streaming = [], set()
                 request = incoming.admit(request) if incoming.admit else request

@@ -15,7 +15,7 @@ from sayline.punctuation.punctuator import Punctuated, Punctuator, with_own_spac
 from sayline.punctuation.sentences import SentenceSearch
 from sayline.punctuation.stream import Sentence, SentenceFinder, may_catch_up
 from sayline.worker.processor import RefusedError, Streams
-from sayline.worker.settings import HandlerSettings
+from sayline.worker.settings import MAX_TOGETHER, HandlerSettings
 from sayline_schemas.codec import encode, pack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message, NetworkRequest, PunctuatedNetwork
@@ -34,8 +34,8 @@ MAX_META_BYTES = 4_000_000
 """The size of all the copies of a message's `meta`. Each of its answers has one."""
 
 _LIGHT_WORDS = 50
-_LIGHT_CHUNK_WORDS = MAX_CHUNK_WORDS // 100  # so a hundred cost no more than one at the limit
-_LIGHT_META_BYTES = MAX_META_BYTES // 100
+_LIGHT_CHUNK_WORDS = MAX_CHUNK_WORDS // MAX_TOGETHER  # together, no more than one at the limit
+_LIGHT_META_BYTES = MAX_META_BYTES // MAX_TOGETHER
 
 _REMEMBERED = 128  # of a stream's messages, to know a repeat: Kafka's clients resend for 2 minutes
 

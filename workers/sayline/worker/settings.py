@@ -34,8 +34,11 @@ MAX_STATE_BYTES = MAX_RECORD_BYTES // 4
 MAX_ANSWER_BYTES = 64 * MAX_STATE_BYTES
 """The size of all answers to one message. A flush may give 60, each with the state's `meta`."""
 
-DEFAULT_MAX_BATCH = 100
+DEFAULT_MAX_BATCH = 500
 """The messages in a batch: enough to share the cost of a commit, and few enough to stop quickly."""
+
+MAX_TOGETHER = 100
+"""The light messages that a handler answers in one call. The clock is checked between calls."""
 
 MAX_BATCH_BYTES = 500_000
 """The size of a batch of several messages. They may all be decoded at the same time."""
