@@ -105,6 +105,21 @@ def test_a_slow_request_holds_up_no_other(models, kind, send_slow):
         assert "slow" in str(slow.result()).lower()
 
 
+def test_a_repeated_act_that_is_too_long_to_cache_holds_up_no_other(models):
+    handler, body = Stalling(models.handlers["nlg"]), {"act": f"inform(name='{'slow ' * 50}')"}
+    with serving(models, nlg=handler) as server, ThreadPoolExecutor() as pool:
+        handler.released.set()
+        first = server.post("/v1/generate", body)
+        handler.released.clear()
+        handler.stalled.clear()
+        again = pool.submit(server.post, "/v1/generate", body)
+        assert handler.stalled.wait(PATIENCE_SECONDS)
+        assert server.post("/v1/generate", {"act": "goodbye()"}).status == 200
+        assert not again.done()
+        handler.released.set()
+        assert (again.result().status, again.result().body) == (200, first.body)
+
+
 def test_the_models_are_listed(server, models):
     [generator], [punctuator] = (handler.models for handler in models.handlers.values())
     examples = [*_SHIPPED_EXAMPLES["restaurant"]]

@@ -1,10 +1,14 @@
 """A batch stops taking messages when its time is used up, and the rest make the next batch."""
 
+from sayline.worker.batch import BatchProcessor, OutputTopic
 from sayline.worker.loop import Worker
 from sayline.worker.settings import BATCH_SECONDS, MAX_BATCH_ANSWER_BYTES
+from sayline.worker.transport import Received, record_of
 from sayline_schemas.codec import unpack
+from sayline_schemas.messages import NetworkRequest
 from tests.worker.echo import Echo, say
 from tests.worker.memory import MemoryBroker, MemoryTransport
+from tests.worker.test_streams import HANDLER
 
 
 def served(records, seconds_a_call):
@@ -42,3 +46,11 @@ def test_a_message_that_fails_does_not_make_a_heavy_one_run_twice():
 def test_a_batch_with_much_to_write_stops_too():
     text = "heavy" + "x" * (MAX_BATCH_ANSWER_BYTES // 5)
     assert served([say(n, text) for n in range(7)], 0)[1] == [5, 7]
+
+
+def test_the_states_of_streams_count_as_much_to_write():
+    meta = {"padding": "x" * (MAX_BATCH_ANSWER_BYTES // 100)}
+    chunks = (NetworkRequest(session=f"{n}", text="so", more=True, meta=meta) for n in range(150))
+    batch = [Received(record_of(each, "in"), 0, offset, 0) for offset, each in enumerate(chunks)]
+    _, result = BatchProcessor(HANDLER, OutputTopic("out"), OutputTopic("dead")).process(batch, {})
+    assert (len(result.states), result.records) == (100, [])

@@ -92,6 +92,7 @@ def test_a_caller_may_stop_after_each_hundred_light_messages():
         ({"text": "so"}, {"text": None, "nbest": [{"text": "so"}]}),
         ({"text": "so"}, {"meta": {"padding": "x" * 1_000}}),
         ({"text": "so", "meta": {"padding": "x" * 20_000}}, {}),
+        ({"text": "so", "meta": {"costly to decode": [{}] * 1_000}}, {}),
         ({"text": "Marks may follow"}, {}),
         ({"text": "it has. its own marks"}, {}),
     ],

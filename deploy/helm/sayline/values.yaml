@@ -93,7 +93,7 @@ workerDefaults:
   group: ""  # sayline-NAME
   image: {}  # what differs from `image` above
   httpPort: 8080  # probes and metrics
-  settings: {}  # further flags, such as `max-batch: 200`; a list repeats its flag
+  settings: {}  # further flags, such as `max-age: 2`; a list repeats its flag
 
   models: []  # shipped models' names, or paths under /models or /files; by default the kind's own
   modelSource:

@@ -25,13 +25,13 @@ import structlog
 from sayline.formats.requests import count_words
 from sayline.server.messages import Posted
 from sayline.server.recorder import Recorder
-from sayline.worker.handlers import CACHED_TURNS
+from sayline.worker.handlers import CACHED_TURNS, is_cacheable
 from sayline.worker.monitoring import MessageCounts
 from sayline.worker.processor import Handler, Incoming, Outcome, Processor, Streams
 from sayline.worker.settings import MAX_TOGETHER
 from sayline_schemas.codec import decode
 from sayline_schemas.errors import InputError
-from sayline_schemas.messages import NetworkRequest
+from sayline_schemas.messages import ActRequest, NetworkRequest
 
 THREADS = 8
 """For each kind. So many slow messages can be under way before the next one has to wait."""
@@ -95,7 +95,7 @@ class Dispatcher:
             after_the_reply(self._report, "nlg", posted.payload, outcome, began)
         else:
             outcome = await self.answer("nlg", posted.payload)
-        if not outcome.failure:
+        if isinstance(outcome.request, ActRequest) and is_cacheable(outcome.request.act):
             seen[act] = None
             seen.move_to_end(act)
             if len(seen) > _SEEN_ACTS:

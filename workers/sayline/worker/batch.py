@@ -77,7 +77,7 @@ class BatchProcessor:
             for outcome in outcomes:
                 handled.append(self._with_records(batch[len(handled)], outcome))
                 size += sum(record.size for record in handled[-1].records)
-            if is_late() or size > MAX_BATCH_ANSWER_BYTES:
+            if is_late() or size + streams.bytes_put > MAX_BATCH_ANSWER_BYTES:
                 break
         records = [record for each in handled for record in each.records]
         return handled, BatchResult(records, streams.changes, partitions)

@@ -93,7 +93,7 @@ class NlgHandler:
         return Response.model_validate(fields, from_attributes=True)  # it converts the spans
 
     def _choices(self, generator: Generator, turn: tuple[Act, ...]) -> Choices:
-        if length_of(turn) <= MAX_CACHED_LENGTH:
+        if is_cacheable(turn):
             return self._cached_choices(generator, turn)
         return generator.choices(turn)
 
@@ -104,6 +104,11 @@ class NlgHandler:
             choices = ", ".join(self._by_domain)
             raise RefusedError("unknown_domain", f"domain: this worker serves only {choices}")
         return self._by_domain[domain]
+
+
+def is_cacheable(turn: tuple[Act, ...]) -> bool:
+    """Tell whether the handler keeps this turn filled in. Long ones would take too much memory."""
+    return length_of(turn) <= MAX_CACHED_LENGTH
 
 
 def seed_of(request: ActRequest) -> int:

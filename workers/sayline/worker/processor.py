@@ -23,7 +23,7 @@ from sayline.worker.settings import (
     MAX_STATE_BYTES,
     MAX_TOGETHER,
 )
-from sayline_schemas.codec import Encoding, decode, encode, unpack
+from sayline_schemas.codec import Encoding, decode, encode, pack, unpack
 from sayline_schemas.errors import InputError
 from sayline_schemas.messages import Failure, Message
 from sayline_schemas.streams import StreamState, is_open
@@ -31,6 +31,7 @@ from sayline_schemas.streams import StreamState, is_open
 MAX_REASON_LENGTH = 1_000
 
 _SMALL_STATE_BYTES = 10_000  # a long sentence, with its times and a few arcs a word
+_SMALL_META_BYTES = 500  # once decoded, nested maps take a hundred times their size
 
 Request = TypeVar("Request", bound=Message)
 
@@ -47,7 +48,7 @@ class Streams:
     """The streams that a handler reads and changes, by session.
 
     The `stored` states are never altered here. New values collect in `changes`, where None
-    deletes a state. Without `stored`, no stream can be opened.
+    deletes a state, and `bytes_put` adds up their sizes. Without `stored`, no stream can be opened.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Streams:
         max_state_bytes: int = MAX_STATE_BYTES,
     ) -> None:
         self.changes: dict[str, bytes | None] = {}
+        self.bytes_put = 0
         self._may_open = stored is not None
         self._stored = stored or {}
         self._encoding = encoding
@@ -74,11 +76,12 @@ class Streams:
         value = self._value(session)
         if not value or not is_open(value):
             return None
-        return _decode_small(value) if self.is_small(session) else decode(StreamState, value)
+        return _small_state(value) or decode(StreamState, value)
 
     def is_small(self, session: str) -> bool:
         """Tell whether the session's state, if it has one, costs little to read and to keep."""
-        return len(self._value(session) or b"") <= _SMALL_STATE_BYTES
+        value = self._value(session)
+        return not value or _small_state(value) is not None
 
     def get_ended(self, session: str) -> StreamState | None:
         """Return what is left of the session's stream, if it was lately ended for being idle."""
@@ -101,6 +104,7 @@ class Streams:
                 "cut down arcs or meta",
             )
         self.changes[state.session] = value
+        self.bytes_put += len(value)
 
     def end(self, session: str) -> None:
         """Delete a stream's state, whether it is open or ended."""
@@ -123,9 +127,15 @@ class Streams:
         return self.changes.get(session, self._stored.get(session))
 
 
+def _small_state(value: bytes) -> StreamState | None:
+    """Return the decoded state if it is small enough to keep in the cache, or else None."""
+    return _cached_state(value) if len(value) <= _SMALL_STATE_BYTES else None
+
+
 @lru_cache(maxsize=128)  # a state is read to check a message, and again to answer its batch
-def _decode_small(value: bytes) -> StreamState:
-    return decode(StreamState, value)
+def _cached_state(value: bytes) -> StreamState | None:
+    state = decode(StreamState, value)
+    return None if state.meta and len(pack(state.meta, "json")) > _SMALL_META_BYTES else state
 
 
 class Handler(Protocol[Request]):
