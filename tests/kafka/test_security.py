@@ -97,7 +97,7 @@ def test_librdkafka_is_admitted_with_the_same_flags(broker, unique, monkeypatch,
     monkeypatch.setenv("SSL_CERT_FILE", "ca.pem" if "--tls " in flags else "other-ca.pem")
     cluster = cluster_from(broker.servers[listener], flags)
     route = WorkerTopics(*map(unique, ["group", "in", "out", "dead"]))
-    for topic in route.topics:
+    for topic in route.names:
         create_topic(cluster, topic, 1)
     with closing(ExactlyOnce(cluster, route, library=LIBRDKAFKA)) as member:
         member.commit(BatchResult([record := Record(route.input, b"key", b"value")]))
@@ -229,7 +229,7 @@ def test_oauth_serves_a_member_for_longer_than_a_token_lasts(
             "server": f"{CA} {login('oauthbearer')} --oauth-token-url {server.url}",
         }
         route = WorkerTopics(*map(unique, ["group", "in", "out", "dead"]))
-        for topic in route.topics:
+        for topic in route.names:
             create_topic(Cluster(broker.servers["PLAINTEXT"]), topic, 1)
         cluster, expired_at = cluster_from(broker.servers["OAUTH"], flags[source]), time.time() + 5
         with closing(ExactlyOnce(cluster, route, library=client)) as member:

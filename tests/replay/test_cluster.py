@@ -79,7 +79,7 @@ def test_a_replay_sends_nothing_where_no_worker_would_take_it(
     topic, calls = new_topic(ACTS), saved([act(0)], tmp_path / "calls.jsonl")
     flags = ["--bootstrap-servers", cluster.bootstrap_servers, "--topic-prefix", unique("")]
     monkeypatch.setattr(groups, "SILENT_SECONDS", 1)
-    monkeypatch.setattr("sayline.worker.monitoring.configure_logs", lambda level: None)
+    monkeypatch.setattr("sayline.worker.logs.configure_logs", lambda level: None)
     monkeypatch.setattr("sys.argv", ["sayline", "replay", str(calls), *flags])
     with pytest.raises(SystemExit, match="2"):
         main()
