@@ -1,14 +1,14 @@
 """How a worker's CPU and latency follow its load, and what the chart's autoscaler makes of that.
 
 It measures one worker on one core, and then simulates the autoscaler from those figures. It takes
-about six minutes, and needs two quiet cores, Linux, Helm, Java 17 and Maven.
+about eight minutes, and needs two quiet cores, Linux, Helm, Java 17 and Maven.
 """
 
 import math
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -24,8 +24,10 @@ from tables import table
 
 FIRST, BACKLOG = 1_000, 5_000  # messages
 SECONDS = CHUNKS_A_STREAM  # at each rate; a steady rate of N is then N speakers in real time
+LONG_STREAMS, LONG_STREAM_SECONDS = 500, 60
 LOW_RATES = 10, 100
 LOADS = 100, 1_000, 10_000  # messages a second, on all replicas together
+QUIET = "--log-level", "warning"
 LATENCY_BOUND = {"nlg": 0.1, "punctuation": 0.25}
 
 app = typer.Typer(add_completion=False)
@@ -104,7 +106,9 @@ def sizing(
     alone = ["taskset", "--cpu-list", str(cores[-1])]
     with broker() as servers:
         curves = [_measure(each(data), servers, alone) for each in (acts, networks, streams)]
+        long_chunk = _long_streams(curves[-1].traffic, servers, alone)
     print(_trials_table(curves), _sizing_table(curves), sep="\n\n", end="\n\n")
+    print(f"Streams of {LONG_STREAM_SECONDS} s: {1000 * long_chunk:.2f} ms in a backlog\n")
     print(_settling_table(curves, autoscalers))
     if plot:
         _draw(curves, autoscalers).savefig(plot, dpi=90)
@@ -115,13 +119,18 @@ def _measure(traffic: Traffic, servers: str, alone: Sequence[str]) -> Curve:
 
     def offer(running: Worker, number: int, seconds: float = 0) -> Trial:
         nonlocal sent
-        trial = Trial(*running.offer(traffic.records(sent, number), seconds))
-        if trial.after.failed:
+        if seconds:
+            before, during, after = traffic.steady(sent, number)
+        else:
+            before, during, after = [], traffic.records(sent, number), []
+        running.offer(before)
+        trial = Trial(*running.offer(during, seconds))
+        if running.offer(after)[1].failed:
             raise SystemExit(f"{traffic.name}: the worker refused messages")
-        sent += number
+        sent += 2 * number
         return trial
 
-    with worker(traffic.kind, servers, on=alone) as running:
+    with worker(traffic.kind, servers, *QUIET, on=alone) as running:
         first, backlog = offer(running, FIRST), offer(running, BACKLOG)
         capacity = BACKLOG / backlog.cpu_seconds
         rates = [*LOW_RATES, *(int(capacity * share) for share in (0.25, 0.5, 0.7))]
@@ -129,12 +138,22 @@ def _measure(traffic: Traffic, servers: str, alone: Sequence[str]) -> Curve:
         before = running.reading()
         time.sleep(SECONDS)
         idle_cpu = (running.reading().cpu - before.cpu) / SECONDS
-    with worker(traffic.kind, servers, "--batch-interval", 0, on=alone) as running:
+    with worker(traffic.kind, servers, *QUIET, "--batch-interval", 0, on=alone) as running:
         offer(running, FIRST)
         unpaced = {
             rate: offer(running, rate * SECONDS, SECONDS) for rate in (*LOW_RATES, rates[-2])
         }
     return Curve(traffic, idle_cpu, first, backlog, paced, unpaced)
+
+
+def _long_streams(traffic: Traffic, servers: str, alone: Sequence[str]) -> float:
+    """Return the CPU seconds for a chunk of a long stream, which has more words behind it."""
+    long = replace(traffic, length=LONG_STREAM_SECONDS)
+    with worker(traffic.kind, servers, *QUIET, on=alone) as running:
+        trial = Trial(*running.offer(long.records(0, LONG_STREAMS * long.length)))
+    if trial.after.failed:
+        raise SystemExit("long streams: the worker refused messages")
+    return trial.cpu_seconds / trial.messages
 
 
 def _trials_table(curves: Sequence[Curve]) -> str:

@@ -33,19 +33,38 @@ class Traffic:
     name: str
     kind: str
     requests: Sequence[ActRequest | NetworkRequest]
-    streamed: bool = False
+    length: int = 1  # the messages in a session; more than one make a stream
 
     def records(self, first: int, number: int) -> list[Record]:
         """Return `number` requests from `first` on, in new sessions. Streams take turns."""
-        length = CHUNKS_A_STREAM if self.streamed else 1
-        records = []
-        for step in range(length):
-            stream = {"seq": step, "more": step < length - 1} if self.streamed else {}
-            for start in range(first, first + number, length):
-                request = self.requests[(start + step) % len(self.requests)]
-                request = request.model_copy(update={"session": f"call-{start}", **stream})
-                records.append(record_of(request, KINDS[self.kind].input_topic))
-        return records
+        starts = range(first, first + number, self.length)
+        return [self._record(start, seq) for seq in range(self.length) for start in starts]
+
+    def steady(self, first: int, number: int) -> tuple[list[Record], list[Record], list[Record]]:
+        """Return what to send before, during and after a steady load of `number` requests.
+
+        Speakers do not all begin and end in the same second. So each has one stream under way when
+        the load begins, and another when it ends. The sessions are those of `2 * number` requests.
+        """
+        if (length := self.length) == 1:
+            return [], self.records(first, number), []
+        chunks = sorted(
+            (speaker % length + (later - 1) * length + seq, speaker, start + later * number, seq)
+            for speaker, start in enumerate(range(first, first + number, length))
+            for later in (0, 1)
+            for seq in range(length)
+        )
+        parts: tuple[list[Record], list[Record], list[Record]] = [], [], []
+        for second, _, start, seq in chunks:
+            parts[second // length + 1].append(self._record(start, seq))
+        return parts
+
+    def _record(self, start: int, seq: int) -> Record:
+        """Return message `seq` of the session that begins with request number `start`."""
+        stream = {"seq": seq, "more": seq < self.length - 1} if self.length > 1 else {}
+        request = self.requests[(start + seq) % len(self.requests)]
+        request = request.model_copy(update={"session": f"call-{start}", **stream})
+        return record_of(request, KINDS[self.kind].input_topic)
 
 
 def acts(data: Path) -> Traffic:
@@ -54,7 +73,11 @@ def acts(data: Path) -> Traffic:
 
 
 def networks(data: Path) -> Traffic:
-    return Traffic("lone networks", "punctuation", [*read(data / "dstc2/dev.jsonl.xz", "dstc2")])
+    """Return DSTC2's turns. Each is sent in a session of its own, so each is numbered 0."""
+    turns = read(data / "dstc2/dev.jsonl.xz", "dstc2")
+    return Traffic(
+        "lone networks", "punctuation", [it.model_copy(update={"seq": 0}) for it in turns]
+    )
 
 
 def streams(data: Path) -> Traffic:
@@ -64,7 +87,7 @@ def streams(data: Path) -> Traffic:
     columns = (column for segment in segments for column in segment.columns or ())
     seconds = groupby(columns, lambda column: int(column.end or 0))
     chunks = [NetworkRequest(session="-", columns=tuple(second)) for _, second in seconds]
-    return Traffic("streams", "punctuation", chunks, streamed=True)
+    return Traffic("streams", "punctuation", chunks, CHUNKS_A_STREAM)
 
 
 @dataclass(frozen=True)
