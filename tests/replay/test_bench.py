@@ -106,6 +106,7 @@ def test_a_dead_letter_and_a_silence_both_rank_as_slowest():
 
 def test_a_recorded_stream_is_sent_as_lone_messages_without_its_meta():
     words = {"session": "live", "text": "hello"}
-    stream = words | {"partial": True}, words | {"more": True, "meta": {"to": "x"}}, {"flush": 0}
+    chunk = words | {"seq": 7, "more": True, "meta": {"to": "x"}}
+    stream = words | {"partial": True}, chunk, {"flush": 7}
     entries = recorded(*stream, topic="asr.networks") + recorded(ACT)
     assert list(lone_requests(entries, "asr.networks")) == [words]

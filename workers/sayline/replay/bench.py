@@ -149,8 +149,9 @@ def lone_requests(entries: Iterable[Received], topic: str) -> Iterator[Request]:
     for entry in entries:
         fields = fields_of(entry.record.value) if entry.record.topic == topic else {}
         if fields and not fields.get("partial") and fields.get("flush") is None:
-            # Drop `meta` too, since a consumer may use it to route the answer to a live call.
-            yield {name: value for name, value in fields.items() if name not in ("more", "meta")}
+            # A new session with a high `seq` would make the worker look for its stream. And a
+            # consumer may use `meta` to route the answer to a live call.
+            yield {name: its for name, its in fields.items() if name not in ("more", "seq", "meta")}
 
 
 def requests_for(kind: Kind, recording: Path | None) -> list[Request]:
