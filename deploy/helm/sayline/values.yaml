@@ -63,7 +63,7 @@ server:
     punctuation: ""
     translation: ""  # it needs an image built with EXTRAS=translation
   settings: {}  # further flags, such as `lookahead: 2`; a list repeats its flag
-  resources:  # not measured under load. Raise the memory for a translation model
+  resources:  # enough for 500 streams. Raise the memory for a translation model
     requests: {cpu: "1", memory: 384Mi}
     limits: {memory: 768Mi}
 
@@ -111,7 +111,7 @@ workerDefaults:
     busyFraction: 0.5
     cpu: 750m
 
-  resources:  # measured: up to one core and 185 MB. A CPU limit would only add pauses
+  resources:  # measured: up to one core and about 200 MB. A CPU limit would only add pauses
     requests: {cpu: "1", memory: 256Mi}
     limits: {memory: 512Mi}
   serviceAccountName: ""

@@ -20,7 +20,7 @@ from sayline.worker.transport import Headers, Received, Record
 MAX_UNCONFIRMED = 1_000  # records; kafka-python's own buffer has no bound
 POSITION_SECONDS = 1
 FETCH_SECONDS = 0.003  # about how long brokers take to answer a fetch
-LATE_FETCH_MS = 40  # how much longer a batch that is not empty waits for one
+LATE_FETCH_MS = 25  # how much longer a batch that is not empty waits for one
 
 Settings = Mapping[str, object]
 Offsets = Mapping[int, int]  # by partition

@@ -193,7 +193,7 @@ KINDS = {
         "dialogue.acts",
         "dialogue.responses",
         expires=True,
-        batch_interval=0.04,
+        batch_interval=0.025,
     ),
     "punctuation": Kind(
         PunctuationHandler.load,
@@ -201,7 +201,7 @@ KINDS = {
         "asr.networks",
         "translation.networks",
         streams=True,
-        batch_interval=0.1,
+        batch_interval=0.075,
     ),
     "translation": Kind(
         TranslationHandler.load, "", "translation.networks", "translation.texts", max_batch=1
