@@ -9,6 +9,8 @@ COPY training training
 COPY workers workers
 RUN python -m venv --without-pip /opt/sayline
 RUN pip --python /opt/sayline/bin/python install --no-cache-dir --compile ".${EXTRAS:+[$EXTRAS]}"
+# NumPy ships its own test suite, which nothing here imports.
+RUN find /opt/sayline -type d -path '*/numpy/*' -name tests -prune -exec rm -r {} +
 
 FROM python:3.11-slim
 # The base image has no bytecode, and on a read-only root every start would compile it anew.

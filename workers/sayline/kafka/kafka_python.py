@@ -134,7 +134,7 @@ class KafkaPythonProducer(Producer):
             self.client.begin_transaction()
 
     def send_offsets(self, topic: str, offsets: Offsets, membership: Membership) -> None:
-        with trying_to("commit"):
+        with trying_to(f"commit the offsets of {topic}"):
             self.client.send_offsets_to_transaction(
                 _by_topic_partition(topic, offsets), membership.metadata
             )

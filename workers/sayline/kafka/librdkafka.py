@@ -186,7 +186,7 @@ class LibrdkafkaProducer(Producer):
             self.client.begin_transaction()
 
     def send_offsets(self, topic: str, offsets: Offsets, membership: Membership) -> None:
-        with _trying_to("commit"):
+        with _trying_to(f"commit the offsets of {topic}"):
             self.client.send_offsets_to_transaction(
                 _topic_partitions(topic, offsets), membership.metadata, CALL_SECONDS
             )
