@@ -9,7 +9,6 @@ import sys
 import traceback
 from datetime import date
 from enum import StrEnum, auto
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -96,10 +95,10 @@ def _round_trip(plan: Plan, page: Path | None) -> str:
 
 
 def _provenance() -> str:
-    """Say with which version, when and on which processor a part was measured."""
+    """Say when and on which processor a part was measured."""
     found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = found[1] if found else os.uname().machine
-    return f"Measured with version {version('sayline')} on {date.today()}. Processor: {processor}."
+    return f"Measured on {date.today()}. Processor: {processor}."
 
 
 def _replace_part(page: Path, part: Part, text: str) -> None:
