@@ -2,13 +2,14 @@
 
 import json
 import time
+from unittest.mock import Mock
 
 import pytest
 from structlog.testing import capture_logs
 
 from sayline.kafka import placement as module
 from sayline.kafka.kafka_python import KafkaPythonProducer
-from sayline.kafka.placement import LOOK_BACK_SECONDS, InputHistory, Placement
+from sayline.kafka.placement import LOOK_BACK_SECONDS, InputHistory, Placement, Step
 from sayline.kafka.state_store import StateStore
 from sayline.worker.transport import END, GROUP, IDLE, RETRY_OF, Received, Record
 
@@ -95,3 +96,20 @@ def test_look_ups_stop_once_they_have_used_up_their_time(refusals, put, monkeypa
         for key in (b"b", b"c"):
             assert refusals(put(key, 1, 0, seq=1)) == [""]
     assert ["from 0" in each["event"] for each in events] == [True]
+
+
+def test_what_was_looked_up_is_freed_when_unused_and_read_again_when_needed(
+    cluster, route, clients, put, monkeypatch
+):
+    opened = Mock(wraps=module.open_consumer)
+    monkeypatch.setattr(module, "open_consumer", opened)
+    placement = clients(Placement(cluster, route, StateStore(cluster, route.state, route.group)))
+    partitions = {route.input: 3, route.state: 3}
+    put(b"a", 0, 0, seq=0, more=True)
+    stray = put(b"a", 1, 1, seq=1)
+    for keep_seconds, consumers in [(3_600, 1), (3_600, 1), (0, 2)]:
+        monkeypatch.setattr(module, "KEEP_SECONDS", keep_seconds)
+        placement.checked([], partitions)
+        assert keep_seconds or not placement._history.elsewhere(b"a", Step.of(stray))
+        assert "open on partition 0" in str(placement.checked([stray], partitions)[0].refusal)
+        assert opened.call_count == consumers

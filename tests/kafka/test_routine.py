@@ -23,6 +23,7 @@ from sayline.replay.record import record
 from sayline.replay.run import replay, requests_of
 from sayline.worker.dead_letters import Selection
 from sayline.worker.handlers import KINDS
+from sayline.worker.heap import release_memory
 from sayline.worker.monitoring import Metrics
 from sayline.worker.transport import BatchResult, NotCommittedError, Record, TransportError
 from sayline_schemas.codec import unpack
@@ -278,7 +279,7 @@ def test_growing_only_the_input_stops_no_worker(cluster, admin, route, join, say
     assert any(f"{route.state} has 3 partitions" in each["event"] for each in events)
 
 
-def test_a_restore_leaves_no_client_for_the_collector_to_find(route, join, say, monkeypatch):
+def test_releasing_memory_frees_the_client_of_a_restore(route, join, say, monkeypatch):
     opened, open_consumer = [], state_store.open_consumer
 
     def noted(*arguments, **settings):
@@ -294,6 +295,7 @@ def test_a_restore_leaves_no_client_for_the_collector_to_find(route, join, say, 
     gc.disable()
     try:
         work(join(), route, 1)
+        release_memory()
         assert [each() for each in opened] == [None]
     finally:
         gc.enable()

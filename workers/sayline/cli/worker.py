@@ -132,8 +132,9 @@ def worker(
     from sayline.kafka.at_least_once import AtLeastOnce
     from sayline.kafka.exactly_once import ExactlyOnce
     from sayline.worker.handlers import kind_named
+    from sayline.worker.heap import tune_heap
     from sayline.worker.logs import configure_logs
-    from sayline.worker.loop import Worker, run_until_stopped, tune_garbage_collector
+    from sayline.worker.loop import Worker, run_until_stopped
     from sayline.worker.monitoring import Metrics, WorkerStatus, serving_endpoints
 
     kind, library, status = kind_named(name), client.load(), WorkerStatus()
@@ -148,7 +149,7 @@ def worker(
         serving_endpoints(http_host, http_port, status, metrics) if http_port else nullcontext(),
     ):
         handler = kind.load(options.with_models(model or filter(None, [kind.model])))
-        tune_garbage_collector()
+        tune_heap()
         loop = Worker(
             handler,
             topics.output,

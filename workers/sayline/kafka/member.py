@@ -1,8 +1,5 @@
 """What both kinds of delivery share: being a member of a consumer group, and rewinding in it."""
 
-import ctypes
-import gc
-import platform
 import re
 import uuid
 from abc import ABC, abstractmethod
@@ -165,7 +162,6 @@ class GroupMember(ABC):
 
         Retention has deleted that input. A group that is new to a partition has lost nothing.
         """
-        _release_memory()  # the rewind is over, and so is any restore
         self._consumer.skip_to(self._starts)
         return {
             partition: max(0, start - offset)
@@ -195,14 +191,3 @@ class GroupMember(ABC):
                 log.warning(f"{outcome} a hanging transaction", topic=topic, partition=partition)
         except (TransportError, InputError) as error:
             log.warning("if a transaction hangs, run `sayline topics unblock`", reason=str(error))
-
-
-def _release_memory() -> None:
-    """Give the system back what closed clients and their buffers took.
-
-    Closed clients are cycles of old objects, which the collector may never come round to. And
-    glibc keeps what is freed, in a pool for each thread, so each restore could leave more behind.
-    """
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)

@@ -40,6 +40,7 @@ FLUSH_SECONDS = 1  # for a flush to be handled, once it is written
 MAX_RECORDS = 20_000  # to read in one look-up: the latest of each partition
 LOOK_SECONDS = 3  # the most that look-ups may take in a row
 LOOK_SHARE = 0.1  # of a worker's time, in the long run
+KEEP_SECONDS = 30  # what a look-up has read serves those that follow within this time
 MAX_SESSIONS = 20_000  # whose next `seq` is remembered
 DISTRUST_SECONDS = 30  # after a stray, a session that cannot be looked up may well be one too
 
@@ -110,6 +111,8 @@ class Placement:
         }
         if skipped and partitions[self._topics.input] > 1:
             self._history.look_up([step.time for step in skipped], partitions[self._topics.input])
+        else:
+            self._history.close_if_unused()
         doubtful = {key for key, step in steps if step in skipped}
         state_partitions, checked = partitions[self._topics.state or ""], []
         for received, (key, step) in zip(batch, steps, strict=True):
@@ -224,6 +227,7 @@ class InputHistory:
         self._steps: defaultdict[int, list[Step]] = defaultdict(list)  # by the key's hash
         self._read: dict[int, range] = {}  # the offsets that `_steps` covers
         self._count = 0  # of the steps
+        self._used_at = 0.0
         self._rested_at = 0.0  # when the time for look-ups is whole again
         self._warned = False
 
@@ -254,7 +258,7 @@ class InputHistory:
 
     def look_up(self, times: Collection[float], partitions: int) -> None:
         """Read what came shortly before these times, unless look-ups have used up their time."""
-        began = time.monotonic()
+        began = self._used_at = time.monotonic()
         rested_at = max(began, self._rested_at)
         deadline = began + LOOK_SECONDS - (rested_at - began) * LOOK_SHARE
         if deadline - began < LOOK_SECONDS / 2:
@@ -274,9 +278,20 @@ class InputHistory:
                     self._count += 1
         self._rested_at = rested_at + (time.monotonic() - began) / LOOK_SHARE
 
+    def close_if_unused(self) -> None:
+        """Free the steps and the consumer's buffers. Most look-ups follow a rebalance, and end."""
+        if self._consumer and time.monotonic() - self._used_at >= KEEP_SECONDS:
+            self.close()
+
     def close(self) -> None:
+        """Close the consumer and forget the steps. The next look-up begins afresh."""
         if self._consumer:
             self._consumer.close()
+        self._consumer = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self._steps, self._read, self._count = defaultdict(list), {}, 0
 
     def _unread(self, times: Collection[float], partitions: int) -> dict[int, range]:
         """Return the offsets of that time which are yet to be read, by partition."""
@@ -299,7 +314,7 @@ class InputHistory:
         self.is_whole = all(wanted[number].start == start for number, start in enumerate(starts))
         goes_back = any(wanted[number].start < read.start for number, read in self._read.items())
         if goes_back or self._count > 2 * MAX_RECORDS:
-            self._steps, self._read, self._count = defaultdict(list), {}, 0
+            self._forget()
         for number, offsets in wanted.items():
             if number not in self._read or self._read[number].stop < offsets.start:
                 self._read[number] = range(offsets.start, offsets.start)

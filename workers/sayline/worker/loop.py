@@ -1,6 +1,5 @@
 """The worker loop: receive a batch, process it, and commit the result."""
 
-import gc
 import math
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 import structlog
 
 from sayline.worker.batch import BatchProcessor, Handled, OutputTopic
+from sayline.worker.heap import release_memory
 from sayline.worker.monitoring import WorkerStatus
 from sayline.worker.processor import Handler
 from sayline.worker.settings import BATCH_SECONDS, DEFAULT_FLUSH_AFTER
@@ -33,7 +33,7 @@ RETRY_SECONDS = 1
 BATCHES_IN_A_BURST = 3
 IDLE_CHECK_SECONDS = 0.2  # to check every stream after every batch would cost more than the batch
 REMEMBER_SECONDS = 120  # an ended stream is kept as long as Kafka's clients try to send a message
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
+RELEASE_SECONDS = 10  # between two releases of memory, each of which takes a few milliseconds
 
 log = structlog.get_logger()
 
@@ -169,9 +169,14 @@ def run_until_stopped(
     stop_asked: Callable[[], bool],
 ) -> None:
     """Run the loop until asked to stop. Whenever the broker fails, connect again."""
+    released_at = status.clock()
 
     def until(transport: Transport | None = None) -> bool:
+        nonlocal released_at
         status.looped_at = status.clock()
+        if status.looped_at - released_at >= RELEASE_SECONDS:
+            release_memory()
+            released_at = status.looped_at
         status.states = (transport and transport.states) or {}
         return stop_asked()
 
@@ -199,13 +204,3 @@ def _log_committed(handled: Sequence[Handled]) -> None:
         location = {"partition": received.partition, "offset": received.offset}
         write = batch_log.info if trace else batch_log.debug
         write("committed", outcome=outcome.name, **location, **trace)
-
-
-def tune_garbage_collector() -> None:
-    """Make the collector skip the models, and run less often. Call it once they are loaded.
-
-    They stay for good, and a batch's objects form no cycles. With the default settings, searching
-    both for garbage takes a quarter of a backlog's time.
-    """
-    gc.freeze()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
