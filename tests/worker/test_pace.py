@@ -4,7 +4,7 @@ from collections import deque
 
 import pytest
 
-from sayline.worker.loop import BATCHES_IN_A_BURST, Worker
+from sayline.worker.loop import BATCHES_IN_A_BURST, BUSY_BATCH, Pace, Worker
 from tests.worker.echo import Echo, say
 from tests.worker.memory import MemoryBroker, MemoryTransport
 
@@ -62,3 +62,15 @@ def test_a_message_that_finds_the_worker_idle_does_not_wait(times):
 def test_a_backlog_does_not_wait():
     commits, waits, _ = served([0] * 100, max_batch=5)
     assert (commits, max(waits)) == (20, 0)
+
+
+@pytest.mark.parametrize(
+    ("interval", "size", "lingers"),
+    [(INTERVAL, BUSY_BATCH, True), (INTERVAL, BUSY_BATCH - 1, False), (0, BUSY_BATCH, False)],
+)
+def test_a_busy_worker_lingers_for_the_newest_messages_even_when_it_is_late(
+    interval, size, lingers
+):
+    pace = Pace(interval)
+    pace.note_batch(0, size)
+    assert (pace.wait(now=2 * INTERVAL) > 0) == lingers

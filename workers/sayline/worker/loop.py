@@ -31,6 +31,8 @@ from sayline_schemas.streams import StreamState, is_open
 
 RETRY_SECONDS = 1
 BATCHES_IN_A_BURST = 3
+BUSY_BATCH = 8  # messages; after so many, more have surely come while they were answered
+LEAST_BUSY_WAIT = 0.001
 IDLE_CHECK_SECONDS = 0.2  # to check every stream after every batch would cost more than the batch
 REMEMBER_SECONDS = 120  # an ended stream is kept as long as Kafka's clients try to send a message
 RELEASE_SECONDS = 10  # between two releases of memory, each of which takes a few milliseconds
@@ -68,7 +70,7 @@ class Worker:
             batch = transport.receive(pace.wait(self.clock()) if transport.is_caught_up() else 0)
             began = self.clock()
             if batch:
-                pace.note_batch(began)
+                pace.note_batch(began, len(batch))
             is_late = partial(self._is_late, began)
             handled, result = self._processor(transport).process(batch, transport.states, is_late)
             seconds = self.clock() - began
@@ -100,19 +102,24 @@ class Pace:
     A commit costs the same whatever its size. Back to back, commits would fill a core at any
     load, and an autoscaler could not tell how busy the worker is. After a quiet spell the first
     few batches do not wait, and nor does a backlog.
+
+    A busy worker waits a moment even when its next batch is overdue. Without a wait, it would get
+    only what its client fetched before the last batch, and newer messages would lose a turn.
     """
 
     def __init__(self, interval: float) -> None:
         self._interval = interval
         self._next_at = -math.inf
+        self._least_wait = 0.0
 
-    def note_batch(self, now: float) -> None:
+    def note_batch(self, now: float, size: int) -> None:
+        self._least_wait = min(LEAST_BUSY_WAIT, self._interval) if size >= BUSY_BATCH else 0
         earliest = now - BATCHES_IN_A_BURST * self._interval
         self._next_at = min(max(self._next_at, earliest), now) + self._interval
 
     def wait(self, now: float) -> float:
         """Return the seconds until the next batch is due."""
-        return max(0, self._next_at - now)
+        return max(self._least_wait, self._next_at - now)
 
 
 def _sessions_heard(handled: Sequence[Handled]) -> set[str]:
