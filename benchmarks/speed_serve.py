@@ -23,7 +23,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from rig.processes import HOST, SAYLINE, Process, TrialError, free_port, running
 from sayline.cli.running import run
 from sayline.server.run import config_for
-from sayline.worker.heap import tune_heap
+from sayline.worker.heap import tune_garbage_collector
 from sayline_schemas.errors import InputError
 from speed_punctuation import spoken_words
 from tables import table
@@ -101,7 +101,7 @@ def _serve_an_empty_route(port: int) -> None:
 
     config = config_for(empty)
     config.host, config.port = HOST, port
-    tune_heap()
+    tune_garbage_collector()
     uvicorn.Server(config).run()
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayline.worker.handlers import KINDS
-from sayline.worker.heap import tune_heap
+from sayline.worker.heap import tune_garbage_collector
 from sayline.worker.logs import configure_logs
 from sayline.worker.loop import Worker
 from sayline.worker.settings import HandlerSettings
@@ -81,7 +81,7 @@ def _cap(what, limit):
 def _serve(kind, model):
     configure_logs("error")
     handler = KINDS[kind].load(HandlerSettings(models=(model,)))
-    tune_heap()
+    tune_garbage_collector()
     held = int(re.search(r"VmData:\s*(\d+)", STATUS.read_text())[1]) * 1024
     _cap(resource.RLIMIT_DATA, held + _CAP_BYTES)
     while size := sys.stdin.buffer.read(4):

@@ -16,7 +16,7 @@ from tests.worker.memory import MemoryBroker, MemoryTransport
 CLIENTS = """
 from pathlib import Path
 from threading import Barrier, Thread
-from sayline.worker.heap import release_memory, tune_heap
+from sayline.worker.heap import release_memory, use_one_arena
 
 def resident():
     return int(Path("/proc/self/status").read_text().partition("RssAnon:")[2].split()[0]) / 1e3
@@ -27,7 +27,7 @@ def fetch():
     fetched.append(fetched)
     together.wait()
 
-tune_heap()
+use_one_arena()
 bytearray(20_000_000)  # once it has freed a large block, glibc keeps the smaller ones
 before, together = resident(), Barrier(4)
 threads = [Thread(target=fetch) for _ in range(4)]

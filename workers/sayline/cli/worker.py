@@ -126,13 +126,14 @@ def worker(
 ) -> None:
     """Run one worker on Kafka, until SIGTERM or Ctrl-C."""
     from sayline.cli.running import catch_stop_signals
+    from sayline.worker.heap import tune_garbage_collector, use_one_arena
 
     stop_asked = catch_stop_signals()  # before the slow imports, so an early stop is a clean one
+    use_one_arena()  # before them too, since they may start threads
 
     from sayline.kafka.at_least_once import AtLeastOnce
     from sayline.kafka.exactly_once import ExactlyOnce
     from sayline.worker.handlers import kind_named
-    from sayline.worker.heap import tune_heap
     from sayline.worker.logs import configure_logs
     from sayline.worker.loop import Worker, run_until_stopped
     from sayline.worker.monitoring import Metrics, WorkerStatus, serving_endpoints
@@ -149,7 +150,7 @@ def worker(
         serving_endpoints(http_host, http_port, status, metrics) if http_port else nullcontext(),
     ):
         handler = kind.load(options.with_models(model or filter(None, [kind.model])))
-        tune_heap()
+        tune_garbage_collector()
         loop = Worker(
             handler,
             topics.output,

@@ -14,7 +14,7 @@ from sayline.server.models import Watcher
 from sayline.server.recorder import Recorder
 from sayline.server.routes import create_app
 from sayline.server.service import Service
-from sayline.worker.heap import tune_heap
+from sayline.worker.heap import tune_garbage_collector
 from sayline.worker.settings import MAX_RECORD_BYTES
 from sayline_schemas.errors import InputError
 
@@ -105,7 +105,7 @@ def run_until_stopped(
             chores.append(asyncio.create_task(watcher.reload_edits(service.models, service.use)))
         await server.serve([listener])
 
-    tune_heap()
+    tune_garbage_collector()
     # While a thread works, the event loop waits this long for its turn after every system call.
     sys.setswitchinterval(_SWITCH_SECONDS)
     asyncio.run(serve())
