@@ -181,3 +181,29 @@ def test_a_minimum_that_is_no_probability_is_refused(probability):
 def test_one_hypothesis_leaves_no_doubt_in_any_gap():
     result = Punctuator.load("english-ngram", hypotheses=1).punctuate("well thank you all")
     assert {each.arcs[0][1] for each in result.columns} == {1}
+
+
+def dialogue(*turns):
+    return [
+        column((word, 1), speaker=f"{number % 2}")
+        for number, turn in enumerate(turns)
+        for word in turn.split()
+    ]
+
+
+def test_one_closing_full_stop_does_not_make_a_dialogue_punctuated():
+    turns = dialogue("Good morning", "is the shop open", "it opens at nine", "thank you.")
+    assert Punctuator.load().punctuate(turns).text == (
+        "Good morning. Is the shop open? It opens at nine. Thank you."
+    )
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["The shop opens", "at", "nine today."],
+        ["Well, the shop", "opens", "at nine,", "and it", "closes at five."],
+    ],
+)
+def test_a_sentence_keeps_its_marks_where_the_recogniser_mixes_up_the_speakers(turns):
+    assert Punctuator.load().punctuate(dialogue(*turns)).text.lower() == " ".join(turns).lower()

@@ -7,11 +7,13 @@ input gave it.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from sayline.formats.text import is_sound_label
 from sayline.formats.transcripts import OPENING_SIGN
 from sayline.punctuation.english import BEFORE_NUMBERS
+from sayline.punctuation.limits import MAX_TURNS_A_MARK, MAX_UNMARKED
 from sayline.punctuation.model import Token
 from sayline.punctuation.spelling import (
     COMMA,
@@ -232,3 +234,28 @@ def _bare(written: str, begins: bool) -> str:
         return label + without_marks(signs)
     word = without_marks(written)
     return word.lower() if begins and word.lstrip().capitalize() == word.lstrip() else word
+
+
+def unpunctuated_runs(speech: Consensus) -> list[slice]:
+    """Return the runs of words that the model should punctuate.
+
+    In a text with no sentence mark, that is all the words. In any other, it is only the long runs
+    with no mark at all, as when Whisper stops writing marks. In a dialogue with far fewer marks
+    than turns, it is every run that spans a turn, as when Watson adds one full stop to a result.
+    """
+    marked = [index for index, word in enumerate(speech.words) if word.mark]
+    has_marks = any(has_sentence_mark(speech, index) for index in marked)
+    if not speech.words or not (has_marks or is_written_as_sentence(speech)):
+        return [slice(None)]
+    is_sparse = _count_turns(speech.words) > MAX_TURNS_A_MARK * max(1, len(marked))
+    return [
+        slice(start + 1, end + 1)
+        for start, end in pairwise([-1, *marked, len(speech.words)])
+        if end - start > MAX_UNMARKED
+        or (is_sparse and _count_turns(speech.words[start + 1 : end + 1]))
+    ]
+
+
+def _count_turns(words: Sequence[Word]) -> int:
+    """Count the changes of speaker."""
+    return sum(starmap(changes_speaker, pairwise(words)))

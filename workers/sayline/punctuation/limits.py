@@ -21,5 +21,8 @@ MAX_SILENCE = 100
 MAX_UNMARKED = 100
 """After this many words in a row with no mark, the model takes over from the input's own marks."""
 
+MAX_TURNS_A_MARK = 2
+"""A whole text with more changes of speaker than this for each mark is not really punctuated."""
+
 MAX_OPENING = 40
 """How many words a stream waits for the input's first mark, unless it begins in lower case."""

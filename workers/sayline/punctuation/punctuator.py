@@ -38,14 +38,12 @@ from sayline.punctuation.consensus import (
     Consensus,
     changes_speaker,
     consensus,
-    has_sentence_mark,
-    is_written_as_sentence,
     tokens_of,
     unpunctuated,
+    unpunctuated_runs,
 )
 from sayline.punctuation.english import NUMBER_CONTEXT, is_inside_number, may_be_in_number
 from sayline.punctuation.hidden_events import HiddenEventModel
-from sayline.punctuation.limits import MAX_UNMARKED
 from sayline.punctuation.model import GapModel, Scores, Token
 from sayline.punctuation.spelling import FULL_STOP, MARKS, ends_sentence
 from sayline.punctuation.text import AS_GIVEN, Prediction, Spellings, readable
@@ -196,7 +194,7 @@ class Punctuator:
         tokens are scored once, because many callers say just "yes" or "thank you".
         """
         tokenised = [tuple(tokens_of(speech.words)) for speech in speeches]
-        unmarked = [[] if self.leaves_alone else _unpunctuated_runs(each) for each in speeches]
+        unmarked = [[] if self.leaves_alone else unpunctuated_runs(each) for each in speeches]
         needed = (tokens for tokens, runs in zip(tokenised, unmarked, strict=True) if runs)
         distinct = list(dict.fromkeys(needed))
         predicted = {
@@ -286,20 +284,6 @@ class Punctuator:
             recases=recases,
         )
         return Punctuated(text, _merge(speech, predictions))
-
-
-def _unpunctuated_runs(speech: Consensus) -> list[slice]:
-    """Return the runs of words that the model should punctuate.
-
-    In a text with no sentence mark, that is all the words. In any other, it is only the long runs
-    with no mark at all, as when Whisper stops writing marks.
-    """
-    marked = [index for index, word in enumerate(speech.words) if word.mark]
-    has_marks = any(has_sentence_mark(speech, index) for index in marked)
-    if not speech.words or not (has_marks or is_written_as_sentence(speech)):
-        return [slice(None)]
-    runs = pairwise([-1, *marked, len(speech.words)])
-    return [slice(start + 1, end + 1) for start, end in runs if end - start > MAX_UNMARKED]
 
 
 def _joins_number(tokens: Sequence[Token], index: int) -> bool:
