@@ -22,7 +22,10 @@ SAMPLE_RATE, FRAME_RATE = 16_000, 100
 
 def recognise(recording: str) -> Iterator[tuple[Column, ...]]:
     """Yield the timed words of each stretch of speech between pauses."""
-    samples, rate = soundfile.read(recording, dtype="int16")
+    try:
+        samples, rate = soundfile.read(recording, dtype="int16")
+    except soundfile.LibsndfileError:
+        sys.exit(f"{recording}: no such recording, or not in a format such as WAV or FLAC")
     if rate != SAMPLE_RATE or samples.ndim != 1:
         sys.exit(f"{recording}: convert it to 16 kHz mono")
     decoder = Decoder(loglevel="ERROR")
