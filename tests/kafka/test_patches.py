@@ -1,6 +1,8 @@
 """Each workaround for kafka-python, against the defect that calls for it."""
 
+import gc
 import time
+import weakref
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -12,7 +14,7 @@ from sayline.kafka import patches
 from sayline.kafka.exactly_once import ExactlyOnce, transactional_producer
 from sayline.kafka.kafka_python import KafkaPythonProducer
 from sayline.kafka.member import new_member_name
-from sayline.kafka.reader import open_consumer, read_topic
+from sayline.kafka.reader import open_consumer, open_consumer_at_end, poll, read_topic
 from sayline.worker.transport import BatchResult, NotCommittedError, Record
 from tests.brokers import patiently, receive
 from tests.kafka.test_exactly_once import leave_open, store
@@ -47,6 +49,24 @@ def test_a_late_reply_is_not_taken_for_the_groups_offset(cluster, new_topic, uni
         asking.committed(TopicPartition(partition.topic, 1), timeout_ms=60_000)  # behind the reply
         committing.commit({partition: OffsetAndMetadata(7)})
         assert patches.fresh_committed_offset(asking, partition, 60) == 7
+
+
+def test_an_empty_poll_does_not_keep_its_callers_variables(cluster, new_topic):
+    class Batch:
+        pass
+
+    def poll_beside_a_batch():
+        batch = Batch()
+        assert poll(consumer, milliseconds=50) == []
+        return weakref.ref(batch)
+
+    with closing(open_consumer_at_end(cluster, [new_topic("in")])) as consumer:
+        gc.disable()
+        try:
+            batches = [poll_beside_a_batch() for _ in range(5)]
+            assert [each() for each in batches] == [None] * 5
+        finally:
+            gc.enable()
 
 
 def test_a_commit_that_never_returns_is_given_up(cluster, route, send, monkeypatch):

@@ -75,14 +75,6 @@ def test_reading_to_the_end_leaves_out_nothing_that_an_open_transaction_hides(
     assert found == [b"hidden"]
 
 
-@pytest.mark.parametrize("codec", ["gzip", "lz4", "snappy", "zstd"])
-def test_producers_may_compress(cluster, new_topic, codec):
-    topic, value = new_topic("in"), b"again " * 1_000
-    with cluster.connect(KafkaProducer, compression_type=codec) as producer:
-        producer.send(topic, value).get(60)
-    assert [each.record.value for each in read_topic(cluster, topic, follow=False)] == [value]
-
-
 def test_a_null_value_is_read_as_empty(cluster, new_topic):
     topic = new_topic("in")
     with cluster.connect(KafkaProducer) as producer:

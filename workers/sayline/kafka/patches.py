@@ -1,24 +1,27 @@
 """Workarounds for defects of kafka-python 3.0, each under a test that fails without it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from copy import copy
 from threading import Thread
 from typing import Any, TypeVar
 
 from kafka.cluster import ClusterMetadata
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaTimeoutError
+from kafka.net.selector import NetworkSelector
 from kafka.producer.transaction_manager import TransactionalRequestResult
 from kafka.record.default_records import DefaultRecordBatch
 
-from sayline.worker.settings import CALL_SECONDS, MAX_POLL_BYTES
+from sayline.kafka.unpacking import append_up_to_size, unpack_gradually
+from sayline.worker.settings import CALL_SECONDS
 
 T = TypeVar("T")
 
-_append = Fetcher._append
 _contains_abort_marker = Fetcher.PartitionRecords._contains_abort_marker
 _read_msg = DefaultRecordBatch._read_msg
+_run = NetworkSelector.run
 _wait = TransactionalRequestResult.wait
 
 
@@ -29,7 +32,11 @@ def patch_kafka_python() -> None:
     # Either of these would stop a partition for good.
     Fetcher.PartitionRecords._contains_abort_marker = _contains_abort_marker_or_is_empty
     DefaultRecordBatch._read_msg = _read_msg_leniently
-    Fetcher._append = _append_up_to_size
+    # A few kilobytes may unpack to more than a worker's memory.
+    Fetcher._append = append_up_to_size
+    DefaultRecordBatch.__iter__ = unpack_gradually
+    # The first would keep old batches in memory, and the second could wait for ever.
+    NetworkSelector.run = _run_without_keeping_callers
     TransactionalRequestResult.wait = _wait_with_timeout
 
 
@@ -79,30 +86,16 @@ def _wait_with_timeout(result: Any, timeout_ms: float | None = None) -> bool:
     return True
 
 
-def _append_up_to_size(
-    fetcher: Any, drained: Any, part: Any, max_records: int, update_offsets: bool
-) -> int:
-    """End a poll at MAX_POLL_BYTES. The client counts only records, which may unpack to gigabytes.
+def _run_without_keeping_callers(selector: Any, coroutine: Any, *arguments: object) -> Any:
+    """Raise a copy of a timeout. The library keeps the original in a reference cycle.
 
-    Like the original, it returns how many records it took. Returning `max_records` ends the poll.
+    Every empty poll ends in a timeout. Its traceback would keep the callers' variables, and so a
+    whole batch, in memory until the next garbage collection.
     """
-    size = sum(each.serialized_value_size for records in drained.values() for each in records)
-    records = part.record_iterator if part else None
-
-    def until_full() -> Iterator[Any]:
-        nonlocal size
-        while size <= MAX_POLL_BYTES and (record := next(records or iter(()), None)):
-            size += record.serialized_value_size
-            yield record
-
-    if records:
-        part.record_iterator = until_full()
     try:
-        count: int = _append(fetcher, drained, part, max_records, update_offsets)
-    finally:
-        if records and part.record_iterator is not None:  # None once it has been drained
-            part.record_iterator = records
-    return max_records if size > MAX_POLL_BYTES else count
+        return _run(selector, coroutine, *arguments)
+    except KafkaTimeoutError as error:
+        raise copy(error.with_traceback(None)) from None
 
 
 def _contains_abort_marker_or_is_empty(records: Any, batch: Any) -> bool:

@@ -35,7 +35,7 @@ BUSY_BATCH = 8  # messages; after so many, more have surely come while they were
 LEAST_BUSY_WAIT = 0.001
 IDLE_CHECK_SECONDS = 0.2  # to check every stream after every batch would cost more than the batch
 REMEMBER_SECONDS = 120  # an ended stream is kept as long as Kafka's clients try to send a message
-RELEASE_SECONDS = 10  # between two releases of memory, each of which takes a few milliseconds
+RELEASE_SECONDS = 10  # between two releases of memory, each a pause of about 15 ms
 
 log = structlog.get_logger()
 
