@@ -108,16 +108,35 @@ def test_what_is_cut_from_a_large_batch_comes_next_and_is_not_committed(route, j
     assert [each.record for each in received] == sent
 
 
-def test_messages_that_unpack_to_much_are_not_all_held_at_once(cluster, route, join):
-    large = Record(route.input, b"k", bytes(MAX_POLL_BYTES + 1))
-    sizes = {"max_request_size": 2 * MAX_POLL_BYTES, "compression_type": "gzip"}
-    with closing(KafkaPythonProducer(cluster, **sizes)) as writer:
-        writer.write([large] * 5)
+@pytest.mark.parametrize(
+    "parts",
+    [(b"k", bytes(10**6)), (bytes(10**6), b"v"), (b"k", b"v", (("large", bytes(10**6)),))],
+    ids=["value", "key", "header"],
+)
+def test_messages_that_unpack_to_much_are_not_all_held_at_once(cluster, route, join, parts):
+    with closing(KafkaPythonProducer(cluster, compression_type="gzip")) as writer:
+        writer.write([Record(route.input, *parts)] * 20)
     member, offsets = join(), []
-    while len(offsets) < 5:
+    while len(offsets) < 20:
         offsets += [each.offset for each in receive(member, 1)]
-        assert (member._consumer._waiting, member._consumer.is_caught_up) == ([], False)
-    assert offsets == [*range(5)]
+        held = sum(each.record.size for each in member._consumer._waiting)
+        assert held <= 2 * MAX_POLL_BYTES
+        assert not (held and member._consumer.is_caught_up)
+    assert offsets == [*range(20)]
+
+
+def test_large_messages_do_not_pile_up_behind_slow_ones(route, join, send, monkeypatch):
+    monkeypatch.setattr("sayline.kafka.clients.MAX_HELD_BYTES", 2 * MAX_POLL_BYTES)
+    sent = [Record(route.input, b"k", bytes(size)) for size in [1] * 20 + [900_000] * 20]
+    send(sent)
+    member, offsets = join(), []
+    while len(offsets) < len(sent):
+        first, *rest = receive(member, 1)
+        member.put_back(rest)
+        member.commit(BatchResult())
+        offsets.append(first.offset)
+        assert sum(each.record.size for each in member._consumer._waiting) < 3 * MAX_POLL_BYTES
+    assert offsets == [*range(len(sent))]
 
 
 def test_only_the_groups_own_former_members_are_fenced(cluster, admin, route, join, clients, send):

@@ -4,8 +4,11 @@ import tracemalloc
 
 import pytest
 from kafka import KafkaProducer
+from kafka.errors import CorruptRecordError
+from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 
 from sayline.kafka.reader import read_topic, record_at
+from sayline.kafka.unpacking import unpack_gradually
 from sayline.worker.batch import BatchProcessor, OutputTopic
 from sayline.worker.dead_letters import notes_on
 from sayline.worker.transport import Record
@@ -13,6 +16,11 @@ from tests.worker.echo import Echo
 
 MB = 1_000_000
 CODECS = ["gzip", "lz4", "snappy", "zstd"]
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_worker():
+    unpack_gradually()
 
 
 def send_in_one_batch(cluster, codec, records):
@@ -70,3 +78,14 @@ def test_a_huge_message_becomes_a_dead_letter_without_being_held(cluster, new_to
     _, result = BatchProcessor(Echo(), OutputTopic("out"), OutputTopic("dead")).process([huge], {})
     [notes] = map(notes_on, result.records)
     assert (notes["code"], notes["offset"]) == ("too_large", "1")
+
+
+@pytest.mark.parametrize("stated", [2, 4])
+def test_a_batch_with_a_wrong_count_is_corrupt(stated):
+    builder = DefaultRecordBatchBuilder(2, DefaultRecordBatch.CODEC_GZIP, False, -1, -1, -1, MB)
+    for offset in range(3):
+        builder.append(offset, None, None, bytes(1_000), [])
+    batch = DefaultRecordBatch(builder.build())
+    batch._num_records = stated
+    with pytest.raises(CorruptRecordError):
+        list(batch)

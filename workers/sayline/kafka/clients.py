@@ -18,6 +18,7 @@ from sayline.worker.settings import MAX_BATCH_BYTES, MAX_POLL_BYTES
 from sayline.worker.transport import Headers, Received, Record
 
 MAX_UNCONFIRMED = 1_000  # records; kafka-python's own buffer has no bound
+MAX_HELD_BYTES = 8 * MAX_POLL_BYTES  # past this, polled records are dropped and read again later
 POSITION_SECONDS = 1
 FETCH_SECONDS = 0.003  # about how long brokers take to answer a fetch
 LATE_FETCH_MS = 25  # how much longer a batch that is not empty waits for one
@@ -136,16 +137,18 @@ class Consumer(ABC):
         self, max_batch: int, screen: Callable[[list[Received]], list[Received]], linger: float
     ) -> list[Received]:
         """Return the next batch. `screen` sees each record once, and may change it or drop it."""
-        limit = max_batch - len(self._waiting)
+        held = sum(each.record.size for each in self._waiting)
+        # Only a poll keeps us in the group, and it cannot ask for less than one record.
+        limit = 1 if held > MAX_POLL_BYTES else max_batch - len(self._waiting)
         if linger:
             polled = self._poll_after(linger, limit)
         else:
             polled, self.membership = self._poll(limit, 0 if self._waiting else POLL_MS)
-        if not self.is_positioned:
+        if not self.is_positioned or held > MAX_HELD_BYTES:
             self.discard_uncommitted()
             return []
         batch, self._waiting = _cut_to_size(self._waiting + screen(polled))
-        is_full = sum(len(each.record.value) for each in polled) > MAX_POLL_BYTES
+        is_full = sum(each.record.size for each in polled) > MAX_POLL_BYTES
         self.is_caught_up = len(polled) < limit and not is_full and not self._waiting
         self._next_offsets |= {each.partition: each.offset + 1 for each in batch}
         self._pass_markers()
@@ -237,7 +240,7 @@ def _cut_to_size(records: list[Received]) -> tuple[list[Received], list[Received
 
     Kafka removes a consumer that polls too late, so a batch must not take too long.
     """
-    sizes = accumulate(len(each.record.value) for each in records)
+    sizes = accumulate(each.record.size for each in records)
     count = max(1, sum(size <= MAX_BATCH_BYTES for size in sizes))
     return records[:count], records[count:]
 

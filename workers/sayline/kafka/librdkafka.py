@@ -96,7 +96,7 @@ class LibrdkafkaConsumer(Consumer):
                     break
                 if not (error := message.error()):
                     batch.append(_received(message))
-                    size += len(batch[-1].record.value)
+                    size += batch[-1].record.size
                 elif error.code() != KafkaError._AUTO_OFFSET_RESET:
                     raise _failure_to("read", error, self.topic)
                 elif membership := self._membership:

@@ -15,6 +15,7 @@ from sayline.kafka.config import Cluster, trying_to
 from sayline.kafka.hanging import Hanging, end_hanging
 from sayline.kafka.kafka_python import KAFKA_PYTHON
 from sayline.kafka.monitor import BrokerMonitor
+from sayline.kafka.unpacking import unpack_gradually
 from sayline.worker.monitoring import WorkerStatus
 from sayline.worker.settings import (
     DEFAULT_MAX_BATCH,
@@ -63,6 +64,7 @@ class GroupMember(ABC):
         status: WorkerStatus | None = None,
         library: Library = KAFKA_PYTHON,
     ) -> None:
+        unpack_gradually()
         self.topic = topics.input
         self._cluster, self._topics, self._max_batch = cluster, topics, max_batch
         self._status, self._library = status or WorkerStatus(), library

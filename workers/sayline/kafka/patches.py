@@ -14,7 +14,7 @@ from kafka.net.selector import NetworkSelector
 from kafka.producer.transaction_manager import TransactionalRequestResult
 from kafka.record.default_records import DefaultRecordBatch
 
-from sayline.kafka.unpacking import append_up_to_size, unpack_gradually
+from sayline.kafka.unpacking import append_up_to_size
 from sayline.worker.settings import CALL_SECONDS
 
 T = TypeVar("T")
@@ -32,9 +32,8 @@ def patch_kafka_python() -> None:
     # Either of these would stop a partition for good.
     Fetcher.PartitionRecords._contains_abort_marker = _contains_abort_marker_or_is_empty
     DefaultRecordBatch._read_msg = _read_msg_leniently
-    # A few kilobytes may unpack to more than a worker's memory.
+    # A poll of a few kilobytes may unpack to gigabytes.
     Fetcher._append = append_up_to_size
-    DefaultRecordBatch.__iter__ = unpack_gradually
     # The first would keep old batches in memory, and the second could wait for ever.
     NetworkSelector.run = _run_without_keeping_callers
     TransactionalRequestResult.wait = _wait_with_timeout

@@ -1,4 +1,4 @@
-"""Bounds on how much kafka-python unpacks at a time. `patches.py` installs them.
+"""Bounds on how much kafka-python unpacks at a time.
 
 A broker limits only the compressed size of a batch, and a megabyte may unpack to a gigabyte. Left
 to itself, the client would take the worker past its memory limit, and then each of its successors.
@@ -11,14 +11,16 @@ from typing import Any
 
 from kafka.codec import snappy_decode
 from kafka.consumer.fetcher import Fetcher
+from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch
 from kafka.record.util import decode_varint, encode_varint
 from lz4.frame import LZ4FrameFile
 from zstandard import ZstdDecompressor
 
 from sayline.worker.settings import MAX_POLL_BYTES
+from sayline.worker.transport import size_of
 
-_SKIP_BYTES = 2**20
+_MOST_READ = 2**20  # bytes of one record: what a default broker would take of it uncompressed
 _OPENERS: Mapping[int, Callable[[bytes], Any]] = {
     DefaultRecordBatch.CODEC_GZIP: lambda packed: GzipFile(fileobj=BytesIO(packed)),
     DefaultRecordBatch.CODEC_LZ4: lambda packed: LZ4FrameFile(BytesIO(packed)),
@@ -40,13 +42,13 @@ def append_up_to_size(
 
     Like the original, it returns how many records it took. Returning `max_records` ends the poll.
     """
-    size = sum(each.serialized_value_size for records in drained.values() for each in records)
+    size = sum(_size(each) for records in drained.values() for each in records)
     records = part.record_iterator if part else None
 
     def until_full() -> Iterator[Any]:
         nonlocal size
         while size <= MAX_POLL_BYTES and (record := next(records or iter(()), None)):
-            size += record.serialized_value_size
+            size += _size(record)
             yield record
 
     if records:
@@ -59,30 +61,45 @@ def append_up_to_size(
     return max_records if size > MAX_POLL_BYTES else count
 
 
-def unpack_gradually(batch: Any) -> Any:
-    """Return an iterator over a batch's records, which unpacks each one only when it is due."""
+def _size(record: Any) -> int:
+    """Return what `Record.size` will be for one of the library's records."""
+    headers = tuple((name, value or b"") for name, value in record.headers)
+    return len(record.key or b"") + len(record.value or b"") + size_of(headers)
+
+
+def unpack_gradually() -> None:
+    """Make this process unpack a record only when it is due, and only the start of a huge one.
+
+    It is for workers, which refuse such a record. Commands that copy records need them whole.
+    """
+    DefaultRecordBatch.__iter__ = _iterate_gradually
+
+
+def _iterate_gradually(batch: Any) -> Any:
     if open_packed := _OPENERS.get(batch.compression_type):
         return _records(batch, open_packed(bytes(batch._buffer[batch._pos :])))
     return _iterate(batch)
 
 
 def _records(batch: Any, unpacked: Any) -> Iterator[Any]:
-    """Have the batch parse its records one by one. Cut short any that is larger than a poll."""
+    """Have the batch parse its records one by one."""
     for _ in range(batch._num_records):
-        length = _read_varint(unpacked)
-        record = unpacked.read(min(length, MAX_POLL_BYTES + 1))
-        if length > MAX_POLL_BYTES:
-            for left in range(length - len(record), 0, -_SKIP_BYTES):
-                unpacked.read(min(left, _SKIP_BYTES))
+        length = _read_length(unpacked)
+        record = unpacked.read(min(length, _MOST_READ))
+        if length > _MOST_READ:
+            for left in range(length - _MOST_READ, 0, -_MOST_READ):
+                unpacked.read(min(left, _MOST_READ))
             record = _stand_in(record)
         batch._buffer, batch._pos = _varint(len(record)) + record, 0
         yield batch._read_msg()
+    if unpacked.read(1):
+        raise CorruptRecordError("a compressed batch has more records than it says")
 
 
 def _stand_in(start: bytes) -> bytes:
-    """Return a record with the time and offset of the one that has this `start`, as its value.
+    """Return a record with the time and offset of a huge one, and only its `start` as the value.
 
-    It is still too large for a worker, whose dead letter then leads to the whole one in the topic.
+    That is still too large for a worker, whose dead letter leads to the whole one in the topic.
     """
     end = 0
     for _field in ("attributes", "time", "offset"):
@@ -91,12 +108,17 @@ def _stand_in(start: bytes) -> bytes:
     return b"".join([start[:end], no_key, _varint(len(start)), start, no_headers])
 
 
-def _read_varint(unpacked: Any) -> int:
-    encoded = unpacked.read(1)
-    while encoded[-1] & 0x80 and (more := unpacked.read(1)):  # the top bit says that more follow
-        encoded += more
-    number: int = decode_varint(encoded)[0]
-    return number
+def _read_length(unpacked: Any) -> int:
+    """Read the varint that opens a record. The top bit of a byte says that more follow."""
+    encoded = b""
+    while byte := unpacked.read(1):
+        encoded += byte
+        if byte < b"\x80":
+            length: int = decode_varint(encoded)[0]
+            if length > 0:
+                return length
+            break
+    raise CorruptRecordError("a compressed batch lacks one of its records")
 
 
 def _varint(number: int) -> bytearray:
