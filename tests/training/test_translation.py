@@ -47,6 +47,7 @@ def marian(tmp_path_factory):
 
 
 def test_the_converted_model_is_fed_and_scores_as_the_original(marian, tmp_path):
+    import ctranslate2
     import torch
 
     from sayline_training.translation import make_model
@@ -62,7 +63,9 @@ def test_the_converted_model_is_fed_and_scores_as_the_original(marian, tmp_path)
     with torch.no_grad():
         logits = network(**inputs, labels=labels).logits[0, :, :-1]  # the engine never says <pad>
     theirs = logits.log_softmax(-1).gather(1, labels.T).flatten().tolist()
-    [ours] = engine._model.score_batch([tokens], [tokenizer.convert_ids_to_tokens(labels[0, :-1])])
+    # Without VNNI instructions, sums in 8 bits saturate, and random weights show it strongly.
+    converted = ctranslate2.Translator(str(tmp_path), compute_type="float32")
+    [ours] = converted.score_batch([tokens], [tokenizer.convert_ids_to_tokens(labels[0, :-1])])
     assert ours.log_probs == pytest.approx(theirs, abs=0.3)
     assert translator.translate(TEXT).source_text == TEXT
 
