@@ -63,8 +63,10 @@ def append_up_to_size(
 
 def _size(record: Any) -> int:
     """Return what `Record.size` will be for one of the library's records."""
-    headers = tuple((name, value or b"") for name, value in record.headers)
-    return len(record.key or b"") + len(record.value or b"") + size_of(headers)
+    size = len(record.key or b"") + len(record.value or b"")
+    if record.headers:  # most have none, and a poll adds its records up again for each partition
+        size += size_of(tuple((name, value or b"") for name, value in record.headers))
+    return size
 
 
 def unpack_gradually() -> None:
